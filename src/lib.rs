@@ -1,0 +1,1 @@
+//! The sidecall command. This library serves the binary and its tests; it is not a public API.
