@@ -1,0 +1,66 @@
+//! File operations that the standard library lacks.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+
+use rustix::fs::{CWD, RenameFlags};
+use rustix::io::Errno;
+
+/// Renames a folder, or fails with `AlreadyExists` if `to` is taken.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    let renamed = match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        // NFS lacks the flag. A plain rename still replaces no folder that holds anything.
+        Err(Errno::INVAL | Errno::NOSYS) => rustix::fs::rename(from, to),
+        other => other,
+    };
+    Ok(renamed.map_err(|error| if error == Errno::NOTEMPTY { Errno::EXIST } else { error })?)
+}
+
+/// Sets disk space aside for `len` bytes from `offset`, leaving the file's length as it is. Does
+/// nothing on a file system that cannot.
+#[cfg(target_os = "linux")]
+pub fn reserve_space(file: &File, offset: u64, len: u64) -> io::Result<()> {
+    let flags = rustix::fs::FallocateFlags::KEEP_SIZE;
+    match rustix::io::retry_on_intr(|| rustix::fs::fallocate(file, flags, offset, len)) {
+        Err(Errno::OPNOTSUPP | Errno::NOSYS | Errno::INVAL) => Ok(()),
+        result => Ok(result?),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn reserve_space(_: &File, _: u64, _: u64) -> io::Result<()> {
+    Ok(())
+}
+
+/// Readable once a file has been written to or deleted. Make it before reading the file, and
+/// `clear` it before each later read, and no change is missed.
+pub struct FileWatch(OwnedFd);
+
+impl FileWatch {
+    /// Fails when the user has no watches left (128 by default); the caller must then poll.
+    #[cfg(target_os = "linux")]
+    pub fn new(path: &Path) -> io::Result<Self> {
+        use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+        let fd = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
+        // Deleting a file that someone has open shows only as a change of its link count.
+        inotify::add_watch(&fd, path, WatchFlags::MODIFY | WatchFlags::ATTRIB)?;
+        Ok(Self(fd))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn new(_: &Path) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn clear(&self) {
+        while rustix::io::read(&self.0, &mut [0; 1024]).is_ok_and(|len| len > 0) {}
+    }
+}
+
+impl AsFd for FileWatch {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}

@@ -1,0 +1,21 @@
+//! All that is specific to the operating system, and all `unsafe`. It knows nothing of sessions.
+//!
+//! Linux is tested. Elsewhere most calls have a plain fallback, but `process` reads `/proc`, so a
+//! port must give it another source before a `Sweep` finds anything.
+
+mod files;
+mod poll;
+pub mod process;
+mod signals;
+pub mod socket;
+mod spawn;
+mod stdio;
+mod sweep;
+
+pub use files::{FileWatch, rename_new, reserve_space};
+pub use poll::{Interest, Poller, Ready, set_nonblocking, wait_for};
+pub use process::{ExitWatch, Identity, Pid};
+pub use signals::{Caught, Signals, survive_file_size_limit};
+pub use spawn::{Child, MARKER_VAR, Program, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap};
+pub use stdio::{Input, peek, silence_stdio, terminal_width};
+pub use sweep::{Step, Sweep, is_within};

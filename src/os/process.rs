@@ -1,0 +1,240 @@
+//! Facts about other processes, from `/proc`. A process may vanish at any moment, so each answer is
+//! an `Option` or a list and never an error.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use rustix::io::Errno;
+use rustix::process::Signal;
+use serde::{Deserialize, Serialize};
+
+use super::{Interest, wait_for};
+
+pub type Pid = u32;
+
+/// Names one process for ever, where a pid alone is soon used again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub pid: Pid,
+    /// Clock ticks since boot.
+    pub started: u64,
+    pub boot: String,
+}
+
+impl Identity {
+    /// Also of a child that has exited and not been collected.
+    pub fn of(pid: Pid) -> Option<Self> {
+        Some(Self { pid, started: Stat::of(pid)?.started, boot: boot_id().to_owned() })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.boot == boot_id() && start_time(self.pid) == Some(self.started)
+    }
+}
+
+/// Differs after each reboot.
+pub fn boot_id() -> &'static str {
+    static ID: LazyLock<String> =
+        LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+    ID.trim()
+}
+
+/// What `/proc/PID/stat` says.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stat {
+    pub pid: Pid,
+    pub parent: Pid,
+    pub started: u64,
+    /// Not a zombie and not a thread of the kernel's.
+    pub alive: bool,
+    /// It was given no environment. False while an `exec` has yet to put one in place.
+    pub bare: bool,
+    pub exiting: bool,
+}
+
+impl Stat {
+    pub fn of(pid: Pid) -> Option<Self> {
+        let mut buffer = [0; 2048];
+        let len = File::open(entry(pid, "stat")).ok()?.read(&mut buffer).ok()?;
+        Self::parse(pid, buffer.get(..len)?)
+    }
+
+    fn parse(pid: Pid, line: &[u8]) -> Option<Self> {
+        const EXITING: u64 = 0x4;
+        const KERNEL_THREAD: u64 = 0x20_0000;
+        // The name, field 2, may hold anything, a parenthesis too.
+        let rest = str::from_utf8(line.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let fields: Vec<&str> = rest.split_ascii_whitespace().collect();
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        // A process whose first thread has exited shows as a zombie while the others run on.
+        let zombie = matches!(*fields.first()?, "Z" | "X") && field(20)? <= 1;
+        let flags = field(9)?;
+        Some(Self {
+            pid,
+            parent: field(4)?.try_into().ok()?,
+            started: field(22)?,
+            alive: !zombie && flags & KERNEL_THREAD == 0,
+            bare: field(50) == field(51) && field(51) != Some(0),
+            exiting: flags & EXITING != 0,
+        })
+    }
+
+    /// Signals this process and never a later one with its pid. One that has gone is no error.
+    pub fn signal(&self, signals: &[Signal]) -> io::Result<()> {
+        let Some(pid) = raw_pid(self.pid) else { return Ok(()) };
+        // Taken before the check, the handle is known to be of the process that passed it.
+        let handle = open_handle(self.pid);
+        if start_time(self.pid) != Some(self.started) {
+            return Ok(());
+        }
+        let sent = signals.iter().try_for_each(|&signal| match &handle {
+            #[cfg(target_os = "linux")]
+            Ok(handle) => rustix::process::pidfd_send_signal(handle, signal),
+            _ => rustix::process::kill_process(pid, signal),
+        });
+        if sent == Err(Errno::SRCH) { Ok(()) } else { Ok(sent?) }
+    }
+}
+
+pub fn all_pids() -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// When a living process started, in clock ticks since boot. A zombie counts as gone.
+pub fn start_time(pid: Pid) -> Option<u64> {
+    Stat::of(pid).filter(|stat| stat.alive).map(|stat| stat.started)
+}
+
+pub fn is_alive(pid: Pid) -> bool {
+    start_time(pid).is_some()
+}
+
+/// The short name that `ps` shows.
+pub fn name(pid: Pid) -> Option<String> {
+    let name = fs::read(entry(pid, "comm")).ok()?;
+    Some(String::from_utf8_lossy(&name).trim_end().to_owned())
+}
+
+/// The command line, the program first.
+pub fn arguments(pid: Pid) -> Vec<String> {
+    let line = fs::read(entry(pid, "cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// The environment that the process started with, as `NAME=value` entries that end in NUL.
+pub(super) fn environment(pid: Pid) -> Option<Vec<u8>> {
+    // One read takes the usual environment whole, which an `exec` then cannot cut short.
+    let mut entries = Vec::with_capacity(64 * 1024);
+    let mut file = File::open(entry(pid, "environ")).ok()?;
+    rustix::io::read(&file, rustix::buffer::spare_capacity(&mut entries)).ok()?;
+    if entries.len() == entries.capacity() {
+        file.read_to_end(&mut entries).ok()?;
+    }
+    Some(entries)
+}
+
+pub fn cwd(pid: Pid) -> Option<PathBuf> {
+    fs::read_link(entry(pid, "cwd")).ok()
+}
+
+pub fn parent(pid: Pid) -> Option<Pid> {
+    Stat::of(pid).map(|stat| stat.parent).filter(|&parent| parent != 0)
+}
+
+/// `pid`, its parent, and so on upwards.
+pub fn lineage(pid: Pid) -> impl Iterator<Item = Pid> {
+    // Pids used again in mid-walk could make a circle.
+    const DEEPEST: usize = 4096;
+    std::iter::successors(Some(pid), |&pid| parent(pid)).take(DEEPEST)
+}
+
+/// Whether `pid` is `ancestor` or below it.
+pub fn descends_from(pid: Pid, ancestor: Pid) -> bool {
+    lineage(pid).any(|pid| pid == ancestor)
+}
+
+/// The processes, of those we may look into, that have this file open.
+pub fn openers(path: &Path) -> Vec<Pid> {
+    // Names are compared because `stat` on a stranger's file can hang on a dead mount.
+    let Ok(path) = path.canonicalize() else { return Vec::new() };
+    let has_open = |pid: &Pid| {
+        let mut fds = fs::read_dir(entry(*pid, "fd")).into_iter().flatten().flatten();
+        fds.any(|fd| fs::read_link(fd.path()).is_ok_and(|target| target == path))
+    };
+    all_pids().filter(has_open).collect()
+}
+
+/// The process that took a lock that is now held on this file. Takes no lock itself.
+pub fn lock_holder(path: &Path) -> Option<Pid> {
+    let file = fs::metadata(path).ok()?;
+    let table = fs::read_to_string("/proc/locks").ok()?;
+    table.lines().find_map(|line| holder_in(line, &file, path))
+}
+
+/// Reads `1: FLOCK ADVISORY WRITE 411 fe:00:1234 0 EOF`. A waiter's line has one more field.
+fn holder_in(line: &str, file: &Metadata, path: &Path) -> Option<Pid> {
+    let mut fields = line.split_ascii_whitespace().skip(4);
+    let pid = fields.next()?.parse().ok();
+    let (device, inode) = fields.next()?.rsplit_once(':')?;
+    if inode.parse() != Ok(file.ino()) {
+        return None;
+    }
+    let (major, minor) = (rustix::fs::major(file.dev() as _), rustix::fs::minor(file.dev() as _));
+    match pid {
+        Some(pid) if device == format!("{major:02x}:{minor:02x}") => Some(pid),
+        // Btrfs and overlays give `stat` another device than this table; an OFD lock has no pid.
+        Some(pid) => openers(path).contains(&pid).then_some(pid),
+        None if line.contains("OFDLCK") && !line.contains("->") => openers(path).pop(),
+        None => None,
+    }
+}
+
+/// Readable once a process has exited. It need not be our child.
+pub struct ExitWatch(OwnedFd);
+
+impl ExitWatch {
+    /// `None` if it has gone already.
+    pub fn new(pid: Pid) -> io::Result<Option<Self>> {
+        match open_handle(pid) {
+            Err(Errno::SRCH) => Ok(None),
+            handle => Ok(Some(Self(handle?))),
+        }
+    }
+
+    /// False if `timeout` passed first.
+    pub fn wait(&self, timeout: Option<Duration>) -> io::Result<bool> {
+        wait_for(self, Interest::Read, timeout)
+    }
+}
+
+impl AsFd for ExitWatch {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn open_handle(pid: Pid) -> rustix::io::Result<OwnedFd> {
+    let pid = raw_pid(pid).ok_or(Errno::SRCH)?;
+    rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_handle(_: Pid) -> rustix::io::Result<OwnedFd> {
+    Err(Errno::NOSYS)
+}
+
+/// Never 0 or negative, which to `kill` would mean a whole group.
+fn raw_pid(pid: Pid) -> Option<rustix::process::Pid> {
+    rustix::process::Pid::from_raw(pid.try_into().ok()?)
+}
+
+fn entry(pid: Pid, name: &str) -> String {
+    format!("/proc/{pid}/{name}")
+}

@@ -1,0 +1,52 @@
+//! This process's standard streams: looking at input without taking it, and letting go of them.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use rustix::fs::FileType;
+
+use super::{Interest, wait_for};
+
+/// What reading from a descriptor would give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Bytes,
+    /// Nothing, ever: at its end, closed, or `/dev/null`.
+    Empty,
+    /// A pipe or socket that neither showed a byte nor closed in time.
+    Silent,
+    Terminal,
+}
+
+/// Looks at `input` and consumes nothing. A pipe or socket gets `patience` to show a byte or close.
+pub fn peek(input: impl AsFd, patience: Duration) -> Input {
+    let input = input.as_fd();
+    let bytes_if = |some| if some { Input::Bytes } else { Input::Empty };
+    match rustix::fs::fstat(input).map(|stat| FileType::from_raw_mode(stat.st_mode)) {
+        Ok(FileType::Fifo | FileType::Socket) => match wait_for(input, Interest::Read, Some(patience)) {
+            Ok(true) => bytes_if(rustix::io::ioctl_fionread(input).is_ok_and(|len| len > 0)),
+            _ => Input::Silent,
+        },
+        Ok(FileType::RegularFile) => {
+            let next = rustix::fs::tell(input).and_then(|at| rustix::io::pread(input, &mut [0], at));
+            bytes_if(next == Ok(1))
+        }
+        Ok(FileType::CharacterDevice) if rustix::termios::isatty(input) => Input::Terminal,
+        _ => Input::Empty,
+    }
+}
+
+/// Points stdin and stdout at `/dev/null`, which closes what they were.
+pub fn silence_stdio() -> io::Result<()> {
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdin(&null)?;
+    Ok(rustix::stdio::dup2_stdout(&null)?)
+}
+
+/// The number of columns, if this is a terminal that knows it.
+pub fn terminal_width(terminal: impl AsFd) -> Option<usize> {
+    let size = rustix::termios::tcgetwinsize(terminal).ok()?;
+    (size.ws_col > 0).then_some(size.ws_col.into())
+}
