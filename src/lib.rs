@@ -1,3 +1,6 @@
 //! The sidecall command. This library serves the binary and its tests; it is not a public API.
 
+pub mod agents;
+pub mod model;
 pub mod os;
+pub mod wire;

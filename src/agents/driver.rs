@@ -1,0 +1,171 @@
+//! What a vendor's folder provides: a [`Vendor`] that knows its program, and a [`Driver`] that speaks its protocol.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Environment;
+use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, McpServer, NativeId, Opening, Tuning, Utc};
+use crate::wire;
+
+/// What is known of a vendor outside a running process. These may read its files, and never write them.
+pub trait Vendor: Sync {
+    /// How to start a live agent.
+    fn live(&self, start: &Start<'_>) -> Result<Launch, Failure>;
+
+    /// How to run one turn of the vendor's own command. The prompt counts as sent once the process exists, and
+    /// the driver ends the turn with `TurnEnded`, at the latest in [`Driver::exited`].
+    fn headless(&self, _start: &Start<'_>, _turn: &Headless) -> Result<Launch, Failure> {
+        Err(Failure::new(Code::Unsupported, "this agent has no headless command"))
+    }
+
+    /// Who else has this conversation open. This runs before every dispatch, so it must be cheap. `ours` tells
+    /// the processes of our own agent.
+    fn holder(&self, _id: &NativeId, _cwd: &Path, _env: &Environment, _ours: &dyn Fn(u32) -> bool) -> Holder {
+        Holder::Unknown
+    }
+
+    /// The vendor's own record of one conversation. `Ok(None)` if we cannot read its records; an error
+    /// (`conversation_lost`) if we can and it is not there.
+    fn locate(&self, _id: &NativeId, _env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        Ok(None)
+    }
+
+    /// All of the vendor's own conversations, in any order.
+    fn conversations(&self, _env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        Err(Failure::new(Code::Unsupported, "this agent's conversations cannot be listed"))
+    }
+}
+
+/// What an agent process is to be started with.
+pub struct Start<'a> {
+    pub cwd: &'a Path,
+    pub opening: &'a Opening,
+    /// A setting that the driver's capabilities leave out is refused by the session once `Ready` is seen.
+    /// Headless commands report no capabilities, so they refuse such settings themselves.
+    pub tuning: &'a Tuning,
+    /// All of `--mcp-config`, the disabled ones included.
+    pub mcp_servers: &'a [McpServer],
+    pub env: &'a Environment,
+    /// The program, or what `--command` puts in its place.
+    pub program: &'a [OsString],
+    /// A private folder for [`Launch::files`], emptied when the agent has stopped.
+    pub scratch: &'a Path,
+}
+
+pub struct Launch {
+    /// What follows the program. Every user can read these, so no secret goes here.
+    pub args: Vec<OsString>,
+    /// Variables to set, or with `None` to remove.
+    pub env: Vec<(OsString, Option<OsString>)>,
+    /// Written with mode 0600 before the start. The paths are inside [`Start::scratch`].
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    pub driver: Box<dyn Driver>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Holder {
+    Nobody,
+    Process(u32),
+    /// One cannot be ruled out. Adopting the conversation then needs `--assume-free`.
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct NativeConversation {
+    pub native_id: NativeId,
+    pub cwd: Option<PathBuf>,
+    pub title: Option<String>,
+    pub updated_at: Option<Utc>,
+    /// Only the vendor's one-shot command can continue it.
+    pub headless_only: bool,
+}
+
+/// Turns one process's lines into events, and commands into lines. It does no I/O: all goes through the [`Outbox`].
+pub trait Driver {
+    /// The process has been spawned.
+    fn start(&mut self, out: &mut Outbox);
+
+    /// A shortcut for the line that is nearly all of a stream: if `line` is nothing but a text delta of the open
+    /// turn, its text. It stands for `Text`, and [`Driver::frame`] is not called.
+    fn text_delta<'a>(&mut self, _line: &'a str) -> Option<Cow<'a, str>> {
+        None
+    }
+
+    /// A line of stdout that is a JSON object, with lone surrogates repaired.
+    fn frame(&mut self, frame: Value, out: &mut Outbox);
+
+    /// Any other line of stdout. It has been logged already.
+    fn plain_line(&mut self, _line: &str, _out: &mut Outbox) {}
+
+    fn command(&mut self, command: AgentCommand, out: &mut Outbox);
+
+    /// The time given to [`Outbox::set_timer`] has passed.
+    fn timer(&mut self, _out: &mut Outbox) {}
+
+    /// The answer to [`Outbox::read_tail`].
+    fn file_read(&mut self, _path: &Path, _tail: io::Result<Vec<u8>>, _out: &mut Outbox) {}
+
+    /// The process has ended and all its output has been seen. If the driver says nothing, a start fails with
+    /// the end of stderr and an open turn is `lost`.
+    fn exited(&mut self, _status: ExitStatus, _stderr: &str, _out: &mut Outbox) {}
+}
+
+/// What a driver wants done.
+#[derive(Debug, Default)]
+pub struct Outbox {
+    /// Bytes for the agent's stdin.
+    pub input: Vec<u8>,
+    pub input_closed: bool,
+    pub events: Vec<AgentEvent>,
+    pub timer: Option<Duration>,
+    pub reads: Vec<(PathBuf, u64)>,
+    pub log: Vec<String>,
+}
+
+impl Outbox {
+    pub fn send(&mut self, frame: &impl Serialize) {
+        wire::encode(frame, &mut self.input);
+    }
+
+    /// Closes stdin once all that was sent has been written.
+    pub fn close_input(&mut self) {
+        self.input_closed = true;
+    }
+
+    pub fn emit(&mut self, event: AgentEvent) {
+        match event {
+            AgentEvent::Text(text) => self.text(&text),
+            event => self.events.push(event),
+        }
+    }
+
+    /// Emits `Text`. Deltas that were read together become one, so a fast stream costs little further on.
+    pub fn text(&mut self, delta: &str) {
+        match self.events.last_mut() {
+            Some(AgentEvent::Text(text)) => text.push_str(delta),
+            _ => self.events.push(AgentEvent::Text(delta.to_owned())),
+        }
+    }
+
+    /// Replaces the driver's one timer. An idle agent must have none running.
+    pub fn set_timer(&mut self, after: Duration) {
+        self.timer = Some(after);
+    }
+
+    /// Asks for the last `bytes` of a file.
+    pub fn read_tail(&mut self, path: PathBuf, bytes: u64) {
+        self.reads.push((path, bytes));
+    }
+
+    /// A line for the sidecar's log.
+    pub fn log(&mut self, line: impl Into<String>) {
+        self.log.push(line.into());
+    }
+}

@@ -1,0 +1,8 @@
+//! The agents: what all drivers have in common, the registry of providers, and a folder for each protocol.
+
+mod driver;
+mod environment;
+pub mod registry;
+
+pub use driver::{Driver, Holder, Launch, NativeConversation, Outbox, Start, Vendor};
+pub use environment::Environment;

@@ -1,0 +1,75 @@
+//! The providers that we know by name, and how their programs are found.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::{Environment, Vendor};
+use crate::model::{Code, Failure, Provider};
+
+/// The provider of a session that has `--command` and no `--provider`.
+pub const BY_COMMAND: &str = "acp";
+pub const DEMO: &str = "demo";
+
+pub struct Known {
+    pub name: &'static str,
+    /// The names that its program goes by on PATH, the likeliest first.
+    pub programs: &'static [&'static str],
+    /// The variable that moves its files, if it has one.
+    pub home_variable: Option<&'static str>,
+    pub vendor: &'static dyn Vendor,
+}
+
+pub static PROVIDERS: &[Known] = &[];
+
+pub fn find(provider: &Provider) -> Result<&'static Known, Failure> {
+    PROVIDERS.iter().find(|known| known.name == provider.as_str()).ok_or_else(|| {
+        let names: Vec<_> = PROVIDERS.iter().map(|known| known.name).collect();
+        Failure::new(Code::Usage, format!("there is no provider {provider}; there are: {}", names.join(", ")))
+            .with_hint("Any other ACP agent runs by its command: sidecall launch NAME --command 'PROGRAM ARGS'")
+    })
+}
+
+/// What a new session keeps of its caller's environment, so that cron finds the same agent and conversations.
+pub fn pinned(env: &Environment) -> BTreeMap<String, String> {
+    let of_vendors = PROVIDERS.iter().flat_map(|known| known.home_variable.map(str::to_owned));
+    let names = of_vendors.chain(PROVIDERS.iter().map(Known::program_variable)).chain(["PATH".to_owned()]);
+    names.filter_map(|name| Some((name.clone(), env.get(&name)?.to_str()?.to_owned()))).collect()
+}
+
+impl Known {
+    /// `SIDECALL_<P>_BIN`.
+    pub fn program_variable(&self) -> String {
+        format!("SIDECALL_{}_BIN", self.name.to_ascii_uppercase().replace('-', "_"))
+    }
+
+    /// Where its own program is installed.
+    pub fn installed(&self, env: &Environment, cwd: &Path) -> Result<PathBuf, Failure> {
+        if self.name == DEMO {
+            return std::env::current_exe()
+                .map_err(|error| Failure::new(Code::AgentNotFound, format!("cannot find our own program: {error}")));
+        }
+        let variable = self.program_variable();
+        let found = match env.get(&variable) {
+            Some(program) => which::which_in(program, env.get("PATH"), cwd)
+                .map_err(|_| format!("{variable} names {}, which cannot be run", program.display())),
+            None => (self.programs.iter().find_map(|program| which::which_in(program, env.get("PATH"), cwd).ok()))
+                .ok_or_else(|| match self.programs.first() {
+                    Some(program) => format!("{program} is not on PATH, and {variable} is not set"),
+                    None => format!("the provider {} needs --command", self.name),
+                }),
+        };
+        found.map_err(|message| Failure::new(Code::AgentNotFound, message))
+    }
+
+    /// The words that start it, up to the vendor's own arguments.
+    pub fn program(&self, command: Option<&[String]>, env: &Environment, cwd: &Path) -> Result<Vec<OsString>, Failure> {
+        let Some((program, args)) = command.and_then(<[String]>::split_first) else {
+            return Ok(vec![self.installed(env, cwd)?.into()]);
+        };
+        let path = which::which_in(program, env.get("PATH"), cwd).map_err(|_| {
+            Failure::new(Code::AgentNotFound, format!("--command names {program}, which is not a program on PATH"))
+        })?;
+        Ok(std::iter::once(path.into()).chain(args.iter().map(OsString::from)).collect())
+    }
+}

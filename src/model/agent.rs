@@ -1,0 +1,225 @@
+//! The neutral language between a session and any agent: commands one way, events the other.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Ask, Denial, Failure, Image, Inspection, Kind, NativeId, Task, Topic, Tuning, Usage, Verdict, words};
+
+words! {
+    /// Something that an agent can do. The session refuses as `unsupported` whatever is not listed, so a driver
+    /// lists exactly what works.
+    Capability {
+        Resume = "resume",
+        /// A native copy of the conversation. Without it, `--fork` goes by handoff.
+        Fork = "fork",
+        Headless = "headless",
+        Steer = "steer",
+        Compact = "compact",
+        RewindFiles = "rewind_files",
+        RewindConversation = "rewind_conversation",
+        Images = "images",
+        Questions = "questions",
+        Plan = "plan",
+        Sandbox = "sandbox",
+        Model = "model",
+        Effort = "effort",
+        Instructions = "instructions",
+        /// `--mcp-config`, and `mcp enable`, `disable` and `reconnect`.
+        Mcp = "mcp",
+        /// Background tasks are listed and can be stopped.
+        Tasks = "tasks",
+        Usage = "usage",
+        InspectModels = "inspect_models",
+        InspectCommands = "inspect_commands",
+        InspectAgents = "inspect_agents",
+        InspectMcp = "inspect_mcp",
+        InspectAccount = "inspect_account",
+        InspectContext = "inspect_context",
+    }
+}
+
+pub type Capabilities = BTreeSet<Capability>;
+
+/// The conversation that a new agent process is to be on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opening {
+    New,
+    Resume(NativeId),
+    Fork(NativeId),
+}
+
+/// One turn of a vendor's own one-shot command, in place of a live agent.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Headless {
+    pub text: String,
+    pub cloud_env: Option<String>,
+    /// `--on-approval allow` is in force. Nobody can be asked, so otherwise whatever needs approval is refused.
+    pub approves_all: bool,
+}
+
+/// What a session tells its agent. Nothing but `Shutdown` is sent before `Ready`.
+#[derive(Debug, Clone, PartialEq)]
+pub enum AgentCommand {
+    /// Begins a turn, which must end in exactly one `TurnEnded`. Sent only while no turn is open. If the agent
+    /// begins a turn of its own at the same moment, the driver folds it into this one.
+    Prompt(Message),
+    /// Stop the open turn. The `TurnEnded` that follows is the confirmation. Open requests are the driver's to
+    /// close on the wire: no `Decide` follows for them.
+    Interrupt,
+    Decide {
+        handle: String,
+        verdict: Verdict,
+    },
+    /// Answered by exactly one `Done` with this id.
+    Control {
+        id: ControlId,
+        control: Control,
+    },
+    /// Leave in good order, and close stdin. Signals follow if the process lingers.
+    Shutdown,
+}
+
+pub type ControlId = u64;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Message {
+    /// For the model as it stands, even if it starts with a slash.
+    Text { text: String, images: Vec<Image> },
+    /// A slash command, slash included, that the agent has listed.
+    Command(String),
+    /// Compact, with instructions that may be empty. It counts only if `Compacted` comes before the turn ends.
+    Compact(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Control {
+    /// Guidance for the open turn. `Done` says that the agent has it, and `GuidanceRead` that its model has. The
+    /// driver keeps the turn open until it is read, unless the turn fails or is interrupted. An error means that
+    /// the agent does not have it.
+    Steer(String),
+    /// Between turns. An error means that nothing changed.
+    Configure(Tuning),
+    Inspect(Topic),
+    /// Between turns: back to before `turn`. Both are ids from `Accepted`; `latest` is the conversation's last.
+    Rewind {
+        turn: String,
+        latest: String,
+        files: bool,
+        conversation: bool,
+        dry_run: bool,
+    },
+    /// Between turns.
+    Reconnect(String),
+    StopTask(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ControlReply {
+    Done,
+    /// For `Configure` and `Reconnect`: only a new process can do this.
+    NeedsRestart,
+    Inspection(Inspection),
+    /// What was restored, and why the rest was not.
+    Rewound {
+        restored: Restored,
+        failure: Option<Failure>,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Restored {
+    pub files: bool,
+    pub conversation: bool,
+    /// The files that changed back.
+    pub paths: Vec<String>,
+}
+
+/// What an agent tells its session. Events of a turn are dropped while no turn is open, and a subagent's text and
+/// endings are never reported.
+#[derive(Debug, Clone, PartialEq)]
+pub enum AgentEvent {
+    /// The conversation is open, in its asking mode, with the tuning applied. A headless driver never sends it.
+    Ready(Readiness),
+    /// The process is of no more use: it did not start, or it broke. An open turn fails with this.
+    Failed(Failure),
+    /// The agent moved to a new, empty conversation, as on `/clear`.
+    ConversationChanged {
+        native_id: NativeId,
+        resume_command: Option<Vec<String>>,
+    },
+    /// Its slash commands, without the slash.
+    Commands(Vec<String>),
+    /// The agent's own confirmation that it has the prompt. Without one, its first output counts.
+    Accepted {
+        native_turn: Option<String>,
+    },
+    /// The agent began a turn by itself.
+    TurnBegan,
+    /// More of the current message.
+    Text(String),
+    /// The next `Text` begins another message. A tool call implies this.
+    MessageBreak,
+    /// The current message, whole. It replaces what was streamed of it, so an empty one takes that back.
+    Message(String),
+    ToolStarted {
+        id: String,
+        tool: String,
+        kind: Kind,
+        input: Value,
+    },
+    ToolEnded {
+        id: String,
+        ok: bool,
+        output: String,
+    },
+    /// `handle` is unique in this process. With `outlives_turn` the request stays open when the turn ends.
+    Asked {
+        handle: String,
+        ask: Ask,
+        outlives_turn: bool,
+    },
+    Withdrawn {
+        handle: String,
+    },
+    /// The agent refused a tool call by itself. Denials that we decided are not reported again.
+    Denied(Denial),
+    /// All background tasks that are running now.
+    Tasks(Vec<Task>),
+    /// This turn's own figures so far.
+    Usage(Usage),
+    /// The conversation's running totals. Outside a turn they only set the base for the next one.
+    Totals(Usage),
+    Compacted,
+    GuidanceRead(ControlId),
+    /// The agent changed its own mode, as when a plan is approved or the model enters plan mode.
+    ModeChanged(super::Mode),
+    /// Worth a line in the journal, such as a retry.
+    Notice(String),
+    TurnEnded(TurnEnd),
+    Done {
+        id: ControlId,
+        reply: Result<ControlReply, Failure>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Readiness {
+    pub native_id: NativeId,
+    pub capabilities: Capabilities,
+    pub version: Option<String>,
+    /// `None` where the vendor's own client cannot take the conversation over whole.
+    pub resume_command: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum TurnEnd {
+    /// With the agent's structured output, if it has its own; otherwise the last message is parsed.
+    Completed(Option<Value>),
+    Cancelled,
+    Failed(Failure),
+    /// The agent did not take the prompt.
+    Rejected(Failure),
+}

@@ -1,0 +1,146 @@
+//! What a caller can ask of a session.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Key, Prompt, Span, Topic, TurnNumber, words};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// Unique, and the same when a caller reattaches: a call that is found in the journal is not done again.
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Key>,
+    /// What is left of `--timeout`. The sidecar answers by then, with the turn as it stands.
+    #[serde(default)]
+    pub timeout: Span,
+    /// Send the turn's events and text deltas ahead of the reply.
+    #[serde(default)]
+    pub stream: bool,
+    #[serde(flatten)]
+    pub op: Op,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum Op {
+    /// `launch` and `resume`: opens a closed session, applies the change and answers once the agent is ready.
+    Open {
+        #[serde(default)]
+        change: Box<Change>,
+    },
+    Set {
+        change: Box<Change>,
+    },
+    /// `prompt`, `wake`, `compact` and `run`.
+    Prompt {
+        prompt: Prompt,
+        #[serde(default, skip_serializing_if = "Change::is_empty")]
+        change: Box<Change>,
+        #[serde(default)]
+        until: Until,
+        #[serde(default)]
+        retry_failed: bool,
+    },
+    /// Without a number, the last turn that a caller sent.
+    Wait {
+        turn: Option<TurnNumber>,
+    },
+    /// `approve` and `answer`. `request` is an id or a whole digest.
+    Decide {
+        request: String,
+        choice: Choice,
+        wait: bool,
+    },
+    Steer {
+        text: String,
+    },
+    Cancel {
+        #[serde(default)]
+        target: CancelTarget,
+        grace: Option<Span>,
+    },
+    /// The reply comes when every process of the agent is gone; the sidecar leaves right after it.
+    Close {
+        #[serde(default)]
+        force: bool,
+        #[serde(default)]
+        keep: bool,
+    },
+    Status,
+    Inspect {
+        subject: Inspect,
+    },
+    /// With neither `files` nor `conversation`, all that the agent can restore.
+    Rewind {
+        turn: TurnNumber,
+        files: bool,
+        conversation: bool,
+        dry_run: bool,
+    },
+    Mcp {
+        action: McpAction,
+        server: String,
+    },
+    /// Answered at once. When this connection closes, the session is closed by force.
+    Lease,
+}
+
+impl Op {
+    /// Whether this works between a caller and a sidecar of different releases. The shape of these never changes.
+    pub fn crosses_versions(&self) -> bool {
+        matches!(self, Self::Status | Self::Cancel { .. } | Self::Close { .. })
+    }
+}
+
+words! {
+    /// How long a call that sends a prompt waits.
+    #[derive(Default)]
+    Until {
+        Saved = "saved",
+        /// Accepted, or queued behind another turn.
+        Delivered = "delivered",
+        Accepted = "accepted",
+        /// Ended, or waiting on a request.
+        #[default]
+        Done = "done",
+    }
+}
+
+/// A caller's decision on a request.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Allow,
+    Deny(Option<String>),
+    /// As typed, one a question; several choices are a JSON array.
+    Answers(Vec<String>),
+    Dismiss,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CancelTarget {
+    #[default]
+    Current,
+    Turn(TurnNumber),
+    All,
+    Task(String),
+    /// The turn that this call sent, for Ctrl-C. The reply is that turn, or `unknown_turn` if it sent none.
+    SentBy(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Inspect {
+    Agent(Topic),
+    History,
+    Request(String),
+}
+
+words! {
+    McpAction {
+        Reconnect = "reconnect",
+        Enable = "enable",
+        Disable = "disable",
+    }
+}

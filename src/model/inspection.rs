@@ -1,0 +1,82 @@
+//! What `inspect` can ask an agent, and the one shape that each answer has whoever gives it.
+
+use serde::Serialize;
+
+use super::{Capability, words};
+
+words! {
+    /// The topics that only the agent knows about.
+    Topic {
+        Models = "models",
+        Commands = "commands",
+        Agents = "agents",
+        Mcp = "mcp",
+        Account = "account",
+        Context = "context",
+    }
+}
+
+impl Topic {
+    pub fn capability(self) -> Capability {
+        match self {
+            Self::Models => Capability::InspectModels,
+            Self::Commands => Capability::InspectCommands,
+            Self::Agents => Capability::InspectAgents,
+            Self::Mcp => Capability::InspectMcp,
+            Self::Account => Capability::InspectAccount,
+            Self::Context => Capability::InspectContext,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Inspection {
+    Models(Vec<ModelInfo>),
+    /// Slash commands without their slash, or subagents.
+    Named(Vec<Named>),
+    Mcp(Vec<McpStatus>),
+    Account {
+        logged_in: Option<bool>,
+        method: Option<String>,
+        email: Option<String>,
+        plan: Option<String>,
+    },
+    Context {
+        used_tokens: Option<u64>,
+        max_tokens: Option<u64>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ModelInfo {
+    /// What `--model` takes.
+    pub id: String,
+    pub name: Option<String>,
+    pub current: bool,
+    /// What `--effort` takes.
+    pub efforts: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Named {
+    pub name: String,
+    pub description: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct McpStatus {
+    pub name: String,
+    pub status: Option<McpState>,
+    pub tools: Vec<String>,
+    pub error: Option<String>,
+}
+
+words! {
+    McpState {
+        Pending = "pending",
+        Connected = "connected",
+        Failed = "failed",
+        Disabled = "disabled",
+    }
+}

@@ -1,0 +1,271 @@
+//! The journal's records. A session's state is a fold of them, and `events` shows them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    Change, Context, Decider, Denial, Exchange, Guidance, Key, Kind, NativeId, Opening, Outcome, Phase, Prompt,
+    Provider, Readiness, Report, Request, Restored, Route, SessionName, Settings, Task, Timestamp, TurnNumber, Verdict,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Rises from 1.
+    pub seq: u64,
+    pub at: Timestamp,
+    pub turn: Option<TurnNumber>,
+    #[serde(flatten)]
+    pub entry: Entry,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry {
+    Created(Box<Creation>),
+    SettingsChanged {
+        settings: Box<Settings>,
+    },
+    Closed,
+    Reopened,
+
+    /// On disk before the process exists, so that whatever carries this generation's marker can be found.
+    AgentStarting {
+        generation: u64,
+        provider: Provider,
+    },
+    AgentSpawned {
+        process: ProcessIdentity,
+    },
+    AgentReady {
+        provider: Provider,
+        opening: Opening,
+        /// A new conversation that is to be told nothing of earlier turns.
+        fresh: bool,
+        #[serde(flatten)]
+        readiness: Readiness,
+    },
+    ConversationChanged {
+        native_id: NativeId,
+        resume_command: Option<Vec<String>>,
+    },
+    /// The agent and all that it started are gone.
+    AgentStopped {
+        reason: String,
+    },
+
+    Queued {
+        ticket: Ticket,
+        prompt: Box<Prompt>,
+        #[serde(default, skip_serializing_if = "Change::is_empty")]
+        change: Box<Change>,
+        route: Option<Route>,
+    },
+    /// On disk before the agent sees the prompt. From here on it is never sent again.
+    Dispatched {
+        context: Context,
+        catches_up_from: Option<TurnNumber>,
+    },
+    Accepted {
+        native_turn: Option<String>,
+    },
+    /// The agent began this turn by itself.
+    Began,
+    /// A message that was not the turn's last.
+    Message {
+        text: String,
+    },
+    ToolStarted {
+        id: String,
+        tool: String,
+        kind: Kind,
+        input: Value,
+    },
+    ToolEnded {
+        id: String,
+        ok: bool,
+        output: String,
+    },
+    Requested {
+        request: Box<Request>,
+        input: Value,
+    },
+    Decided {
+        request: String,
+        by: Decider,
+        #[serde(flatten)]
+        verdict: Verdict,
+    },
+    /// The request ended undecided, with its turn or its agent, or because the agent took it back.
+    Withdrawn {
+        request: String,
+    },
+    Denied(Denial),
+    Steered(Guidance),
+    GuidanceRead {
+        id: u64,
+    },
+    Compacted,
+    Tasks {
+        tasks: Vec<Task>,
+    },
+    Cancelling {
+        phase: Phase,
+    },
+    Ended(Box<Outcome>),
+    /// `last_completed` is where the chain of completed turns now ends; `unseen_from` is what the conversation must
+    /// be told again.
+    Rewound {
+        restored: Restored,
+        last_completed: Option<TurnNumber>,
+        unseen_from: Option<TurnNumber>,
+    },
+
+    /// A call that must not be done twice has begun. The record's turn is the one it acts on.
+    Called {
+        ticket: Ticket,
+    },
+    /// Its reply, for a repeat. `None` frees the key: the call failed and changed nothing.
+    Answered {
+        ticket: Ticket,
+        report: Option<Box<Report>>,
+    },
+    Notice {
+        message: String,
+    },
+    NotifyFailed {
+        message: String,
+    },
+    /// Damage that was mended, and would otherwise leave no trace.
+    Repaired {
+        damage: Damage,
+    },
+}
+
+/// All that a new session starts from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Creation {
+    /// Tells this session from an earlier one of the same name.
+    pub id: String,
+    pub name: SessionName,
+    pub cwd: PathBuf,
+    pub settings: Settings,
+    /// PATH, and where vendors' programs and homes were. No other environment value is ever stored.
+    pub pinned_env: BTreeMap<String, String>,
+    pub source: Source,
+    /// Removed when its sidecar leaves.
+    pub throwaway: bool,
+}
+
+/// Where a session's conversation comes from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    New,
+    /// Begun elsewhere. With `headless_only`, the vendor's one-shot command is the only way in.
+    Adopted {
+        native_id: NativeId,
+        headless_only: bool,
+    },
+    /// A copy of another session's: natively from `native_id` if there is one, and by handoff for other agents.
+    Forked {
+        session: SessionName,
+        native_id: Option<NativeId>,
+        history: Vec<Exchange>,
+    },
+}
+
+/// A pid with what tells it from a later process that is given the same one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProcessIdentity {
+    pub pid: u32,
+    pub start_time: u64,
+    pub boot_id: String,
+}
+
+/// What makes a repeat of a call recognisable.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ticket {
+    pub call: String,
+    pub key: Option<Key>,
+    /// A digest of the content, if there is a key.
+    pub fingerprint: Option<String>,
+}
+
+/// A name by which the latest record that carries it can be found at once. Its text is its identity.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Label {
+    Creation,
+    Prompt(TurnNumber),
+    Outcome(TurnNumber),
+    Call(String),
+    Key(Key),
+    Request(String),
+    Decision(String),
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Creation => f.write_str("creation"),
+            Self::Prompt(turn) => write!(f, "prompt:{turn}"),
+            Self::Outcome(turn) => write!(f, "outcome:{turn}"),
+            Self::Call(id) => write!(f, "call:{id}"),
+            Self::Key(key) => write!(f, "key:{key}"),
+            Self::Request(id) => write!(f, "request:{id}"),
+            Self::Decision(id) => write!(f, "decision:{id}"),
+        }
+    }
+}
+
+impl Record {
+    pub fn labels(&self) -> Vec<Label> {
+        let of_ticket = |ticket: &Ticket| {
+            std::iter::once(Label::Call(ticket.call.clone())).chain(ticket.key.clone().map(Label::Key))
+        };
+        match &self.entry {
+            Entry::Created(_) => vec![Label::Creation],
+            Entry::Queued { ticket, .. } => of_ticket(ticket).chain(self.turn.map(Label::Prompt)).collect(),
+            Entry::Called { ticket } | Entry::Answered { ticket, .. } => of_ticket(ticket).collect(),
+            Entry::Ended(outcome) => vec![Label::Outcome(outcome.turn.number)],
+            Entry::Requested { request, .. } => vec![Label::Request(request.id().to_owned())],
+            Entry::Decided { request, .. } | Entry::Withdrawn { request } => vec![Label::Decision(request.clone())],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Harm that the store found.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Damage {
+    /// The last line was cut short, so it was never acknowledged. It is dropped.
+    TornTail { bytes: u64 },
+    /// A whole line at this byte offset cannot be read. It is kept and skipped.
+    Garbled { offset: u64 },
+    /// A snapshot or index was unusable, and the journal was read in its place.
+    Cache { file: String },
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TornTail { bytes } => write!(f, "the journal's last line was torn; its {bytes} bytes are dropped"),
+            Self::Garbled { offset } => write!(f, "the journal's line at byte {offset} is garbled and was skipped"),
+            Self::Cache { file } => write!(f, "{file} was damaged and is rebuilt from the journal"),
+        }
+    }
+}
+
+/// State that is made of records, and that a snapshot can hold.
+pub trait Fold: Serialize + DeserializeOwned {
+    /// `None` unless `first` is a creation.
+    fn begin(first: &Record) -> Option<Self>;
+    fn apply(&mut self, record: &Record);
+    /// Called for a garbled line at its place among the records, and for other damage after them.
+    fn damaged(&mut self, damage: Damage);
+}

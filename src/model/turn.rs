@@ -1,0 +1,238 @@
+//! A turn: the prompt that starts it, what is known while it runs, and how it ended.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Denial, Failure, Key, Provider, Span, Timestamp, TurnNumber, words};
+
+words! {
+    /// What is known of a prompt's way to the agent.
+    Delivery {
+        Pending = "pending",
+        Accepted = "accepted",
+        Joined = "joined",
+        Rejected = "rejected",
+        NotDispatched = "not_dispatched",
+        Unknown = "unknown",
+    }
+}
+
+words! {
+    /// How a turn ended.
+    Ending {
+        Completed = "completed",
+        Failed = "failed",
+        Cancelled = "cancelled",
+        Lost = "lost",
+    }
+}
+
+words! {
+    /// How the agent came by the conversation so far.
+    Context {
+        Fresh = "fresh",
+        Live = "live",
+        Resumed = "resumed",
+        Handoff = "handoff",
+    }
+}
+
+words! {
+    Origin {
+        Caller = "caller",
+        Agent = "agent",
+    }
+}
+
+words! {
+    /// The way that a woken message took.
+    Route {
+        Live = "live",
+        Resumed = "resumed",
+        Headless = "headless",
+    }
+}
+
+words! {
+    /// Where a turn was when it was cancelled.
+    Phase {
+        Queued = "queued",
+        Dispatched = "dispatched",
+        Streaming = "streaming",
+        RunningTool = "running_tool",
+        WaitingApproval = "waiting_approval",
+        WaitingInput = "waiting_input",
+        Terminal = "terminal",
+    }
+}
+
+words! {
+    /// The verb that sent a prompt.
+    #[derive(Default)]
+    Purpose {
+        /// May be one of the agent's slash commands.
+        #[default]
+        Prompt = "prompt",
+        /// Never a slash command.
+        Wake = "wake",
+        /// The text, which may be empty, says what to keep.
+        Compact = "compact",
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Prompt {
+    pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    pub purpose: Purpose,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Value>,
+    pub turn_limit: Span,
+    pub fail_on_denied: bool,
+    /// Run one turn of the vendor's own command instead of a live agent.
+    pub headless: bool,
+    /// Run as a new task in this environment of the vendor's cloud. Implies `headless`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cloud_env: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}
+
+/// Tokens and money. A figure that the agent does not give is `None`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cached_input_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub const ZERO: Self =
+        Self { input_tokens: Some(0), output_tokens: Some(0), cached_input_tokens: Some(0), cost_usd: Some(0.0) };
+
+    /// Each figure of `self`, or else that of `other`.
+    pub fn or(self, other: Self) -> Self {
+        self.zip(other, Option::or, Option::or)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        self.zip(
+            other,
+            |a, b| a.into_iter().chain(b).reduce(u64::saturating_add),
+            |a, b| a.into_iter().chain(b).reduce(|a, b| round_money(a + b)),
+        )
+    }
+
+    /// What running totals grew by. Unknown where either is, and where a total shrank.
+    pub fn since(self, earlier: Self) -> Self {
+        self.zip(
+            earlier,
+            |now, then| now?.checked_sub(then?),
+            |now, then| Some(round_money(now? - then?)).filter(|cost| *cost >= 0.0),
+        )
+    }
+
+    fn zip(
+        self,
+        other: Self,
+        tokens: impl Fn(Option<u64>, Option<u64>) -> Option<u64>,
+        money: impl Fn(Option<f64>, Option<f64>) -> Option<f64>,
+    ) -> Self {
+        Self {
+            input_tokens: tokens(self.input_tokens, other.input_tokens),
+            output_tokens: tokens(self.output_tokens, other.output_tokens),
+            cached_input_tokens: tokens(self.cached_input_tokens, other.cached_input_tokens),
+            cost_usd: money(self.cost_usd, other.cost_usd),
+        }
+    }
+}
+
+/// Keeps the noise of binary fractions out of sums of dollars.
+fn round_money(dollars: f64) -> f64 {
+    (dollars * 1e9).round() / 1e9
+}
+
+/// What is known of a turn, its prompt aside.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub number: TurnNumber,
+    pub provider: Provider,
+    pub origin: Origin,
+    pub key: Option<Key>,
+    pub route: Option<Route>,
+    pub fail_on_denied: bool,
+    pub delivery: Delivery,
+    pub context: Option<Context>,
+    pub started_at: Option<Timestamp>,
+    /// The agent's own id for the turn, which a rewind names.
+    pub native_turn: Option<String>,
+    /// The first turn that the conversation had not seen when this one was sent, if this one made it up.
+    pub catches_up_from: Option<TurnNumber>,
+    /// The agent's last message.
+    pub text: String,
+    pub denied: Vec<Denial>,
+    /// Guidance that the agent was given and has not yet passed to its model.
+    pub unread_guidance: Vec<Guidance>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Guidance {
+    pub id: u64,
+    pub text: String,
+}
+
+/// A turn that has ended, whole, so that one record answers for it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    #[serde(flatten)]
+    pub turn: Turn,
+    pub status: Ending,
+    pub error: Option<Failure>,
+    /// The answer as JSON, if a schema was given and it fits.
+    pub output: Option<Value>,
+    pub usage: Usage,
+    /// The vendor's running totals for the conversation after this turn.
+    pub totals: Usage,
+    /// The completed turn before this one. Handoffs follow this chain, and a rewind cuts it.
+    pub previous: Option<TurnNumber>,
+    pub cancellation: Option<Cancellation>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Cancellation {
+    pub phase: Phase,
+    /// The agent did not confirm.
+    pub forced: bool,
+}
+
+/// A completed turn as it is handed to another conversation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Exchange {
+    pub prompt: String,
+    pub answer: String,
+}
+
+/// Work that an agent does in the background.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub kind: TaskKind,
+    pub description: String,
+}
+
+words! {
+    TaskKind {
+        Shell = "shell",
+        Agent = "agent",
+        Other = "other",
+    }
+}

@@ -1,0 +1,62 @@
+//! The socket protocol: JSON lines between a caller and a sidecar.
+//!
+//! The sidecar speaks first, with a [`Greeting`]. The caller sends one [`Envelope`], and gets [`Frame`]s until
+//! the one that holds the reply. A caller that has seen no greeting has sent nothing, so it knows that nothing
+//! was done. Unknown fields are ignored.
+
+mod lines;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use lines::{Line, Lines};
+
+use crate::model::{Call, Code, Failure, Report};
+
+pub const PROTOCOL: u32 = 1;
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// Room for the largest prompt with every byte escaped, and its images in base64.
+pub const CALL_BYTES: usize = 96 << 20;
+/// Room for the longest line that an agent may send, escaped again.
+pub const FRAME_BYTES: usize = 512 << 20;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Greeting {
+    pub v: u32,
+    pub release: String,
+    /// The session's creation id. A caller that reattaches checks it, so that it never reaches a namesake.
+    pub session_id: String,
+    pub pid: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Envelope<C = Call> {
+    pub v: u32,
+    #[serde(flatten)]
+    pub call: C,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    /// The call's id.
+    pub id: String,
+    /// A line of `--stream`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<Value>,
+    /// The last frame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Report>,
+}
+
+/// Appends `message` to `buffer` as one line.
+pub fn encode(message: &impl Serialize, buffer: &mut Vec<u8>) {
+    // Writing to a vector cannot fail, and all our maps have string keys.
+    let _ = serde_json::to_writer(&mut *buffer, message);
+    buffer.push(b'\n');
+}
+
+pub fn version_mismatch(caller: u32, sidecar: u32) -> Failure {
+    let message = format!("the caller speaks protocol {caller}, but the running sidecar speaks protocol {sidecar}");
+    Failure::new(Code::VersionMismatch, message)
+}
