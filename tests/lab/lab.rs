@@ -1,0 +1,30 @@
+//! Scripted stand-ins for what sidecall talks to: models, agents and MCP servers.
+//!
+//! A test steers them with directives in the prompt: see `script` for the syntax, and `model` and `acp` for the verbs.
+
+mod acp;
+mod http;
+mod log;
+mod mcp;
+mod model;
+mod script;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Lab {
+    /// A model on loopback that speaks the Anthropic and both OpenAI APIs
+    Model(model::Options),
+    /// An ACP agent on stdio, with faults to order
+    Acp(acp::Options),
+    /// An MCP server with one tool
+    Mcp(mcp::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Lab::parse() {
+        Lab::Model(options) => model::run(options),
+        Lab::Acp(options) => acp::run(options),
+        Lab::Mcp(options) => mcp::run(options),
+    }
+}

@@ -1,0 +1,146 @@
+//! A model request in one shape for every API, and how far its script has got.
+
+use serde_json::{Value, json};
+
+use super::tools;
+use crate::script::{self, Step};
+
+/// How the texts begin that agents add in the user's name.
+const AGENT_NOTES: [&str; 8] = [
+    "<system-reminder>",
+    "<environment_context>",
+    "<turn_aborted>",
+    "<subagent_notification>",
+    "<user_info>",
+    "# AGENTS.md",
+    "[Image",
+    "[Request interrupted",
+];
+/// Words by which agents ask for a summary of the conversation.
+const SUMMARY_REQUESTS: [&str; 4] = [
+    "create a detailed summary of",
+    "concise summary of the conversation",
+    "Create a handoff summary",
+    "ultra-short dashboard line",
+];
+const SUMMARY_SENTENCE: &str = "Nothing of note has happened. ";
+
+#[derive(Default)]
+pub struct Conversation {
+    pub model: String,
+    pub effort: Value,
+    /// The JSON Schema that the API itself is asked to enforce.
+    pub schema: Value,
+    pub system: Vec<String>,
+    pub items: Vec<Item>,
+    pub images: usize,
+    pub tools: Vec<Tool>,
+    /// The agent has marked this request as its own housekeeping.
+    pub housekeeping: bool,
+}
+
+pub enum Item {
+    User(String),
+    Assistant(String),
+    ToolResult(String),
+}
+
+pub struct Tool {
+    pub namespace: Option<String>,
+    pub name: String,
+    pub parameters: Value,
+}
+
+impl Tool {
+    pub fn new(declaration: &Value, parameters: &str) -> Self {
+        Self { namespace: None, name: string(&declaration["name"]), parameters: declaration[parameters].clone() }
+    }
+}
+
+impl Conversation {
+    pub fn add(&mut self, role: &Value, text: String) {
+        match role.as_str() {
+            Some("user") if !AGENT_NOTES.iter().any(|note| text.trim_start().starts_with(note)) => {
+                self.items.push(Item::User(text));
+            }
+            Some("assistant") => self.items.push(Item::Assistant(text)),
+            Some("tool") => self.items.push(Item::ToolResult(text)),
+            _ => self.system.push(text),
+        }
+    }
+
+    pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.items.iter().filter_map(|item| if let Item::User(text) = item { Some(text.as_str()) } else { None })
+    }
+
+    /// The steps still to play, and what to say if they say nothing.
+    pub fn steps_left(&self) -> (Vec<Step<'_>>, String) {
+        if self.wants_summary() {
+            // Grok rejects a short one.
+            return (Vec::new(), SUMMARY_SENTENCE.repeat(25));
+        }
+        let prompt = self.prompts().next_back().filter(|_| !self.is_side_request()).unwrap_or_default();
+        let mut steps = script::last(prompt);
+        let since_prompt = self.items.rsplit(|item| matches!(item, Item::User(_))).next().unwrap_or_default();
+        let mut closing = "ok".to_owned();
+        for result in tool_results(since_prompt) {
+            let called = steps.iter().position(|step| matches!(tools::call(*step, self), Ok(Some(_))));
+            steps.drain(..called.map_or(steps.len(), |at| at + 1));
+            closing = format!("result: {result}");
+        }
+        if matches!(since_prompt.last(), Some(Item::Assistant(_))) {
+            // The script is over, and the agent has come back with a note of its own.
+            return (Vec::new(), "ok".to_owned());
+        }
+        (steps, closing)
+    }
+
+    /// The log's line. The lists cover the whole history; `side` marks a request for a title, summary or probe.
+    pub fn summary(&self) -> Value {
+        let answers =
+            self.items.iter().filter_map(|item| if let Item::Assistant(text) = item { Some(text) } else { None });
+        json!({
+            "model": self.model,
+            "effort": self.effort,
+            "schema": self.schema,
+            "side": self.is_side_request(),
+            "system": self.system.join("\n"),
+            "user_texts": self.prompts().collect::<Vec<_>>(),
+            "assistant_texts": answers.collect::<Vec<_>>(),
+            "tool_results": tool_results(&self.items).collect::<Vec<_>>(),
+            "images": self.images,
+            "tools": self.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
+        })
+    }
+
+    fn is_side_request(&self) -> bool {
+        self.housekeeping || self.wants_summary()
+    }
+
+    fn wants_summary(&self) -> bool {
+        let prompt = self.prompts().next_back().unwrap_or_default();
+        SUMMARY_REQUESTS.iter().any(|words| prompt.contains(words))
+    }
+}
+
+fn tool_results(items: &[Item]) -> impl Iterator<Item = &String> {
+    items.iter().filter_map(|item| if let Item::ToolResult(text) = item { Some(text) } else { None })
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// The text of a message's content, which is a string or a list of parts.
+pub fn text_of(content: &Value) -> String {
+    let parts = list(content).iter().filter_map(|part| part["text"].as_str());
+    content.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n")
+}
+
+pub fn count_parts(content: &Value, kind: &str) -> usize {
+    list(content).iter().filter(|part| part["type"] == kind).count()
+}

@@ -1,0 +1,197 @@
+//! `lab model`: a scripted model for real agents. The URL's path picks the API: `…/messages` (Anthropic),
+//! `…/responses` or `…/chat/completions` (OpenAI). It plays the script in the newest prompt, or replies `ok`.
+//!
+//! | Directive | The model |
+//! |---|---|
+//! | `[[say TEXT]]` | streams TEXT |
+//! | `[[big BYTES]]` | streams that many bytes, 1 KiB a delta |
+//! | `[[slow SECONDS]]` | streams a delta every 100 ms for that long |
+//! | `[[stall SECONDS]]`, `[[gate PATH]]`, `[[hang]]` | is silent for that long, until PATH exists, or for ever |
+//! | `[[recall]]` | says every directive in the history, joined by ` \| ` |
+//! | `[[fail STATUS]]` | answers with that HTTP status, on every retry too |
+//! | `[[refuse]]` | ends its reply as a refusal |
+//! | `[[json VALUE]]` | gives VALUE as structured output: by the agent's tool for that, else as text |
+//! | `[[run COMMAND]]`, `[[background COMMAND]]` | calls the shell tool, or starts a background command |
+//! | `[[write PATH TEXT]]` | calls the tool that writes a file |
+//! | `[[ask]]`, `[[ask 2]]` | asks for a color (Red, Blue), then for any toppings (Cheese, Olives, Basil) |
+//! | `[[plan TEXT]]` | asks to leave plan mode |
+//! | `[[delegate PROMPT]]` | starts a subagent |
+//! | `[[mcp SERVER]]` | calls that server's tool `ping` |
+//! | `[[tool NAME JSON]]` | calls any tool, NAME or NAMESPACE.NAME |
+//!
+//! After a tool's result the script goes on; if nothing is left, the reply is `result: ` and that result.
+//! Requests for titles and summaries play no script. A model whose name holds `missing` is a 404. Every reply
+//! counts 100 input and 10 output tokens. The log has a line a request: see [`Conversation::summary`].
+
+mod anthropic;
+mod chat;
+mod conversation;
+mod responses;
+mod tools;
+
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use tiny_http::Request;
+
+use self::conversation::Conversation;
+use self::tools::Call;
+use crate::http::{self, Response};
+use crate::log::Log;
+use crate::script::{self, Step};
+
+const INPUT_TOKENS: u64 = 100;
+const OUTPUT_TOKENS: u64 = 10;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Gains a JSON line for each request
+    #[arg(long)]
+    log: Option<PathBuf>,
+}
+
+/// How a reply ends.
+enum Ending {
+    Done,
+    Refusal,
+    Call(Call),
+}
+
+/// One API's wire format, for the length of one reply. The methods give server-sent events.
+trait Api {
+    fn read(&self, body: &Value) -> Conversation;
+    fn begin(&mut self, model: &str) -> Vec<Value>;
+    fn text(&mut self, delta: &str) -> Vec<Value>;
+    fn end(&mut self, ending: &Ending) -> Vec<Value>;
+    /// The reply as one object, if the API's clients ever ask for that.
+    fn whole(&self, _model: &str, _text: &str) -> Option<Value> {
+        None
+    }
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let log = Log::open(options.log.as_deref())?;
+    http::serve(|mut request| {
+        let body = http::json_body(&mut request)?;
+        let api: Box<dyn Api> = match request.url().split('?').next().and_then(|path| path.rsplit('/').next()) {
+            Some("messages") => Box::<anthropic::Messages>::default(),
+            Some("responses") => Box::<responses::Responses>::default(),
+            Some("completions") => Box::<chat::Completions>::default(),
+            Some("count_tokens") => return http::respond(request, 200, &json!({"input_tokens": INPUT_TOKENS})),
+            _ => return fail(request, 404),
+        };
+        let conversation = api.read(&body);
+        log.append(|| conversation.summary());
+        if conversation.model.contains("missing") {
+            return fail(request, 404);
+        }
+        if body["stream"] != true
+            && let Some(whole) = api.whole(&conversation.model, "ok")
+        {
+            return http::respond(request, 200, &whole);
+        }
+        Reply { api, conversation: &conversation, request: Some(request), response: None }.play()
+    })
+}
+
+fn fail(request: Request, status: u16) -> Result<()> {
+    let kind = match status {
+        400 => "invalid_request_error",
+        401 => "authentication_error",
+        403 => "permission_error",
+        404 => "not_found_error",
+        429 => "rate_limit_error",
+        529 => "overloaded_error",
+        _ => "api_error",
+    };
+    let error = json!({"type": kind, "message": format!("scripted failure {status}")});
+    http::respond(request, status, &json!({"type": "error", "error": error}))
+}
+
+fn new_id(prefix: &str) -> String {
+    format!("{prefix}_{}", uuid::Uuid::new_v4().simple())
+}
+
+/// A reply in the making. Nothing is sent before its first output, so it can still be silent or fail.
+struct Reply<'a> {
+    api: Box<dyn Api>,
+    conversation: &'a Conversation,
+    request: Option<Request>,
+    response: Option<Response>,
+}
+
+impl Reply<'_> {
+    fn play(mut self) -> Result<()> {
+        let (steps, closing) = self.conversation.steps_left();
+        for step in steps {
+            if step.verb == "fail" {
+                // Once the stream has begun, all that can be done is to break it off.
+                return self.request.map_or(Ok(()), |request| fail(request, step.argument.parse()?));
+            }
+            if let Some(ending) = self.step(step)? {
+                return self.end(&ending);
+            }
+        }
+        if self.response.is_none() {
+            self.say(&closing)?;
+        }
+        self.end(&Ending::Done)
+    }
+
+    fn step(&mut self, step: Step) -> Result<Option<Ending>> {
+        if let Some(call) = tools::call(step, self.conversation)? {
+            return Ok(Some(Ending::Call(call)));
+        }
+        self.flush()?;
+        match step.verb {
+            "say" | "json" => self.say(step.argument)?,
+            "big" => step.kibibytes()?.try_for_each(|delta| self.say(&delta))?,
+            "slow" => {
+                for delta in step.ticks()? {
+                    self.say(&delta)?;
+                    self.flush()?;
+                    thread::sleep(script::TICK);
+                }
+            }
+            "stall" => thread::sleep(step.duration()?),
+            "gate" => script::await_path(Path::new(step.argument)),
+            "hang" => loop {
+                thread::park();
+            },
+            "recall" => self.say(&script::recall(self.conversation.prompts()))?,
+            "refuse" => return Ok(Some(Ending::Refusal)),
+            verb => self.say(&format!("cannot {verb}"))?,
+        }
+        Ok(None)
+    }
+
+    fn say(&mut self, delta: &str) -> Result<()> {
+        self.send(|api| api.text(delta))
+    }
+
+    fn end(mut self, ending: &Ending) -> Result<()> {
+        self.send(|api| api.end(ending))?;
+        self.response.map_or(Ok(()), Response::end)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.response.as_mut().map_or(Ok(()), Response::flush)
+    }
+
+    fn send(&mut self, next: impl FnOnce(&mut dyn Api) -> Vec<Value>) -> Result<()> {
+        let mut events = Vec::new();
+        if let Some(request) = self.request.take() {
+            self.response = Some(Response::begin(request, 200, "text/event-stream")?);
+            events = self.api.begin(&self.conversation.model);
+        }
+        events.extend(next(&mut *self.api));
+        let response = self.response.as_mut().expect("the response has begun");
+        events.iter().try_for_each(|event| match (event, event["type"].as_str()) {
+            (Value::String(raw), _) => response.write(&format!("data: {raw}\n\n")),
+            (_, Some(name)) => response.write(&format!("event: {name}\ndata: {event}\n\n")),
+            (_, None) => response.write(&format!("data: {event}\n\n")),
+        })
+    }
+}

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Runs the real-agent suite: each vendor's own binary against a scripted model on loopback. No account is needed.
+# Arguments go to `cargo test`, as in `tests/real-agents.sh claude::`.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tests/install-agents.sh
+exec cargo test --test real "$@"

@@ -1,0 +1,28 @@
+//! The fixture shared by every test binary: a scratch [`World`] in which to run the real `sidecall`.
+//!
+//! ```ignore
+//! let world = World::new();
+//! world.launch("a", "--on-approval ask");
+//! let turn = world.run("prompt a '[[run echo hi]]'").fails(10, "waiting");
+//! assert_eq!(world.ok(format!("approve a {}", turn.request()))["text"], "result: hi");
+//! ```
+
+// Each test binary uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+mod call;
+mod lab;
+mod process;
+mod world;
+
+pub use call::{Call, Reply, Running};
+pub use lab::{Server, json_lines, lab};
+pub use process::{DEADLINE, await_gone, await_pid, await_some, eventually, is_alive, kill, signal};
+pub use world::World;
+
+pub const SIDECALL: &str = env!("CARGO_BIN_EXE_sidecall");
+
+/// `text` as one word of a command line.
+pub fn quote(text: impl AsRef<std::ffi::OsStr>) -> String {
+    shell_words::quote(&text.as_ref().to_string_lossy()).into_owned()
+}
