@@ -3,4 +3,5 @@
 pub mod agents;
 pub mod model;
 pub mod os;
+pub mod store;
 pub mod wire;

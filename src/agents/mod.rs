@@ -3,7 +3,9 @@
 pub mod delta;
 pub mod diff;
 mod driver;
+pub mod env_file;
 mod environment;
+pub mod mcp_file;
 pub mod registry;
 pub mod rpc;
 pub mod trouble;
