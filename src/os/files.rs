@@ -22,6 +22,11 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
 /// nothing on a file system that cannot.
 #[cfg(target_os = "linux")]
 pub fn reserve_space(file: &File, offset: u64, len: u64) -> io::Result<()> {
+    // Some file systems would grant space that `ulimit -f` forbids us to use.
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
+    if limit.is_some_and(|limit| offset.saturating_add(len) > limit) {
+        return Err(Errno::FBIG.into());
+    }
     let flags = rustix::fs::FallocateFlags::KEEP_SIZE;
     match rustix::io::retry_on_intr(|| rustix::fs::fallocate(file, flags, offset, len)) {
         Err(Errno::OPNOTSUPP | Errno::NOSYS | Errno::INVAL) => Ok(()),

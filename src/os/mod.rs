@@ -14,7 +14,7 @@ mod sweep;
 
 pub use files::{FileWatch, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, set_nonblocking, wait_for};
-pub use process::{ExitWatch, Identity, Pid};
+pub use process::{ExitWatch, Pid};
 pub use signals::{Caught, Signals, survive_file_size_limit};
 pub use spawn::{Child, MARKER_VAR, Program, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap};
 pub use stdio::{Input, peek, silence_stdio, terminal_width};

@@ -11,30 +11,20 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 use rustix::process::Signal;
-use serde::{Deserialize, Serialize};
 
 use super::{Interest, wait_for};
+use crate::model::ProcessIdentity;
 
 pub type Pid = u32;
 
-/// Names one process for ever, where a pid alone is soon used again.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Identity {
-    pub pid: Pid,
-    /// Clock ticks since boot.
-    pub started: u64,
-    pub boot: String,
+/// What names this process for ever, where a pid alone is soon used again. A zombie still has one.
+pub fn identity(pid: Pid) -> Option<ProcessIdentity> {
+    Some(ProcessIdentity { pid, start_time: Stat::of(pid)?.started, boot_id: boot_id().to_owned() })
 }
 
-impl Identity {
-    /// Also of a child that has exited and not been collected.
-    pub fn of(pid: Pid) -> Option<Self> {
-        Some(Self { pid, started: Stat::of(pid)?.started, boot: boot_id().to_owned() })
-    }
-
-    pub fn is_alive(&self) -> bool {
-        self.boot == boot_id() && start_time(self.pid) == Some(self.started)
-    }
+/// Whether that very process still runs.
+pub fn is_running(process: &ProcessIdentity) -> bool {
+    process.boot_id == boot_id() && start_time(process.pid) == Some(process.start_time)
 }
 
 /// Differs after each reboot.

@@ -8,7 +8,8 @@ use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, St
 
 use rustix::process::{Resource, WaitOptions};
 
-use super::{Identity, Pid, set_nonblocking, signals};
+use super::{Pid, process, set_nonblocking, signals};
+use crate::model::ProcessIdentity;
 
 /// The first argument of every sidecar, by which a sweep knows to spare it.
 pub const SIDECAR_VERB: &str = "__sidecar";
@@ -75,7 +76,7 @@ pub struct Program<'a> {
 /// A running program. Our ends of its pipes do not block, and `reap` tells of its exit.
 #[derive(Debug)]
 pub struct Child {
-    pub identity: Identity,
+    pub identity: ProcessIdentity,
     pub stdin: ChildStdin,
     pub stdout: ChildStdout,
     pub stderr: ChildStderr,
@@ -106,7 +107,7 @@ impl Child {
         set_nonblocking(&stdin)?;
         set_nonblocking(&stdout)?;
         set_nonblocking(&stderr)?;
-        let identity = Identity::of(child.id())
+        let identity = process::identity(child.id())
             .ok_or_else(|| io::Error::other("cannot track the process: /proc is not readable"))?;
         Ok(Self { identity, stdin, stdout, stderr })
     }

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::process::{self, Stat};
-use super::{Identity, MARKER_VAR, Pid, SIDECAR_VERB};
+use super::{MARKER_VAR, Pid, SIDECAR_VERB};
+use crate::model::ProcessIdentity;
 
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_millis(500);
@@ -64,14 +65,14 @@ enum Clue {
 
 impl Sweep {
     /// Aims at the processes that carry `marker`, at `root`, and at all that is below them.
-    pub fn new(marker: &str, root: Option<&Identity>) -> Self {
-        let root = root.filter(|root| root.boot == process::boot_id());
+    pub fn new(marker: &str, root: Option<&ProcessIdentity>) -> Self {
+        let root = root.filter(|root| root.boot_id == process::boot_id());
         Self {
             marker: marker.to_owned(),
-            since: root.map_or(0, |root| root.started),
+            since: root.map_or(0, |root| root.start_time),
             orphans: false,
             spared: HashSet::new(),
-            known: root.iter().map(|root| (root.pid, root.started)).collect(),
+            known: root.iter().map(|root| (root.pid, root.start_time)).collect(),
             asked: HashSet::new(),
             stage: Stage::New,
             pause: FIRST_PAUSE,
@@ -199,7 +200,7 @@ impl Sweep {
 
 /// Whether `pid` is one of the processes of the agent with this marker and root. An unmarked
 /// process below this one counts, as it would in a sweep `with_orphans`.
-pub fn is_within(pid: Pid, marker: &str, root: Option<&Identity>) -> bool {
+pub fn is_within(pid: Pid, marker: &str, root: Option<&ProcessIdentity>) -> bool {
     let (sweep, me) = (Sweep::new(marker, root), std::process::id());
     for stat in process::lineage(pid).map_while(Stat::of) {
         if stat.pid == me {

@@ -1,3 +1,30 @@
-//! What is kept on disk.
+//! What is kept on disk: the folder layout, locks, the journal and its caches. It knows nothing of what records mean.
+//!
+//! ```text
+//! sessions/NAME/journal.jsonl   the truth: checksummed records, only ever appended
+//!               snapshot.json   a cache: the fold of the journal up to some line
+//!               index           a cache: where the latest record with each label is, up to at least that line
+//!               socket, sidecar.log, scratch/
+//! locks/                        apart from the sessions, so that they outlast a removal
+//! tmp/                          sessions on their way in or out
+//! ```
 
+mod cursor;
+mod files;
+mod home;
+mod index;
+mod journal;
+mod line;
+mod lock;
+mod log;
+mod snapshot;
 pub mod user_file;
+mod writer;
+
+pub use cursor::Cursor;
+pub use files::write_private;
+pub use home::{Home, SessionDir};
+pub use journal::Journal;
+pub use lock::{Holder, Lock};
+pub use log::Log;
+pub use writer::{Batch, Unsaved, Writer};

@@ -1,0 +1,163 @@
+//! The locks that make one sidecar of racing callers and one writer of a conversation.
+//!
+//! A holder deletes the file before it lets go, so whoever gets a lock checks that its file still has that name.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Instant;
+
+use super::SessionDir;
+use super::files::{self, cannot};
+use crate::model::{Failure, NativeId, Provider, SessionName, digest};
+use crate::os::{Pid, process};
+
+/// Held until dropped, or until the process dies.
+#[derive(Debug)]
+pub struct Lock {
+    file: File,
+    /// `None` once deleting the file is another process's job.
+    path: Option<PathBuf>,
+}
+
+/// Who has a lock, as far as can be told: on a full disk a holder cannot write its name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Holder {
+    pub pid: Option<Pid>,
+    pub session: Option<SessionName>,
+}
+
+impl SessionDir {
+    /// The right to start a sidecar. Whoever gets it looks for the socket once more, and if there is none passes
+    /// `Lock::hand_over` to the new sidecar as its stdin. `None` if `deadline` passed.
+    pub fn lock_gate(&self, deadline: Option<Instant>) -> Result<Option<Lock>, Failure> {
+        Lock::take(self.lock_path("gate"), deadline)
+    }
+
+    /// For a sidecar that now listens, or has given up: deletes the gate that it was handed. Closing it is what lets
+    /// the waiting callers through.
+    pub fn clear_gate(&self, handed: impl AsFd) {
+        if let Ok(gate) = handed.as_fd().try_clone_to_owned() {
+            drop(Lock { file: gate.into(), path: Some(self.lock_path("gate")) });
+        }
+    }
+
+    /// The right to write or remove the session, which a sidecar has for life. `None` if `deadline` passed.
+    pub fn lock_life(&self, deadline: Option<Instant>) -> Result<Option<Lock>, Failure> {
+        Ok(Lock::take(self.lock_path("life"), deadline)?.inspect(|lock| lock.sign(self.name())))
+    }
+
+    /// Who has the life lock now. Looking delays a taker by microseconds, and never makes one fail.
+    pub fn life_holder(&self) -> Option<Holder> {
+        let path = self.lock_path("life");
+        let file = File::open(&path).ok()?;
+        matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| Holder::of(&path))
+    }
+
+    /// Claims a vendor's conversation for this session, or says at once who has it.
+    pub fn lock_conversation(&self, provider: &Provider, id: &NativeId) -> Result<Result<Lock, Holder>, Failure> {
+        let path = self.home().locks().join(digest([provider.as_str(), id.as_str()])).with_extension("conversation");
+        let lock = Lock::take_with(&path, try_lock).map_err(cannot("lock", &path))?;
+        Ok(lock.inspect(|lock| lock.sign(self.name())).ok_or_else(|| Holder::of(&path)))
+    }
+
+    fn lock_path(&self, kind: &str) -> PathBuf {
+        self.home().locks().join(format!("{}.{kind}", self.name()))
+    }
+}
+
+impl Lock {
+    /// The locked file, for another process to inherit. The lock lasts until every copy is closed.
+    pub fn hand_over(mut self) -> io::Result<File> {
+        self.path = None;
+        self.file.try_clone()
+    }
+
+    fn take(path: PathBuf, deadline: Option<Instant>) -> Result<Option<Self>, Failure> {
+        Self::take_with(&path, |file| wait_for_lock(file, deadline)).map_err(cannot("lock", &path))
+    }
+
+    fn take_with(path: &Path, lock: impl Fn(&File) -> io::Result<bool>) -> io::Result<Option<Self>> {
+        let open = || files::open_private(path, &mut File::options());
+        loop {
+            let file = match (open(), path.parent()) {
+                (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+                    files::make_folder(folder).and_then(|()| open())?
+                }
+                (file, _) => file?,
+            };
+            if !lock(&file)? {
+                return Ok(None);
+            }
+            if is_named(&file, path)? {
+                return Ok(Some(Self { file, path: Some(path.to_owned()) }));
+            }
+        }
+    }
+
+    fn sign(&self, session: &SessionName) {
+        let _ = self.file.write_all_at(format!("{} {session}\n", std::process::id()).as_bytes(), 0);
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if let Some(path) = self.path.as_ref().filter(|path| is_named(&self.file, path).unwrap_or(false)) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+impl Holder {
+    fn of(path: &Path) -> Self {
+        let text = fs::read_to_string(path).unwrap_or_default();
+        let signature = text.split_once('\n').and_then(|(line, _)| line.split_once(' '));
+        let signature = signature.and_then(|(pid, session)| Some((pid.parse().ok()?, session.parse().ok())));
+        // A holder that crashed leaves its signature until the next one has written its own.
+        match signature.filter(|&(pid, _)| process::is_alive(pid)) {
+            Some((pid, session)) => Self { pid: Some(pid), session },
+            None => Self { pid: process::lock_holder(path), session: None },
+        }
+    }
+}
+
+fn is_named(file: &File, path: &Path) -> io::Result<bool> {
+    let open = file.metadata()?;
+    match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        named => named.map(|named| (named.dev(), named.ino()) == (open.dev(), open.ino())),
+    }
+}
+
+fn try_lock(file: &File) -> io::Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+/// The kernel's wait has no timeout, so a thread does the waiting. If we have given up by the time it gets the lock,
+/// it has the last copy of the descriptor, and lets go by ending.
+fn wait_for_lock(file: &File, deadline: Option<Instant>) -> io::Result<bool> {
+    let block = |file: &File| loop {
+        match file.lock() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            locked => return locked.map(|()| true),
+        }
+    };
+    if try_lock(file)? {
+        return Ok(true);
+    }
+    let Some(deadline) = deadline else { return block(file) };
+    let (copy, (sender, receiver)) = (file.try_clone()?, mpsc::channel());
+    std::thread::Builder::new().spawn(move || {
+        let locked = block(&copy);
+        drop(copy);
+        sender.send(locked)
+    })?;
+    receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).unwrap_or(Ok(false))
+}

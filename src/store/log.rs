@@ -1,0 +1,68 @@
+//! A sidecar's log. It is bounded, and never fails its caller.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::{SessionDir, files};
+use crate::model::{Timestamp, head};
+
+/// On reaching this size the log keeps its newer half.
+pub(super) const MOST_BYTES: u64 = 256 << 10;
+const LINE_BYTES: usize = 2_000;
+
+pub struct Log {
+    path: PathBuf,
+    /// Opened by the first line, with its length.
+    file: Option<(File, u64)>,
+}
+
+impl Log {
+    pub fn new(dir: &SessionDir) -> Self {
+        Self { path: dir.path().join("sidecar.log"), file: None }
+    }
+
+    /// Adds one dated line, which the caller has redacted. Control characters are escaped, and a long line is cut.
+    pub fn write(&mut self, text: &str) {
+        let mut line = format!("{} ", Timestamp::from(SystemTime::now()).utc());
+        let kept = head(text.trim_end(), LINE_BYTES);
+        for c in kept.chars() {
+            if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
+        }
+        line.push_str(if text.trim_end().len() > kept.len() { "…\n" } else { "\n" });
+        let _ = self.append(line.as_bytes());
+    }
+
+    /// The last lines, oldest first.
+    pub fn tail(&self, count: usize) -> Vec<String> {
+        let bytes = std::fs::read(&self.path).unwrap_or_default();
+        let mut lines: Vec<String> =
+            String::from_utf8_lossy(&bytes).lines().rev().take(count).map(Into::into).collect();
+        lines.reverse();
+        lines
+    }
+
+    fn append(&mut self, line: &[u8]) -> io::Result<()> {
+        let (mut file, mut len) = match self.file.take() {
+            Some(open) => open,
+            None => {
+                let file = files::open_private(&self.path, File::options().append(true))?;
+                let len = file.metadata()?.len();
+                (file, len)
+            }
+        };
+        if len + line.len() as u64 > MOST_BYTES {
+            let mut newer = vec![0; MOST_BYTES as usize / 2];
+            file.read_exact_at(&mut newer, len.saturating_sub(MOST_BYTES / 2))?;
+            let whole_lines = newer.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
+            file.set_len(0)?;
+            file.write_all(whole_lines)?;
+            len = whole_lines.len() as u64;
+        }
+        file.write_all(line)?;
+        self.file = Some((file, len + line.len() as u64));
+        Ok(())
+    }
+}

@@ -1,0 +1,257 @@
+//! Appending to a journal, a batch at a time, and keeping its caches close behind.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::os::unix::fs::{FileExt, MetadataExt};
+
+use super::files::cannot;
+use super::home::{INDEX, SNAPSHOT};
+use super::index::{self, Index, Offsets};
+use super::journal::Opened;
+use super::line::{self, Mark};
+use super::snapshot::{Modified, Snapshot};
+use super::{Journal, Lock, SessionDir};
+use crate::model::{Damage, Failure, Fold, Label, Record};
+use crate::os;
+
+/// Disk space kept allocated past the journal's end, so that a turn can be ended when the disk is full.
+pub(super) const RESERVE: u64 = 32 << 10;
+/// A checkpoint is due after this many records, or this many bytes: what an opening may have to replay.
+const TAIL_RECORDS: u64 = 256;
+const TAIL_BYTES: u64 = 256 << 10;
+
+/// What a batch may do when the disk is full.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Batch {
+    /// Fails unless the reserve can be kept up.
+    Ordinary,
+    /// Ends something, and may use the reserve.
+    Essential,
+}
+
+/// A batch that failed. Nothing in it may be acknowledged or acted on.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unsaved {
+    pub failure: Failure,
+    /// None of it is in the journal. Otherwise a later opening may or may not find it.
+    pub erased: bool,
+}
+
+/// The one writer of a journal.
+pub struct Writer {
+    journal: Journal,
+    pending: Pending,
+    /// Space is allocated up to this offset.
+    reserved: u64,
+    reserve: u64,
+    /// The journal's, after our last write.
+    modified: Modified,
+    /// The end and the last record's number at the last checkpoint, and at the last try at one.
+    saved: (u64, u64),
+    tried: (u64, u64),
+    snapshot_bytes: u64,
+    /// A batch failed or the file was tampered with, so the caller's state may not be the fold of what is on disk.
+    diverged: bool,
+}
+
+/// Records that are appended and not yet synced.
+#[derive(Default)]
+struct Pending {
+    lines: Vec<u8>,
+    labels: Vec<(Label, Range<usize>)>,
+    seq: u64,
+    error: Option<io::Error>,
+}
+
+impl Writer {
+    /// Reads the state, drops a torn tail and rebuilds the caches if need be. `_life` is the session's life lock.
+    pub fn open<F: Fold>(dir: &SessionDir, _life: &Lock) -> Result<(Self, F), Failure> {
+        let Opened { journal, mut state, saved, len } = Opened::<F>::load(dir, true)?;
+        let (file, end, path) = (&journal.file, journal.end, dir.journal());
+        if journal.index.is_none() {
+            // Once the journal grows, nothing would show that this snapshot was found wanting.
+            let _ = fs::remove_file(dir.path().join(SNAPSHOT));
+        }
+        if len > end {
+            file.set_len(end).map_err(cannot("mend", &path))?;
+            // Cutting a file frees its reserve.
+            let _ = os::reserve_space(file, end, RESERVE);
+            state.damaged(Damage::TornTail { bytes: len - end });
+        } else if len < end {
+            file.write_all_at(b"\n", len).map_err(cannot("mend", &path))?;
+        }
+        let writer = Self {
+            modified: Modified::of(&file.metadata().map_err(cannot("read", &path))?),
+            journal,
+            pending: Pending::default(),
+            reserved: 0,
+            reserve: RESERVE,
+            saved,
+            tried: saved,
+            snapshot_bytes: 0,
+            diverged: false,
+        };
+        Ok((writer, state))
+    }
+
+    /// Adds a record to the batch. Its `seq` must be above all before it.
+    pub fn append(&mut self, record: &Record) {
+        let Pending { lines, labels, seq, error } = &mut self.pending;
+        let start = lines.len();
+        if let Err(unwritable) = line::seal(record, lines) {
+            *error = Some(unwritable);
+            return;
+        }
+        labels.extend(record.labels().into_iter().map(|label| (label, start..lines.len())));
+        *seq = record.seq;
+    }
+
+    /// Keeps this many bytes in reserve beyond the usual, for a caller that may have many things to end.
+    pub fn keep_room(&mut self, bytes: u64) {
+        self.reserve = RESERVE.saturating_add(bytes);
+    }
+
+    /// Puts the batch on disk, with one write and one sync. After a failure the batch is gone; later ones can still
+    /// be written, but there are no more checkpoints. Opening the journal again gives the state that is on disk.
+    pub fn sync(&mut self, batch: Batch) -> Result<(), Unsaved> {
+        let Pending { lines, labels, seq, error } = std::mem::take(&mut self.pending);
+        if lines.is_empty() && error.is_none() {
+            return Ok(());
+        }
+        let start = self.journal.end;
+        let end = start + lines.len() as u64;
+        if let Err(error) = error.map_or_else(|| self.prepare(end, batch), Err) {
+            return Err(self.fail(error, true));
+        }
+        let file = &self.journal.file;
+        if let Err(error) = file.write_all_at(&lines, start).and_then(|()| file.sync_data()) {
+            let erased = self.erase().is_ok();
+            return Err(self.fail(error, erased));
+        }
+        self.note_own_write();
+        (self.journal.end, self.journal.seq) = (end, seq);
+        self.journal.recent.extend(labels.iter().map(|(label, line)| (index::hash(label), start + line.start as u64)));
+        Ok(())
+    }
+
+    /// The latest record with this label, synced or not.
+    pub fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
+        let Some((_, line)) = self.pending.labels.iter().rfind(|(other, _)| other == label) else {
+            return self.journal.find(label);
+        };
+        let record = serde_json::from_slice(self.pending.lines.get(line.clone()).unwrap_or_default());
+        record.map_err(|error| cannot("read", &self.journal.dir.journal())(error.into()))
+    }
+
+    /// Whether enough has been written that a checkpoint pays. A large state is saved less often.
+    pub fn checkpoint_is_due(&self) -> bool {
+        let (bytes, records) = (self.journal.end - self.tried.0, self.journal.seq - self.tried.1);
+        let grown = (records >= TAIL_RECORDS || bytes >= TAIL_BYTES) && bytes >= self.snapshot_bytes / 2;
+        !self.diverged && self.pending.lines.is_empty() && (grown || self.journal.misled.get())
+    }
+
+    /// Saves the caches; `state` is the fold of every record appended. Call it when due and on leaving, after a
+    /// `sync`. Returns damage that it mended. An error costs later openings some time, and nothing else.
+    pub fn checkpoint(&mut self, state: &impl Fold) -> Result<Option<Damage>, Failure> {
+        let reached = (self.journal.end, self.journal.seq);
+        if self.check_untouched().is_err() || self.diverged || !self.pending.lines.is_empty() {
+            return Ok(None);
+        }
+        if reached == self.saved && !self.journal.misled.get() {
+            return Ok(None);
+        }
+        self.tried = reached;
+        let folder = self.journal.dir.path().to_owned();
+        let (index, snapshot) = (folder.join(INDEX), folder.join(SNAPSHOT));
+        let mark = Mark::at(&self.journal.file, reached.0).map_err(cannot("write", &index))?;
+        let rebuilt = self.save_index(mark).map_err(cannot("write", &index))?;
+        let saved = Snapshot::new(mark, reached.1, self.modified, state).save(&snapshot);
+        self.snapshot_bytes = saved.map_err(cannot("write", &snapshot))?;
+        self.saved = reached;
+        Ok(rebuilt.then(|| Damage::Cache { file: INDEX.to_owned() }))
+    }
+
+    /// Returns whether it was damaged and had to be rebuilt.
+    fn save_index(&mut self, mark: Mark) -> io::Result<bool> {
+        let journal = &mut self.journal;
+        let path = journal.dir.path().join(INDEX);
+        let damaged = match &mut journal.index {
+            _ if journal.misled.take() => true,
+            Some(index) => match index.extend(&path, &journal.recent, mark) {
+                Err(error) if error.kind() == ErrorKind::InvalidData => true,
+                extended => extended.map(|()| false)?,
+            },
+            None => false,
+        };
+        if damaged {
+            let mut all = Offsets::new();
+            journal.scan(|offset, record| all.extend(index::entries(&record, offset)))?;
+            (journal.index, journal.recent) = (None, all);
+        }
+        if journal.index.is_none() {
+            journal.index = Some(Index::create(&path, &journal.recent, mark)?);
+        }
+        journal.recent.clear();
+        Ok(damaged)
+    }
+
+    /// Makes sure that a write up to `end` would go to the journal, and has the space.
+    fn prepare(&mut self, end: u64, batch: Batch) -> io::Result<()> {
+        self.check_untouched()?;
+        let needed = end.saturating_add(self.reserve);
+        if needed <= self.reserved {
+            return Ok(());
+        }
+        let (file, start) = (&self.journal.file, self.journal.end);
+        let reserve_to = |limit: u64| os::reserve_space(file, start, limit - start).map(|()| limit);
+        // More than is needed, so that few batches have to ask.
+        let reserved = reserve_to(needed.saturating_add(RESERVE)).or_else(|_| reserve_to(needed));
+        self.note_own_write();
+        match (reserved, batch) {
+            (Ok(reserved), _) => self.reserved = reserved,
+            (Err(error), Batch::Ordinary) => return Err(error),
+            // Asked first, because erasing half a write would give up the reserve.
+            (Err(_), Batch::Essential) => os::reserve_space(&self.journal.file, start, end - start)?,
+        }
+        Ok(())
+    }
+
+    /// Fails if someone else has deleted, replaced, cut or extended the journal: what we wrote would be lost.
+    fn check_untouched(&mut self) -> io::Result<()> {
+        let now = self.journal.file.metadata()?;
+        let intact = now.nlink() > 0 && now.len() == self.journal.end;
+        if !intact || Modified::of(&now) != self.modified {
+            // Without a snapshot the next opening reads every line, and reports what became of them.
+            self.diverged = true;
+            if now.nlink() > 0 {
+                let _ = fs::remove_file(self.journal.dir.path().join(SNAPSHOT));
+            }
+        }
+        if intact { Ok(()) } else { Err(io::Error::other("another program has changed or deleted it")) }
+    }
+
+    fn note_own_write(&mut self) {
+        if let Ok(now) = self.journal.file.metadata() {
+            self.modified = Modified::of(&now);
+        }
+    }
+
+    /// Takes back what a failed write left.
+    fn erase(&mut self) -> io::Result<()> {
+        let Journal { file, end, .. } = &self.journal;
+        if file.metadata()?.len() != *end {
+            file.set_len(*end)?;
+            self.reserved = 0;
+            let _ = os::reserve_space(file, *end, self.reserve);
+            file.sync_data()?;
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, error: io::Error, erased: bool) -> Unsaved {
+        self.diverged = true;
+        self.note_own_write();
+        Unsaved { failure: cannot("write", &self.journal.dir.journal())(error), erased }
+    }
+}
