@@ -19,3 +19,6 @@ pub use signals::{Caught, Signals, survive_file_size_limit};
 pub use spawn::{Child, MARKER_VAR, Program, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap};
 pub use stdio::{Input, peek, silence_stdio, terminal_width};
 pub use sweep::{Step, Sweep, is_within};
+
+#[cfg(test)]
+pub(crate) mod tests;

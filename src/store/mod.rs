@@ -28,3 +28,6 @@ pub use journal::Journal;
 pub use lock::{Holder, Lock};
 pub use log::Log;
 pub use writer::{Batch, Unsaved, Writer};
+
+#[cfg(test)]
+mod tests;
