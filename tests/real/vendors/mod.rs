@@ -1,0 +1,49 @@
+//! What the suite must be told of each vendor. Everything else is the same for all of them.
+
+pub mod claude;
+
+use std::path::PathBuf;
+
+use crate::support::{Running, World};
+
+pub trait Vendor: Sync {
+    /// What `--provider` takes, and the name of its program, which is on the world's PATH.
+    fn name(&self) -> &'static str;
+
+    /// Exactly what `status` must list. Each must work, and every other must be `unsupported`.
+    fn capabilities(&self) -> &'static [&'static str];
+
+    /// Points the agent at the scripted model at `url` (`http://127.0.0.1:PORT`), with a dummy key, and stops its
+    /// other traffic. A failing request should be retried once at most.
+    fn seal(&self, world: &mut World, url: &str);
+
+    /// The user's own configuration, which no session may change.
+    fn config_files(&self, world: &World) -> Vec<PathBuf>;
+
+    /// Something for `--model` other than the default, and the name by which the scripted model is then asked for.
+    /// A name that holds `missing` must be refused.
+    fn other_model(&self) -> (&'static str, &'static str);
+
+    /// Something for `--effort` other than the default, which the scripted model's log then shows.
+    fn other_effort(&self) -> &'static str {
+        "low"
+    }
+
+    /// Runs `prompt` as a new conversation of the vendor's own command, in the project, and returns its id.
+    fn begin(&self, world: &World, prompt: &str) -> String;
+
+    /// Opens the conversation in the vendor's own client, and returns once that holds it. The client is sent SIGTERM
+    /// afterwards, and all its processes must then end. `None` if a holder leaves no sign, so that adoption needs
+    /// `--assume-free`.
+    fn hold(&self, world: &World, id: &str) -> Option<Running>;
+
+    /// Flags without which `--native-id` is refused although nobody holds the conversation.
+    fn adoption_flags(&self) -> &'static str {
+        ""
+    }
+
+    /// Flags without which `wake --headless` is refused.
+    fn headless_flags(&self) -> &'static str {
+        ""
+    }
+}
