@@ -1,5 +1,6 @@
 //! The agents: what all drivers have in common, the registry of providers, and a folder for each protocol.
 
+mod claude;
 pub mod delta;
 pub mod diff;
 mod driver;

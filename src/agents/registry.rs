@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Environment, Vendor};
+use super::{Environment, Vendor, claude};
 use crate::model::{Code, Failure, Provider};
 
 /// The provider of a session that has `--command` and no `--provider`.
@@ -20,7 +20,12 @@ pub struct Known {
     pub vendor: &'static dyn Vendor,
 }
 
-pub static PROVIDERS: &[Known] = &[];
+pub static PROVIDERS: &[Known] = &[Known {
+    name: "claude",
+    programs: &["claude"],
+    home_variable: Some(claude::HOME_VARIABLE),
+    vendor: &claude::Claude,
+}];
 
 pub fn find(provider: &Provider) -> Result<&'static Known, Failure> {
     PROVIDERS.iter().find(|known| known.name == provider.as_str()).ok_or_else(|| {

@@ -34,6 +34,11 @@ pub fn boot_id() -> &'static str {
     ID.trim()
 }
 
+/// Names the space in which our pids have their meaning, as `pid:[4026531836]`.
+pub fn pid_namespace() -> Option<String> {
+    fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()
+}
+
 /// What `/proc/PID/stat` says.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stat {

@@ -1,0 +1,107 @@
+//! Reads Claude Code's own files: the transcripts, and the register of its running processes.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Deserializer, Value};
+
+use super::{HOME_VARIABLE, checked, no_conversation, owned, text_of};
+use crate::agents::{Environment, Holder, NativeConversation};
+use crate::model::{Failure, NativeId, Timestamp, head, limits};
+use crate::os::process;
+
+/// A title is written again near the end of the transcript whenever the session is saved.
+const TITLE_WINDOW: u64 = 64 << 10;
+const TITLE_BYTES: usize = 120;
+
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn of(env: &Environment) -> Option<Self> {
+        env.vendor_home(HOME_VARIABLE, ".claude").map(Self)
+    }
+
+    /// Nothing locks a conversation, but each process says in `sessions/PID.json` which one it is on.
+    pub fn holder(&self, id: &NativeId, ours: &dyn Fn(u32) -> bool) -> Holder {
+        let register = match fs::read_dir(self.0.join("sessions")) {
+            Ok(register) => register,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Holder::Nobody,
+            Err(_) => return Holder::Unknown,
+        };
+        let files = register.flatten().map(|entry| entry.path()).filter(|path| has_extension(path, "json"));
+        let mut holder = Holder::Nobody;
+        for entry in files.filter_map(|path| first_value(&path)).filter(|entry| entry["sessionId"] == id.as_str()) {
+            let Some(pid) = entry["pid"].as_u64().and_then(|pid| pid.try_into().ok()) else { continue };
+            // A killed process leaves its entry behind, and its pid may be in use again.
+            let is_same = |started: u64| entry["procStart"].as_str().is_none_or(|said| said.parse() == Ok(started));
+            if process::start_time(pid).is_some_and(is_same) {
+                if !ours(pid) {
+                    return Holder::Process(pid);
+                }
+            } else if is_out_of_sight(&entry) {
+                holder = Holder::Unknown;
+            }
+        }
+        holder
+    }
+
+    pub fn locate(&self, id: &NativeId) -> Result<NativeConversation, Failure> {
+        let name = format!("{}.jsonl", checked(id)?);
+        let copies = self.projects().filter_map(|project| conversation(&project.join(&name)));
+        copies.max_by_key(|copy| copy.updated_at).ok_or_else(|| {
+            no_conversation(id).with_hint("See the ones that it has: sidecall list --native --provider claude")
+        })
+    }
+
+    pub fn conversations(&self) -> Vec<NativeConversation> {
+        let transcripts = self.projects().flat_map(|project| children(&project));
+        transcripts.filter(|path| has_extension(path, "jsonl")).filter_map(|path| conversation(&path)).collect()
+    }
+
+    fn projects(&self) -> impl Iterator<Item = PathBuf> {
+        children(&self.0.join("projects"))
+    }
+}
+
+/// An entry has been seen with the remains of a longer one after it.
+fn first_value(path: &Path) -> Option<Value> {
+    Deserializer::from_slice(&fs::read(path).ok()?).into_iter().next()?.ok()
+}
+
+/// The entry was made in a container that shares this folder, so its pid means nothing here.
+fn is_out_of_sight(entry: &Value) -> bool {
+    entry["pidDomain"].as_str().zip(process::pid_namespace()).is_some_and(|(theirs, ours)| !theirs.ends_with(&ours))
+}
+
+/// `None` unless `path` is a transcript with a message in it. Others cannot be resumed.
+fn conversation(path: &Path) -> Option<NativeConversation> {
+    let native_id = path.file_stem()?.to_str()?.parse().ok().filter(|id| checked(id).is_ok())?;
+    let mut file = File::open(path).ok()?;
+    let metadata = file.metadata().ok()?;
+    let first = entries((&file).take(limits::AGENT_LINE_BYTES as u64)).find(|entry| entry["type"] == "user")?;
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(TITLE_WINDOW))).ok()?;
+    let latest: Vec<_> = entries(file.take(TITLE_WINDOW)).collect();
+    let named = |field: &str| latest.iter().rev().find_map(|entry| owned(&entry[field]));
+    let title = named("customTitle").or_else(|| named("aiTitle"));
+    let title = title.unwrap_or_else(|| text_of(&first["message"]["content"]));
+    Some(NativeConversation {
+        native_id,
+        cwd: first["cwd"].as_str().map(PathBuf::from),
+        title: title.trim().lines().next().map(|line| head(line, TITLE_BYTES).to_owned()),
+        updated_at: metadata.modified().ok().map(|time| Timestamp::from(time).utc()),
+        headless_only: false,
+    })
+}
+
+fn entries(lines: impl Read) -> impl Iterator<Item = Value> {
+    BufReader::new(lines).split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}

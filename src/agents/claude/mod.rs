@@ -1,0 +1,145 @@
+//! Claude Code, driven by its own stream-json protocol.
+
+mod asks;
+mod catalog;
+mod control;
+mod files;
+mod headless;
+mod live;
+mod outcome;
+mod rewind;
+mod text;
+mod tools;
+mod turn;
+
+#[cfg(test)]
+mod tests;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use self::live::Live;
+use super::{Driver, Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use crate::model::{Code, Failure, Headless, Mode, NativeId, Opening};
+
+pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+const ARGUMENTS: [&str; 6] = [
+    "-p",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    "--verbose",
+    "--include-partial-messages",
+    "--permission-prompt-tool=stdio",
+];
+/// What a caller inherits when it is itself a tool of Claude Code. They describe that session, not ours.
+const INHERITED: [&str; 7] = [
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+];
+/// Outranks an effort that is set in any other way.
+const EFFORT_VARIABLE: &str = "CLAUDE_CODE_EFFORT_LEVEL";
+
+pub struct Claude;
+
+impl Vendor for Claude {
+    fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
+        launch(start, |live| Box::new(live))
+    }
+
+    fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        if turn.cloud_env.is_some() {
+            return Err(Failure::new(Code::Unsupported, "Claude Code has no --cloud-env"));
+        }
+        launch(start, |live| Box::new(headless::OneTurn::new(live, turn)))
+    }
+
+    fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> Holder {
+        files::Home::of(env).map_or(Holder::Unknown, |home| home.holder(id, ours))
+    }
+
+    fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        files::Home::of(env).map(|home| home.locate(id)).transpose()
+    }
+
+    fn conversations(&self, env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        Ok(files::Home::of(env).map(|home| home.conversations()).unwrap_or_default())
+    }
+}
+
+/// Instructions, schema and MCP servers go over stdin: argv is public, and a file is out of a container's reach.
+fn launch(start: &Start<'_>, driver: impl FnOnce(Live) -> Box<dyn Driver>) -> Result<Launch, Failure> {
+    if start.tuning.sandbox.is_some() {
+        return Err(Failure::new(Code::Unsupported, "Claude Code has no --sandbox"));
+    }
+    let (id, opening) = opening(start.opening)?;
+    let mut args: Vec<OsString> = ARGUMENTS.map(Into::into).into();
+    args.extend(["--permission-mode", mode_name(start.tuning.mode)].map(Into::into));
+    args.extend(opening.into_iter().map(Into::into));
+    if !start.tuning.mcp_disabled.is_empty() {
+        // Its own switch for a server would be saved in the user's configuration.
+        let denied: Vec<_> = start.tuning.mcp_disabled.iter().map(|name| json!({"serverName": name})).collect();
+        args.extend(["--settings".into(), json!({"deniedMcpServers": denied}).to_string().into()]);
+    }
+    let unset = INHERITED.into_iter().chain(start.tuning.effort.as_ref().map(|_| EFFORT_VARIABLE));
+    let mut env: Vec<_> = unset.map(|name| (name.into(), None)).collect();
+    env.push(("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING".into(), Some("true".into())));
+    Ok(Launch { args, env, files: Vec::new(), driver: driver(Live::new(id, start)) })
+}
+
+/// The id that the conversation will have, and the arguments that open it.
+fn opening(opening: &Opening) -> Result<(NativeId, Vec<String>), Failure> {
+    let new = Uuid::new_v4().to_string();
+    let (id, args) = match opening {
+        Opening::New => (new.as_str(), vec!["--session-id", &new]),
+        Opening::Resume(id) => (id.as_str(), vec!["--resume", checked(id)?]),
+        Opening::Fork(id) => (new.as_str(), vec!["--resume", checked(id)?, "--fork-session", "--session-id", &new]),
+    };
+    let id = id.parse().map_err(|rule| Failure::new(Code::Internal, rule))?;
+    Ok((id, args.into_iter().map(str::to_owned).collect()))
+}
+
+/// `--resume` would take anything but a UUID for a title or a path.
+fn checked(id: &NativeId) -> Result<&str, Failure> {
+    match Uuid::try_parse(id.as_str()) {
+        Ok(_) => Ok(id.as_str()),
+        Err(_) => Err(no_conversation(id)),
+    }
+}
+
+fn no_conversation(id: &NativeId) -> Failure {
+    Failure::new(Code::ConversationLost, format!("Claude Code has no conversation {id}"))
+}
+
+fn mode_name(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Ask => "default",
+        Mode::Plan => "plan",
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn word(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn owned(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// The text of a `content`, which is a string or a list of blocks.
+fn text_of(content: &Value) -> String {
+    let blocks = list(content).iter().filter_map(|block| block["text"].as_str());
+    content.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,1 @@
+//! The driver on frames shaped like those that Claude Code sends.

@@ -1,0 +1,79 @@
+//! The answer's text. It comes twice: in deltas, and then whole, a block at a time.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::agents::Outbox;
+use crate::model::AgentEvent;
+
+/// The current message.
+#[derive(Default)]
+pub struct Text {
+    /// The API's id for it.
+    id: String,
+    /// Its blocks that have come whole.
+    settled: String,
+    /// Deltas have come since.
+    streaming: bool,
+}
+
+impl Text {
+    /// Notes that a delta has been passed on.
+    pub fn streamed(&mut self) {
+        self.streaming = true;
+    }
+
+    /// What follows belongs to the message with this id.
+    pub fn enter(&mut self, id: &str, out: &mut Outbox) {
+        if id == self.id {
+            return;
+        }
+        if self.streaming {
+            // The stream broke off and the request was made again, so the model never said this.
+            out.emit(AgentEvent::Message(std::mem::take(&mut self.settled)));
+        }
+        out.emit(AgentEvent::MessageBreak);
+        *self = Self { id: id.to_owned(), ..Self::default() };
+    }
+
+    pub fn block(&mut self, text: &str, out: &mut Outbox) {
+        self.settled.push_str(text);
+        self.streaming = false;
+        out.emit(AgentEvent::Message(self.settled.clone()));
+    }
+
+    pub fn tool_called(&mut self) {
+        self.settled.clear();
+        self.streaming = false;
+    }
+}
+
+/// The text of `line`, if it is a delta of the main agent's. Each line has an id of its own, so none can be skipped
+/// by its likeness to the last, but no tree is built.
+pub fn delta(line: &str) -> Option<Cow<'_, str>> {
+    #[derive(Deserialize)]
+    struct Line<'a> {
+        #[serde(borrow)]
+        event: Event<'a>,
+        parent_tool_use_id: Option<IgnoredAny>,
+    }
+    #[derive(Deserialize)]
+    struct Event<'a> {
+        #[serde(borrow)]
+        delta: Delta<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Delta<'a> {
+        r#type: &'a str,
+        #[serde(borrow)]
+        text: Cow<'a, str>,
+    }
+
+    if !line.starts_with(r#"{"type":"stream_event","event":{"type":"content_block_delta","#) {
+        return None;
+    }
+    let Line { event: Event { delta }, parent_tool_use_id } = serde_json::from_str(line).ok()?;
+    (delta.r#type == "text_delta" && parent_tool_use_id.is_none()).then_some(delta.text)
+}
