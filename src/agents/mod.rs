@@ -1,7 +1,9 @@
 //! The agents: what all drivers have in common, the registry of providers, and a folder for each protocol.
 
+pub mod acp;
 mod claude;
 pub mod delta;
+pub mod demo;
 pub mod diff;
 mod driver;
 pub mod env_file;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Environment, Vendor, claude};
+use super::acp::Plain;
+use super::{Environment, Vendor, claude, demo};
 use crate::model::{Code, Failure, Provider};
 
 /// The provider of a session that has `--command` and no `--provider`.
@@ -20,12 +21,37 @@ pub struct Known {
     pub vendor: &'static dyn Vendor,
 }
 
-pub static PROVIDERS: &[Known] = &[Known {
-    name: "claude",
-    programs: &["claude"],
-    home_variable: Some(claude::HOME_VARIABLE),
-    vendor: &claude::Claude,
-}];
+pub static PROVIDERS: &[Known] = &[
+    Known {
+        name: "claude",
+        programs: &["claude"],
+        home_variable: Some(claude::HOME_VARIABLE),
+        vendor: &claude::Claude,
+    },
+    plain("gemini", &["gemini"], &Plain::new(&["--acp"])),
+    plain("opencode", &["opencode"], &Plain::new(&["acp"])),
+    plain("copilot", &["copilot"], &Plain::new(&["--acp", "--stdio"])),
+    plain("qwen", &["qwen"], &Plain::new(&["--acp"])),
+    plain("droid", &["droid"], &Plain::new(&["exec", "--output-format", "acp"])),
+    plain("devin", &["devin"], &Plain::new(&["acp"])),
+    plain("openclaw", &["openclaw"], &Plain::new(&["acp"])),
+    plain("pi", &["pi-acp"], &Plain::new(&[])),
+    plain("kiro", &["kiro-cli-chat"], &Plain::new(&["acp"])),
+    plain("kilo", &["kilo"], &Plain::new(&["acp"])),
+    plain("junie", &["junie"], &Plain::new(&["--acp=true"])),
+    plain("qoder", &["qodercli"], &Plain::new(&["--acp"])),
+    plain("iflow", &["iflow"], &Plain::new(&["--experimental-acp"])),
+    plain("trae", &["traecli"], &Plain::new(&["acp", "serve"])),
+    plain("poolside", &["pool"], &Plain::new(&["acp"])),
+    plain("fast-agent", &["fast-agent-mcp"], &Plain::new(&["acp"])),
+    plain(BY_COMMAND, &[], &Plain::new(&[])),
+    plain(DEMO, &[], &demo::VENDOR),
+];
+
+/// An ACP agent that needs no dialect.
+const fn plain(name: &'static str, programs: &'static [&'static str], vendor: &'static Plain) -> Known {
+    Known { name, programs, home_variable: None, vendor }
+}
 
 pub fn find(provider: &Provider) -> Result<&'static Known, Failure> {
     PROVIDERS.iter().find(|known| known.name == provider.as_str()).ok_or_else(|| {

@@ -1,0 +1,152 @@
+//! What a tool call would do, as a preview for people and a target for rules.
+//!
+//! ACP leaves a tool's input to the agent, so it is read by the names that agents commonly use. Whatever is not
+//! understood is shown as it is, and no rule for a command vouches for it.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use super::tools::ToolCall;
+use crate::agents::diff;
+use crate::model::{Action, Kind, Target, to_json};
+
+const COMMAND: &[&str] = &["command", "cmd"];
+const DIRECTORY: &[&str] = &["cwd", "workdir", "directory", "dir_path", "working_directory", "workingDirectory"];
+const FILE: &[&str] = &["path", "file_path", "filePath", "filepath", "absolute_path", "abs_path", "target_file"];
+const CONTENT: &[&str] = &["content", "contents", "file_text"];
+const OLD: &[&str] = &["old_string", "oldString", "old_str"];
+const NEW: &[&str] = &["new_string", "newString", "new_str"];
+/// Names of paths that do not end in `path`, `file` or `directory`.
+const OTHER_PATHS: &[&str] = &["source", "src", "from", "destination", "dest", "to", "target", "paths", "files"];
+/// These change neither what runs nor where.
+const REMARKS: &[&str] = &[
+    "description",
+    "explanation",
+    "variant",
+    "timeout",
+    "timeout_ms",
+    "disable_timeout",
+    "background",
+    "is_background",
+    "run_in_background",
+];
+
+pub fn of(call: &ToolCall) -> Action {
+    let kind = call.our_kind();
+    let mut unread = Unread::of(&call.input);
+    let (shown, target) = match kind {
+        Kind::Shell => command(&mut unread).unwrap_or((None, Target::Unknown)),
+        Kind::Edit => (change(call, &mut unread), paths(call)),
+        Kind::Read => (unread.take(FILE).or_else(|| lines(&call.locations)), paths(call)),
+        Kind::Fetch => {
+            unread.take(&["url"]).map_or((None, Target::Unknown), |url| (Some(url.clone()), Target::Name(url)))
+        }
+        Kind::Plan => (unread.take(&["plan"]).or_else(|| lines(&call.texts)), Target::Name(call.name.clone())),
+        Kind::Mcp | Kind::Other => {
+            let name = call.mcp_tool().unwrap_or_else(|| call.name.clone());
+            ((!call.input.is_null()).then(|| format!("{name} {}", call.input)), Target::Name(name))
+        }
+    };
+    let preview = match (kind, shown) {
+        (Kind::Mcp | Kind::Other, shown) => shown,
+        (_, Some(shown)) if unread.0.is_empty() => Some(shown),
+        (_, Some(shown)) => Some(format!("{}\n{}", shown.strip_suffix('\n').unwrap_or(&shown), Value::from(unread.0))),
+        (_, None) if call.input.is_null() || (call.input.is_object() && Unread::of(&call.input).0.is_empty()) => None,
+        (_, None) => Some(call.input.to_string()),
+    };
+    let (tool, call_id) = (call.shown_name(), call.id.clone());
+    Action { tool, kind, call_id, input: whole_input(call), preview, target, leaves_sandbox: false }
+}
+
+/// The members of an input that the preview does not show yet.
+struct Unread(Map<String, Value>);
+
+impl Unread {
+    fn of(input: &Value) -> Self {
+        let members = input.as_object().into_iter().flatten();
+        let telling = members.filter(|(name, value)| !REMARKS.contains(&name.as_str()) && !value.is_null());
+        Self(telling.map(|(name, value)| (name.clone(), value.clone())).collect())
+    }
+
+    /// The text of the first member with one of these names.
+    fn take(&mut self, names: &[&str]) -> Option<String> {
+        let name = names.iter().find(|name| self.0.get(**name).is_some_and(Value::is_string))?;
+        self.0.shift_remove(*name)?.as_str().map(str::to_owned)
+    }
+}
+
+fn command(unread: &mut Unread) -> Option<(Option<String>, Target)> {
+    let line = unread.take(COMMAND).or_else(|| {
+        let words: Vec<String> = serde_json::from_value(unread.0.shift_remove("command")?).ok()?;
+        Some(shell_words::join(words))
+    })?;
+    let cwd = unread.take(DIRECTORY).filter(|cwd| !cwd.is_empty());
+    let shown = cwd.as_ref().map_or_else(|| line.clone(), |cwd| format!("cd {}\n{line}", shell_words::quote(cwd)));
+    let understood = unread.0.is_empty() && cwd.as_deref().is_none_or(is_literal);
+    let target = if understood { Target::Command { line, cwd: cwd.map(PathBuf::from) } } else { Target::Unknown };
+    Some((Some(shown), target))
+}
+
+fn change(call: &ToolCall, unread: &mut Unread) -> Option<String> {
+    let [path, content, old, new] = [FILE, CONTENT, OLD, NEW].map(|names| unread.take(names));
+    if !call.diffs.is_empty() {
+        return Some(call.diffs.iter().map(|it| diff::unified(&it.path, it.old.as_deref(), &it.new)).collect());
+    }
+    match (path?, content, old, new) {
+        (path, Some(content), None, None) => {
+            Some(format!("Writes {path}, whether or not it exists:\n{}", diff::unified(&path, None, &content)))
+        }
+        (path, None, Some(old), Some(new)) => Some(diff::unified(&path, Some(&(old + "\n")), &(new + "\n"))),
+        (path, None, None, None) if call.kind == "delete" => Some(format!("Deletes {path}")),
+        _ => None,
+    }
+}
+
+fn paths(call: &ToolCall) -> Target {
+    let names_path = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        OTHER_PATHS.contains(&name.as_str()) || ["path", "file", "directory"].iter().any(|end| name.ends_with(end))
+    };
+    let members = call.input.as_object().into_iter().flatten().filter(|(name, _)| names_path(name));
+    let in_input = members.flat_map(|(_, value)| super::items(value).chain([value])).filter_map(Value::as_str);
+    let told = call.locations.iter().chain(call.diffs.iter().map(|diff| &diff.path)).map(String::as_str);
+    let mut paths: Vec<_> = told.chain(in_input).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    let needed = if call.kind == "move" { 2 } else { 1 };
+    match paths.len() >= needed && paths.iter().all(|path| is_literal(path)) {
+        true => Target::Paths(paths.into_iter().map(PathBuf::from).collect()),
+        false => Target::Unknown,
+    }
+}
+
+/// An agent may expand these, and then the path is not the one that a rule would judge.
+fn is_literal(path: &str) -> bool {
+    !path.starts_with(['~', '$']) && !path.starts_with("file:")
+}
+
+fn lines(texts: &[String]) -> Option<String> {
+    (!texts.is_empty()).then(|| texts.join("\n"))
+}
+
+/// The raw input, with whatever else the preview rests on.
+fn whole_input(call: &ToolCall) -> Value {
+    let mut input = match &call.input {
+        Value::Object(_) => call.input.clone(),
+        Value::Null => json!({}),
+        other => json!({"input": other}),
+    };
+    let beside = [
+        ("diffs", to_json(&call.diffs)),
+        ("locations", to_json(&call.locations)),
+        ("texts", to_json(if call.our_kind() == Kind::Plan { &call.texts[..] } else { &[] })),
+    ];
+    for (name, list) in beside.into_iter().filter(|(_, list)| super::items(list).len() > 0) {
+        if input.get(name).is_some() {
+            input = json!({"input": input});
+        }
+        input[name] = list;
+    }
+    input
+}

@@ -1,0 +1,103 @@
+//! The places where a vendor may differ from plain ACP. Each default is what the protocol says.
+
+use std::io;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::link::Link;
+use super::permission::Permission;
+use super::tools::ToolCall;
+use crate::agents::Outbox;
+use crate::agents::rpc::RpcError;
+use crate::model::{Capabilities, Control, ControlId, Message, NativeId};
+
+pub type Response = Result<Value, RpcError>;
+
+pub trait Dialect: 'static {
+    /// What the dialect's own requests are sent for.
+    type Call;
+
+    /// The authentication method that takes up stored credentials, if the agent waits to be told.
+    const LOGIN: Option<&'static str> = None;
+
+    /// Corrects what the agent has advertised.
+    fn amend(&self, capabilities: &mut Capabilities);
+
+    fn resume_command(&self, _id: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The `_meta` of a standard request that is about to be sent, or null.
+    fn meta(&mut self, _method: &str) -> Value {
+        Value::Null
+    }
+
+    /// The vendor's own request for a copy of a conversation. Its result names one that is yet to be resumed.
+    fn fork(&self, _source: &NativeId, _cwd: &str) -> Option<(&'static str, Value)> {
+        None
+    }
+
+    /// The conversation is open, and not yet tuned.
+    fn opened(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    /// What to put before a text so that it is not taken for a command.
+    fn shield(&self, text: &str, link: &Link<Self::Call>) -> &'static str {
+        // A space would not do, because some agents trim the text first.
+        if link.offers.might_be_command(text) { "\u{2060}" } else { "" }
+    }
+
+    /// A turn is open, and its prompt is about to be sent.
+    fn prompting(&mut self, _message: &Message, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    /// The prompt has been answered.
+    fn answered(&mut self, response: Response, link: &mut Link<Self::Call>, out: &mut Outbox) {
+        let end = link.ending(response, out);
+        link.end_turn(end, out);
+    }
+
+    fn interrupt(&mut self, link: &mut Link<Self::Call>, out: &mut Outbox) {
+        link.cancel(out);
+    }
+
+    /// Whether a chunk of text may be something other than the answer. It then goes to [`Self::overhear`].
+    fn claims(&self, _text: &str) -> bool {
+        false
+    }
+
+    fn overhear(&mut self, _text: &str, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    /// Fills in what the vendor puts in places of its own. False while the call's input is still arriving.
+    fn complete(&mut self, _call: &mut ToolCall) -> bool {
+        true
+    }
+
+    fn permission(&mut self, permission: Permission, link: &mut Link<Self::Call>, out: &mut Outbox) {
+        permission.ask(link, out);
+    }
+
+    /// A request that is not in the protocol.
+    fn request(&mut self, id: Value, method: &str, _params: Value, link: &mut Link<Self::Call>, out: &mut Outbox) {
+        link.refuse(&id, method, out);
+    }
+
+    /// Sees every notification before the driver does.
+    fn notification(&mut self, _method: &str, _params: &Value, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    /// Takes a control on, or hands it back to the driver.
+    fn control(
+        &mut self,
+        _id: ControlId,
+        control: Control,
+        _link: &mut Link<Self::Call>,
+        _out: &mut Outbox,
+    ) -> Option<Control> {
+        Some(control)
+    }
+
+    fn response(&mut self, _call: Self::Call, _response: Response, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    fn timer(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    fn file_read(&mut self, _: &Path, _tail: io::Result<Vec<u8>>, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+}

@@ -1,0 +1,72 @@
+//! The Agent Client Protocol: one driver for every agent that speaks it, and a dialect for each vendor that strays.
+
+#![allow(dead_code)]
+
+mod action;
+mod dialect;
+mod driver;
+mod form;
+mod link;
+mod offers;
+mod opening;
+mod permission;
+mod tools;
+mod tuning;
+mod turn;
+mod updates;
+
+use std::ffi::OsString;
+
+use serde_json::Value;
+
+use self::dialect::Dialect;
+use self::driver::Acp;
+use super::{Launch, Start, Vendor};
+use crate::model::{Capabilities, Capability, Failure};
+
+/// An agent of which we know only the arguments that make it speak ACP.
+#[derive(Clone, Copy)]
+pub struct Plain {
+    args: &'static [&'static str],
+    lacks: &'static [Capability],
+}
+
+impl Plain {
+    pub const fn new(args: &'static [&'static str]) -> Self {
+        Self { args, lacks: &[] }
+    }
+
+    /// Leaves out what the protocol takes for granted and this agent does not do.
+    pub const fn without(self, lacks: &'static [Capability]) -> Self {
+        Self { lacks, ..self }
+    }
+}
+
+impl Vendor for Plain {
+    fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
+        Ok(launch(self.args, *self, start))
+    }
+}
+
+impl Dialect for Plain {
+    type Call = ();
+
+    fn amend(&self, capabilities: &mut Capabilities) {
+        capabilities.retain(|capability| !self.lacks.contains(capability));
+    }
+}
+
+fn launch(args: &[&str], dialect: impl Dialect, start: &Start<'_>) -> Launch {
+    let args = args.iter().map(OsString::from).collect();
+    Launch { args, env: Vec::new(), files: Vec::new(), driver: Box::new(Acp::new(dialect, start)) }
+}
+
+/// The items of a list. Anything else has none.
+fn items(list: &Value) -> std::slice::Iter<'_, Value> {
+    list.as_array().map_or(&[][..], Vec::as_slice).iter()
+}
+
+/// A string that says something.
+fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}

@@ -1,0 +1,192 @@
+//! Tool calls. An agent describes one over several frames, so each is pieced together here until it ends.
+
+use std::collections::VecDeque;
+
+use serde_json::Value;
+
+use super::dialect::Dialect;
+use super::driver::Acp;
+use super::{items, text};
+use crate::agents::Outbox;
+use crate::agents::rpc::take;
+use crate::model::{AgentEvent, Kind, head, redact};
+
+/// An agent need not end its calls, so past this many the oldest is forgotten.
+const MOST_OPEN: usize = 256;
+const NAME_BYTES: usize = 200;
+
+#[derive(Default)]
+pub struct Tools(VecDeque<ToolCall>);
+
+#[derive(Debug, Clone, Default)]
+pub struct ToolCall {
+    pub id: String,
+    /// The tool's own name if the agent gives one, or else the call's first title.
+    pub name: String,
+    /// In ACP's words.
+    pub kind: String,
+    pub input: Value,
+    pub locations: Vec<String>,
+    pub diffs: Vec<Diff>,
+    /// The text blocks of the latest content.
+    pub texts: Vec<String>,
+    /// `SERVER/TOOL`, where the name does not say so.
+    pub mcp: Option<String>,
+    pub meta: Value,
+    /// Whether it ended well, once it has.
+    pub outcome: Option<bool>,
+    /// A subagent's, or begun outside any turn.
+    apart: bool,
+    announced: bool,
+}
+
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Diff {
+    pub path: String,
+    pub old: Option<String>,
+    pub new: String,
+}
+
+impl Tools {
+    pub fn end_turn(&mut self) {
+        self.0.retain(|call| call.apart);
+    }
+
+    fn remove(&mut self, id: &str) -> Option<ToolCall> {
+        self.0.remove(self.0.iter().position(|call| call.id == id)?)
+    }
+
+    fn keep(&mut self, call: ToolCall) {
+        if self.0.len() == MOST_OPEN {
+            self.0.pop_front();
+        }
+        self.0.push_back(call);
+    }
+}
+
+impl ToolCall {
+    /// A call that the vendor asks about by a request of its own.
+    pub fn new(id: &Value, name: &str, kind: &str, input: Value) -> Self {
+        Self { id: text(id).unwrap_or_default(), name: name.into(), kind: kind.into(), input, ..Self::default() }
+    }
+
+    pub fn our_kind(&self) -> Kind {
+        match self.kind.as_str() {
+            _ if self.mcp_tool().is_some() => Kind::Mcp,
+            "read" | "search" => Kind::Read,
+            "edit" | "delete" | "move" => Kind::Edit,
+            "execute" => Kind::Shell,
+            "fetch" => Kind::Fetch,
+            "switch_mode" => Kind::Plan,
+            _ => Kind::Other,
+        }
+    }
+
+    pub fn mcp_tool(&self) -> Option<String> {
+        let by_name =
+            || self.name.strip_prefix("mcp__")?.split_once("__").map(|(server, tool)| format!("{server}/{tool}"));
+        self.mcp.clone().or_else(by_name)
+    }
+
+    /// A title may quote the whole command, secrets and all.
+    pub fn shown_name(&self) -> String {
+        let name = if self.name.is_empty() { "tool" } else { &self.name };
+        head(&redact::text(name), NAME_BYTES).to_owned()
+    }
+
+    pub fn started(&self) -> AgentEvent {
+        let (id, input) = (self.id.clone(), self.input.clone());
+        AgentEvent::ToolStarted { id, tool: self.shown_name(), kind: self.our_kind(), input }
+    }
+
+    fn merge(&mut self, news: &mut Value) {
+        let title = text(&news["title"]).filter(|_| self.name.is_empty());
+        if let Some(name) = text(&news["name"]).or(title) {
+            self.name = name;
+        }
+        if let Some(kind) = text(&news["kind"]) {
+            self.kind = kind;
+        }
+        for (field, member) in [(&mut self.input, "rawInput"), (&mut self.meta, "_meta")] {
+            if !news[member].is_null() {
+                *field = take(news, member);
+            }
+        }
+        if news["locations"].is_array() {
+            self.locations = items(&news["locations"]).filter_map(|location| text(&location["path"])).collect();
+        }
+        if news["content"].is_array() {
+            self.texts = items(&news["content"]).filter_map(|block| text(&block["content"]["text"])).collect();
+            // A request often has a sentence for its content, where an earlier frame had the change.
+            let diffs: Vec<_> = items(&news["content"]).filter_map(Diff::of).collect();
+            if !diffs.is_empty() {
+                self.diffs = diffs;
+            }
+        }
+        self.outcome = match news["status"].as_str() {
+            Some("completed") => Some(true),
+            Some("failed") => Some(false),
+            _ => None,
+        };
+    }
+}
+
+impl Diff {
+    fn of(block: &Value) -> Option<Self> {
+        let (path, new) = (text(&block["path"])?, block["newText"].as_str()?.to_owned());
+        Some(Self { path, old: block["oldText"].as_str().map(str::to_owned), new })
+    }
+}
+
+impl<D: Dialect> Acp<D> {
+    pub(super) fn tool_update(&mut self, mut update: Value, ours: bool, out: &mut Outbox) {
+        let mut call = self.absorb(&mut update, ours);
+        let is_whole = self.dialect.complete(&mut call);
+        // The late end of a call that nothing is known of belongs to an earlier turn.
+        let is_news = !call.name.is_empty() && (is_whole || call.outcome.is_some());
+        if is_news {
+            self.announce(&mut call, out);
+        }
+        match call.outcome {
+            None => self.link.tools.keep(call),
+            Some(ok) if call.announced => {
+                let output = match &update["rawOutput"] {
+                    Value::String(output) if update["content"].is_null() || call.texts.is_empty() => output.clone(),
+                    Value::Object(_) if update["content"].is_null() => update["rawOutput"].to_string(),
+                    _ => call.texts.join("\n"),
+                };
+                out.emit(AgentEvent::ToolEnded { id: call.id, ok, output });
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// All that is known of the call that a request is about.
+    pub(super) fn tool_asked_about(&mut self, mut news: Value, ours: bool, out: &mut Outbox) -> ToolCall {
+        let mut call = self.absorb(&mut news, ours);
+        if self.dialect.complete(&mut call) {
+            self.announce(&mut call, out);
+        }
+        // Calls without an id cannot be told apart, and one must never be shown with another's input.
+        if !call.id.is_empty() {
+            self.link.tools.keep(call.clone());
+        }
+        call
+    }
+
+    fn absorb(&mut self, news: &mut Value, ours: bool) -> ToolCall {
+        let id = text(&news["toolCallId"]).unwrap_or_default();
+        let earlier = self.link.tools.remove(&id).filter(|_| !id.is_empty());
+        let apart = !ours || self.link.turn.is_none();
+        let mut call = earlier.unwrap_or(ToolCall { id, apart, ..ToolCall::default() });
+        call.merge(news);
+        call
+    }
+
+    fn announce(&mut self, call: &mut ToolCall, out: &mut Outbox) {
+        if !call.apart && !std::mem::replace(&mut call.announced, true) {
+            self.link.accept(None, out);
+            out.emit(call.started());
+        }
+    }
+}
