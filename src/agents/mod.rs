@@ -2,6 +2,7 @@
 
 pub mod acp;
 mod claude;
+mod codex;
 pub mod delta;
 pub mod demo;
 pub mod diff;

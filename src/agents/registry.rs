@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::acp::Plain;
-use super::{Environment, Vendor, claude, demo};
+use super::{Environment, Vendor, claude, codex, demo};
 use crate::model::{Code, Failure, Provider};
 
 /// The provider of a session that has `--command` and no `--provider`.
@@ -28,6 +28,7 @@ pub static PROVIDERS: &[Known] = &[
         home_variable: Some(claude::HOME_VARIABLE),
         vendor: &claude::Claude,
     },
+    Known { name: "codex", programs: &["codex"], home_variable: Some(codex::HOME_VARIABLE), vendor: &codex::Codex },
     plain("gemini", &["gemini"], &Plain::new(&["--acp"])),
     plain("opencode", &["opencode"], &Plain::new(&["acp"])),
     plain("copilot", &["copilot"], &Plain::new(&["--acp", "--stdio"])),

@@ -1,0 +1,148 @@
+//! The driver for `codex exec --json`. Only `turn.completed` is success, whatever the exit status.
+
+use std::process::ExitStatus;
+
+use serde_json::Value;
+
+use crate::agents::codex::tools::{self, Call};
+use crate::agents::codex::{errors, text};
+use crate::agents::{Driver, Outbox, trouble};
+use crate::model::{AgentCommand, AgentEvent, Code, Failure, Kind, NativeId, Sandbox, TurnEnd, Usage, tail};
+
+const STDERR_BYTES: usize = 2 << 10;
+
+pub struct Exec {
+    prompt: String,
+    /// The thread and its sandbox, unless this is a new task in the cloud.
+    resumed: Option<(NativeId, Sandbox)>,
+    stage: Stage,
+    last_error: Option<String>,
+}
+
+#[derive(PartialEq)]
+enum Stage {
+    Launched,
+    Opened,
+    Ended,
+}
+
+impl Exec {
+    pub fn resuming(id: &NativeId, sandbox: Sandbox, prompt: String) -> Self {
+        Self { resumed: Some((id.clone(), sandbox)), ..Self::in_cloud(prompt) }
+    }
+
+    pub fn in_cloud(prompt: String) -> Self {
+        Self { prompt, resumed: None, stage: Stage::Launched, last_error: None }
+    }
+
+    fn end(&mut self, end: TurnEnd, out: &mut Outbox) {
+        self.stage = Stage::Ended;
+        out.emit(AgentEvent::TurnEnded(end));
+    }
+
+    fn opened(&mut self, thread: &str, out: &mut Outbox) {
+        self.stage = Stage::Opened;
+        match &self.resumed {
+            Some((id, _)) if id.as_str() != thread => {
+                let message = format!("Codex was to resume {id}, and began {thread} instead");
+                self.end(TurnEnd::Failed(Failure::new(Code::ConversationLost, message)), out);
+            }
+            Some(_) => {}
+            None => out.emit(AgentEvent::Notice(format!("the cloud task is {thread}"))),
+        }
+    }
+
+    fn item_completed(&self, item: &Value, out: &mut Outbox) {
+        match (text(&item["type"]), Call::of(item)) {
+            ("agent_message", _) => {
+                out.emit(AgentEvent::MessageBreak);
+                out.text(text(&item["text"]));
+            }
+            ("error", _) => out.log(format!("Codex warns: {}", text(&item["message"]))),
+            (_, Some(call)) => {
+                out.emit(tools::ended(item));
+                if self.was_refused(call.kind, item) {
+                    out.emit(call.refused("it needed an approval, and a headless turn has nobody to ask"));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `exec` reports a call whose approval it refused as one that failed.
+    fn was_refused(&self, kind: Kind, item: &Value) -> bool {
+        let never_ran = match kind {
+            Kind::Shell => item["exit_code"].is_null(),
+            Kind::Edit => matches!(self.resumed, Some((_, Sandbox::ReadOnly))),
+            Kind::Mcp => {
+                ["user rejected", "user cancelled"].iter().any(|cue| text(&item["error"]["message"]).starts_with(cue))
+            }
+            _ => false,
+        };
+        item["status"] == "declined" || (item["status"] == "failed" && never_ran)
+    }
+}
+
+impl Driver for Exec {
+    fn start(&mut self, out: &mut Outbox) {
+        out.input.append(&mut std::mem::take(&mut self.prompt).into_bytes());
+        out.close_input();
+    }
+
+    fn frame(&mut self, frame: Value, out: &mut Outbox) {
+        match text(&frame["type"]) {
+            _ if self.stage == Stage::Ended => {}
+            "thread.started" => self.opened(text(&frame["thread_id"]), out),
+            "turn.started" => out.emit(AgentEvent::Accepted { native_turn: None }),
+            "item.started" => {
+                out.events.extend(Call::of(&frame["item"]).map(|call| call.started(text(&frame["item"]["id"]))))
+            }
+            "item.completed" => self.item_completed(&frame["item"], out),
+            "error" => match trouble::failure(None, text(&frame["message"])) {
+                // It would send the same credentials five more times.
+                failure if failure.code == Code::AuthRequired => self.end(TurnEnd::Failed(failure), out),
+                failure => out.emit(AgentEvent::Notice(self.last_error.insert(failure.message).clone())),
+            },
+            "turn.completed" => {
+                let tokens = |name: &str| frame["usage"][name].as_u64();
+                let usage = Usage {
+                    input_tokens: tokens("input_tokens"),
+                    output_tokens: tokens("output_tokens"),
+                    cached_input_tokens: tokens("cached_input_tokens"),
+                    cost_usd: None,
+                };
+                // These are the thread's totals, and a new task's thread has had this turn alone.
+                out.emit(if self.resumed.is_some() { AgentEvent::Totals(usage) } else { AgentEvent::Usage(usage) });
+                self.end(TurnEnd::Completed(None), out);
+            }
+            "turn.failed" => self.end(TurnEnd::Failed(errors::of_turn(&frame["error"])), out),
+            _ => {}
+        }
+    }
+
+    /// It reads nothing after the prompt, so only a signal stops it.
+    fn command(&mut self, _command: AgentCommand, _out: &mut Outbox) {}
+
+    fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
+        match (&self.stage, self.last_error.take()) {
+            (Stage::Launched, _) if status.code().is_some_and(|code| code != 0) => {
+                self.end(TurnEnd::Rejected(refusal(status, stderr)), out);
+            }
+            (Stage::Opened, Some(error)) if status.code().is_some_and(|code| code != 0) => {
+                self.end(TurnEnd::Failed(trouble::failure(None, &error)), out);
+            }
+            // With no ending from Codex, the turn is lost.
+            _ => {}
+        }
+    }
+}
+
+/// Why the command left before it opened a thread. Its own last word follows the logs on stderr.
+pub fn refusal(status: ExitStatus, stderr: &str) -> Failure {
+    let said = stderr.rsplit_once("Error: ").map_or(stderr, |(_, said)| said);
+    match tail(said.trim(), STDERR_BYTES) {
+        "" => Failure::new(Code::StartFailed, format!("Codex ended with {status} and said nothing")),
+        said if said.contains("Sign in") || said.contains("signed in") => trouble::failure(Some(401), said),
+        said => errors::of_opening(said),
+    }
+}

@@ -1,0 +1,191 @@
+//! Our settings in Codex's terms, and changing them in a thread that is open.
+
+use serde_json::{Value, json};
+
+use super::{AppServer, Purpose, done};
+use crate::agents::Outbox;
+use crate::agents::codex::{confines, list, owned, text};
+use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Mode, ModelInfo, Named, Sandbox, Tuning};
+
+/// What Codex has told us of itself and of the thread.
+#[derive(Default)]
+pub struct Facts {
+    /// The thread's own, now.
+    pub model: String,
+    pub effort: Option<String>,
+    pub skills: Vec<Named>,
+    catalogue: Vec<Value>,
+    configured_model: Option<String>,
+    configured_effort: Option<String>,
+    has_configured_sandbox: bool,
+    /// The user's `[sandbox_workspace_write]`.
+    workspace: Value,
+}
+
+/// A tuning, and the model and effort that it comes to.
+#[derive(Debug, PartialEq)]
+pub struct Update {
+    tuning: Tuning,
+    model: String,
+    pub effort: Option<String>,
+}
+
+/// Inside a sandbox, Codex asks only about what would leave it. Without one, only `untrusted` asks at all.
+pub fn approval_policy(sandbox: Option<Sandbox>) -> &'static str {
+    if confines(sandbox) { "on-request" } else { "untrusted" }
+}
+
+/// As responses and updates spell it.
+pub fn sandbox_type(sandbox: Sandbox) -> &'static str {
+    match sandbox {
+        Sandbox::ReadOnly => "readOnly",
+        Sandbox::WorkspaceWrite => "workspaceWrite",
+        Sandbox::Full => "dangerFullAccess",
+    }
+}
+
+/// A mode carries the model and the effort, and outranks the parameters of those names.
+pub fn collaboration_mode(mode: Mode, model: &str, effort: Option<&str>) -> Value {
+    let mode = if mode == Mode::Plan { "plan" } else { "default" };
+    json!({"mode": mode, "settings": {"model": model, "reasoning_effort": effort}})
+}
+
+impl Update {
+    pub fn mode(&self) -> Value {
+        collaboration_mode(self.tuning.mode, &self.model, self.effort.as_deref())
+    }
+}
+
+impl Facts {
+    pub fn learn_config(&mut self, config: &Value) {
+        self.configured_model = owned(&config["model"]);
+        self.configured_effort = owned(&config["model_reasoning_effort"]);
+        self.has_configured_sandbox = !(config["sandbox_mode"].is_null() && config["default_permissions"].is_null());
+        self.workspace = config["sandbox_workspace_write"].clone();
+    }
+
+    pub fn learn_models(&mut self, result: &Value) {
+        self.catalogue = list(&result["data"]).to_vec();
+    }
+
+    pub fn learn_skills(&mut self, result: &Value) {
+        let skills = list(&result["data"]).iter().flat_map(|folder| list(&folder["skills"]));
+        let named =
+            |skill: &Value| Some(Named { name: owned(&skill["name"])?, description: owned(&skill["description"]) });
+        self.skills = skills.filter(|skill| skill["enabled"] != false).filter_map(named).collect();
+    }
+
+    pub fn commands(&self) -> AgentEvent {
+        AgentEvent::Commands(self.skills.iter().map(|skill| skill.name.clone()).collect())
+    }
+
+    /// `None` leaves it to the user's configuration. Where nobody has chosen, there is none and every command is
+    /// asked about: under Codex's own default, an approved command is tried read-only and then perhaps run again.
+    pub fn sandbox(&self, tuning: &Tuning) -> Option<Sandbox> {
+        tuning.sandbox.or((!self.has_configured_sandbox).then_some(Sandbox::Full))
+    }
+
+    /// The catalogue is OpenAI's whoever the provider is, so the current model may be none of these.
+    pub fn models(&self) -> Vec<ModelInfo> {
+        let shown = self.catalogue.iter().filter(|model| model["hidden"] != true || model["model"] == *self.model);
+        let info = |model: &Value| ModelInfo {
+            id: text(&model["model"]).to_owned(),
+            name: owned(&model["displayName"]),
+            current: model["model"] == *self.model,
+            efforts: efforts(model),
+        };
+        let mut models: Vec<_> = shown.map(info).collect();
+        for id in self.configured_model.iter().chain([&self.model]) {
+            if models.iter().all(|model| model.id != *id) {
+                models.push(ModelInfo { id: id.clone(), name: None, current: *id == self.model, efforts: Vec::new() });
+            }
+        }
+        models
+    }
+
+    /// Adds the models that there are to the error of a turn whose model was refused.
+    pub fn offering_models(&self, failure: Failure) -> Failure {
+        let others: Vec<_> = self.models().into_iter().filter(|model| !model.current).map(|model| model.id).collect();
+        let message = format!("the model {} was refused: {failure}; Codex has: {}", self.model, others.join(", "));
+        Failure { message, ..failure }
+    }
+
+    fn default_model(&self) -> Option<String> {
+        let listed = || self.catalogue.iter().find(|model| model["isDefault"] == true);
+        self.configured_model.clone().or_else(|| owned(&listed()?["model"]))
+    }
+
+    /// Codex checks no effort, but its catalogue says which ones a model takes.
+    fn check_effort(&self, model: &str, effort: &str) -> Result<(), Failure> {
+        let known = self.catalogue.iter().find(|listed| listed["model"] == model).map(efforts).unwrap_or_default();
+        if known.is_empty() || known.iter().any(|one| one == effort) {
+            return Ok(());
+        }
+        Err(Failure::new(Code::InvalidInput, format!("{model} has no effort {effort}; it has: {}", known.join(", "))))
+    }
+
+    fn sandbox_policy(&self, sandbox: Sandbox) -> Value {
+        let mut policy = json!({"type": sandbox_type(sandbox)});
+        for (name, configured) in [
+            ("writableRoots", "writable_roots"),
+            ("networkAccess", "network_access"),
+            ("excludeSlashTmp", "exclude_slash_tmp"),
+            ("excludeTmpdirEnvVar", "exclude_tmpdir_env_var"),
+        ] {
+            if sandbox == Sandbox::WorkspaceWrite && !self.workspace[configured].is_null() {
+                policy[name] = self.workspace[configured].clone();
+            }
+        }
+        policy
+    }
+}
+
+fn efforts(model: &Value) -> Vec<String> {
+    list(&model["supportedReasoningEfforts"]).iter().filter_map(|option| owned(&option["reasoningEffort"])).collect()
+}
+
+impl AppServer {
+    pub(super) fn configure(&mut self, id: ControlId, tuning: Tuning, out: &mut Outbox) {
+        let new_sandbox = (tuning.sandbox != self.tuning.sandbox).then_some(tuning.sandbox);
+        if tuning.mcp_disabled != self.tuning.mcp_disabled || new_sandbox == Some(None) {
+            return done(id, Ok(ControlReply::NeedsRestart), out);
+        }
+        let update = match self.update_for(tuning) {
+            Ok(update) => update,
+            Err(failure) => return done(id, Err(failure), out),
+        };
+        let mut params = json!({"collaborationMode": update.mode()});
+        if let Some(Some(sandbox)) = new_sandbox {
+            params["approvalPolicy"] = approval_policy(Some(sandbox)).into();
+            params["sandboxPolicy"] = self.facts.sandbox_policy(sandbox);
+        }
+        // The instructions and the schema go with each message.
+        self.call("thread/settings/update", params, Purpose::Configure(id, Box::new(update)), out);
+    }
+
+    /// A setting that was never made leaves the thread's own alone. One that is cleared goes back to the default.
+    pub(super) fn update_for(&self, tuning: Tuning) -> Result<Update, Failure> {
+        let model =
+            tuning.model.clone().or_else(|| self.tuning.model.as_ref().and_then(|_| self.facts.default_model()));
+        let model = model.unwrap_or_else(|| self.facts.model.clone());
+        let effort = match (&tuning.effort, &self.tuning.effort) {
+            (Some(effort), _) => self.facts.check_effort(&model, effort).map(|()| Some(effort.clone()))?,
+            (None, Some(_)) => self.facts.configured_effort.clone(),
+            (None, None) => self.facts.effort.clone(),
+        };
+        Ok(Update { tuning, model, effort })
+    }
+
+    pub(super) fn updated(&mut self, update: Update) {
+        (self.tuning, self.facts.model, self.facts.effort) = (update.tuning, update.model, update.effort);
+    }
+
+    pub(super) fn list_skills(&mut self, out: &mut Outbox) {
+        self.rpc.request("skills/list", json!({}), Purpose::ListSkills, out);
+    }
+
+    pub(super) fn skills_listed(&mut self, result: &Value, out: &mut Outbox) {
+        self.facts.learn_skills(result);
+        out.emit(self.facts.commands());
+    }
+}

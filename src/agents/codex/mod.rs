@@ -1,0 +1,69 @@
+//! Codex: a live agent over `codex app-server`, one-shot turns over `codex exec`, and its records on disk.
+
+mod errors;
+mod headless;
+mod live;
+mod records;
+mod schema;
+mod tools;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use crate::model::{Failure, Headless, NativeId, Sandbox};
+
+pub const HOME_VARIABLE: &str = "CODEX_HOME";
+
+pub struct Codex;
+
+impl Vendor for Codex {
+    fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
+        let driver = Box::new(live::AppServer::new(start));
+        Ok(Launch { args: vec!["app-server".into()], env: Vec::new(), files: Vec::new(), driver })
+    }
+
+    fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        headless::launch(start, turn)
+    }
+
+    fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> Holder {
+        records::holder(id, env, ours)
+    }
+
+    fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        records::locate(id, env)
+    }
+
+    fn conversations(&self, env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        Ok(records::all(env))
+    }
+}
+
+/// As thread calls and the command line spell it.
+fn sandbox_mode(sandbox: Sandbox) -> &'static str {
+    match sandbox {
+        Sandbox::ReadOnly => "read-only",
+        Sandbox::WorkspaceWrite => "workspace-write",
+        Sandbox::Full => "danger-full-access",
+    }
+}
+
+fn confines(sandbox: Option<Sandbox>) -> bool {
+    matches!(sandbox, Some(Sandbox::ReadOnly | Sandbox::WorkspaceWrite))
+}
+
+/// Empty unless `value` is a string.
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn owned(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}
+
+/// Empty unless `value` is an array.
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

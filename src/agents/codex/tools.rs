@@ -1,0 +1,129 @@
+//! Codex's items as tool calls: what each is called, what it was given, and how it is shown.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{list, text};
+use crate::agents::{diff, trouble};
+use crate::model::{AgentEvent, Kind};
+
+pub const SHELL: &str = "shell";
+pub const PATCH: &str = "apply_patch";
+
+#[derive(Debug, Clone)]
+pub struct Call {
+    pub tool: String,
+    pub kind: Kind,
+    pub input: Value,
+}
+
+impl Call {
+    /// `None` if the item is no tool call. `app-server` and `exec` spell the same types differently.
+    pub fn of(item: &Value) -> Option<Self> {
+        let only =
+            |names: &[&str]| names.iter().filter_map(|name| Some((*name, item.get(name)?.clone()))).collect::<Value>();
+        let (tool, kind, input) = match text(&item["type"]) {
+            "commandExecution" | "command_execution" => (SHELL.to_owned(), Kind::Shell, only(&["command", "cwd"])),
+            "fileChange" | "file_change" => (PATCH.to_owned(), Kind::Edit, only(&["changes"])),
+            "mcpToolCall" | "mcp_tool_call" => {
+                (format!("{}/{}", text(&item["server"]), text(&item["tool"])), Kind::Mcp, item["arguments"].clone())
+            }
+            "webSearch" | "web_search" => ("web_search".to_owned(), Kind::Fetch, only(&["query", "action"])),
+            "imageView" => ("view_image".to_owned(), Kind::Read, only(&["path"])),
+            "imageGeneration" => ("generate_image".to_owned(), Kind::Other, json!({})),
+            "sleep" => ("sleep".to_owned(), Kind::Other, only(&["durationMs"])),
+            "collabAgentToolCall" | "collab_tool_call" => {
+                (text(&item["tool"]).to_owned(), Kind::Other, only(&["prompt"]))
+            }
+            _ => return None,
+        };
+        Some(Self { tool, kind, input })
+    }
+
+    pub fn started(&self, id: &str) -> AgentEvent {
+        AgentEvent::ToolStarted {
+            id: id.to_owned(),
+            tool: self.tool.clone(),
+            kind: self.kind,
+            input: self.input.clone(),
+        }
+    }
+
+    /// A short name for it in a list.
+    pub fn summary(&self) -> String {
+        match self.kind {
+            Kind::Shell => unwrapped(text(&self.input["command"])),
+            Kind::Edit => {
+                let paths: Vec<_> = list(&self.input["changes"]).iter().map(|change| text(&change["path"])).collect();
+                paths.join("\n")
+            }
+            _ => format!("{} {}", self.tool, self.input),
+        }
+    }
+
+    /// Codex refused it without asking us.
+    pub fn refused(&self, reason: &str) -> AgentEvent {
+        AgentEvent::Denied(trouble::denial(self.kind, &self.tool, Some(&self.summary()), Some(reason)))
+    }
+}
+
+pub fn ended(item: &Value) -> AgentEvent {
+    let mut parts = [&item["aggregatedOutput"], &item["aggregated_output"], &item["error"]["message"]]
+        .into_iter()
+        .chain(list(&item["result"]["content"]).iter().map(|part| &part["text"]))
+        .filter_map(Value::as_str);
+    let first = parts.next().unwrap_or_default().to_owned();
+    AgentEvent::ToolEnded {
+        id: text(&item["id"]).to_owned(),
+        ok: item["status"].as_str().is_none_or(|status| status == "completed"),
+        output: parts.fold(first, |all, part| all + "\n" + part),
+    }
+}
+
+/// The script inside `/bin/bash -lc SCRIPT`. The model may name any program as its shell, so only the system's
+/// own are left out.
+pub fn unwrapped(command: &str) -> String {
+    let is_system_shell = |program: &str| {
+        let name = program.strip_prefix("/usr").unwrap_or(program).strip_prefix("/bin/");
+        matches!(name, Some("bash" | "zsh" | "sh"))
+    };
+    match shell_words::split(command).as_deref() {
+        Ok([shell, flag, script]) if is_system_shell(shell) && (flag == "-lc" || flag == "-c") => script.clone(),
+        _ => command.to_owned(),
+    }
+}
+
+/// All that would run. The directory is the model's choice, so it is shown unless it is the session's.
+pub fn command_preview(command: &str, directory: Option<&str>, cwd: &Path) -> String {
+    match directory.filter(|directory| Path::new(directory) != cwd) {
+        Some(directory) => format!("cd {}\n{}", shell_words::quote(directory), unwrapped(command)),
+        None => unwrapped(command),
+    }
+}
+
+/// One unified diff for all of a patch, and every path that it touches. `None` unless each change is understood.
+pub fn patch(changes: &[Value]) -> Option<(String, Vec<PathBuf>)> {
+    let (mut shown, mut paths) = (String::new(), Vec::new());
+    for change in changes {
+        // For a file that is added or deleted, `diff` is its whole content.
+        let (path, body) = (change["path"].as_str()?, change["diff"].as_str()?);
+        let moved_to = change["kind"]["move_path"].as_str();
+        paths.extend([path].into_iter().chain(moved_to).map(PathBuf::from));
+        shown += &match text(&change["kind"]["type"]) {
+            "add" => diff::unified(path, None, body),
+            "delete" => {
+                diff::unified(path, Some(body), "").replacen(&format!("\n+++ {path}\n"), "\n+++ /dev/null\n", 1)
+            }
+            "update" => {
+                let hunks = moved_to.and_then(|to| body.strip_suffix(&format!("\n\nMoved to: {to}"))).unwrap_or(body);
+                format!("--- {path}\n+++ {}\n{hunks}", moved_to.unwrap_or(path))
+            }
+            _ => return None,
+        };
+        if !shown.ends_with('\n') {
+            shown.push('\n');
+        }
+    }
+    (!paths.is_empty()).then_some((shown, paths))
+}
