@@ -1,7 +1,95 @@
-//! The real-agent suite. `tests/real-agents.sh` installs the agents and runs it.
+//! The real-agent suite: each scenario is written once and runs on every vendor's own binary, against the scripted
+//! model. `tests/real-agents.sh` installs the agents and runs it.
 
-#![allow(dead_code)]
-
+mod adoption;
+mod approvals;
+mod background;
+mod controls;
+mod mcp;
+mod rig;
+mod settings;
+mod stopping;
 #[path = "../support/mod.rs"]
 mod support;
+mod turns;
 mod vendors;
+
+/// Makes a test `VENDOR::FILE::SCENARIO` of each scenario.
+macro_rules! suite {
+    ($name:ident, $vendor:path) => {
+        suite! { @files $name, $vendor,
+            turns: [
+                a_conversation_outlives_its_processes,
+                a_session_that_was_never_prompted_comes_back,
+                text_reaches_the_model_as_it_was_written,
+                a_stream_adds_up_to_the_answer_and_a_key_sends_once,
+                a_rate_limit_fails_the_turn_promptly,
+                a_bad_key_fails_the_turn_promptly,
+                a_bad_request_is_no_answer,
+                an_image_reaches_the_model,
+                a_schema_shapes_the_answer,
+                usage_is_each_turns_own,
+            ],
+            approvals: [
+                an_allowed_command_runs_and_a_denied_one_does_not,
+                an_edit_is_shown_before_it_is_made,
+                policy_decides_what_it_can,
+                a_request_notifies_and_expires,
+                an_agent_cannot_decide_for_itself,
+                questions_are_answered_or_dismissed,
+                leaving_plan_mode_takes_an_approval,
+            ],
+            stopping: [
+                cancel_ends_a_running_tool,
+                cancel_ends_a_stream_and_a_request,
+                a_killed_sidecar_leaves_no_orphan,
+                a_killed_agent_leaves_no_orphan,
+            ],
+            settings: [
+                the_capabilities_are_the_expected_ones,
+                a_change_keeps_the_conversation,
+                a_refused_model_changes_nothing,
+                instructions_can_be_changed_and_cleared,
+                a_sandbox_holds_by_every_route,
+                a_fork_goes_its_own_way,
+                a_switch_there_and_back_keeps_the_thread,
+            ],
+            adoption: [
+                a_foreign_conversation_is_woken_by_both_routes,
+                a_held_conversation_is_refused,
+                a_headless_turn_is_supervised,
+                an_id_is_never_an_option_or_a_path,
+            ],
+            controls: [
+                guidance_joins_the_running_turn,
+                discarded_guidance_is_reported,
+                compaction_replaces_the_history,
+                rewind_restores_files,
+                rewind_restores_the_conversation,
+                every_topic_has_one_shape,
+            ],
+            mcp: [
+                servers_are_reached_and_their_secrets_kept,
+                a_server_is_switched_for_one_session,
+            ],
+            background: [
+                a_task_is_listed_and_stopped,
+                a_finished_task_begins_a_turn,
+                a_subagent_is_not_taken_for_its_parent,
+            ],
+        }
+    };
+    (@files $name:ident, $vendor:path, $($file:ident: [$($scenario:ident,)+],)+) => {
+        mod $name {
+            $(mod $file {
+                use crate::vendors;
+                $(#[test]
+                fn $scenario() {
+                    crate::$file::$scenario(&crate::rig::Rig::new(&$vendor));
+                })+
+            })+
+        }
+    };
+}
+
+suite!(claude, vendors::claude::Claude);

@@ -16,6 +16,8 @@ const AGENT_NOTES: [&str; 8] = [
     "[Image",
     "[Request interrupted",
 ];
+/// What Claude Code puts before a message that came in mid-turn, inside a note of its own.
+const GUIDANCE: &str = "The user sent a new message while you were working:\n";
 /// Words by which agents ask for a summary of the conversation.
 const SUMMARY_REQUESTS: [&str; 4] = [
     "create a detailed summary of",
@@ -65,7 +67,10 @@ impl Conversation {
             }
             Some("assistant") => self.items.push(Item::Assistant(text)),
             Some("tool") => self.items.push(Item::ToolResult(text)),
-            _ => self.system.push(text),
+            _ => match text.split_once(GUIDANCE) {
+                Some((_, guidance)) => self.items.push(Item::User(guidance.to_owned())),
+                None => self.system.push(text),
+            },
         }
     }
 

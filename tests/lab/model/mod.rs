@@ -14,6 +14,7 @@
 //! | `[[run COMMAND]]`, `[[background COMMAND]]` | calls the shell tool, or starts a background command |
 //! | `[[write PATH TEXT]]` | calls the tool that writes a file |
 //! | `[[ask]]`, `[[ask 2]]` | asks for a color (Red, Blue), then for any toppings (Cheese, Olives, Basil) |
+//! | `[[draft TEXT]]` | writes the plan file that the agent has named, if it has named one |
 //! | `[[plan TEXT]]` | asks to leave plan mode |
 //! | `[[delegate PROMPT]]` | starts a subagent |
 //! | `[[mcp SERVER]]` | calls that server's tool `ping` |
@@ -161,6 +162,7 @@ impl Reply<'_> {
                 thread::park();
             },
             "recall" => self.say(&script::recall(self.conversation.prompts()))?,
+            "draft" => {}
             "refuse" => return Ok(Some(Ending::Refusal)),
             verb => self.say(&format!("cannot {verb}"))?,
         }

@@ -32,6 +32,9 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
             let questions: Vec<_> = step.questions().iter().map(|asked| prune(question(asked), form)).collect();
             declared_only(tool, json!({"questions": questions}))
         }),
+        "draft" => plan_file(conversation).and_then(|path| {
+            fill(&["Write", "write"], json!({"path": path, "file_path": path, "content": step.argument}))
+        }),
         "plan" => offered(&["ExitPlanMode", "exit_plan_mode"]).map(|tool| {
             let open_ended = tool.parameters["additionalProperties"].is_object();
             let mut call = declared_only(tool, json!({"plan": step.argument}));
@@ -84,6 +87,12 @@ fn shell(command: &str, background: bool, conversation: &Conversation) -> Value 
         input["justification"] = "May I run this?".into();
     }
     input
+}
+
+fn plan_file(conversation: &Conversation) -> Option<&str> {
+    let words = conversation.system.iter().flat_map(|text| text.split([' ', '\n', '`']));
+    let mut paths = words.map(|word| word.trim_end_matches(['.', ','])).filter(|word| word.starts_with('/'));
+    paths.rfind(|path| path.contains("/plan") && path.ends_with(".md"))
 }
 
 fn question(asked: &Question) -> Value {

@@ -43,7 +43,9 @@ impl Vendor for Claude {
         world.set_env("ANTHROPIC_BASE_URL", url);
         world.set_env("ANTHROPIC_API_KEY", "dummy");
         world.set_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-        // Its own default of ten is kept, because sidecall must not wait for them.
+        world.set_env("CLAUDE_CODE_TMPDIR", world.root().to_owned());
+        // The scripted model calls only the tools that it is shown.
+        world.set_env("ENABLE_TOOL_SEARCH", "false");
         world.write(world.home().join(".claude/settings.json"), "{}\n");
     }
 

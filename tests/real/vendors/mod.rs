@@ -14,7 +14,7 @@ pub trait Vendor: Sync {
     fn capabilities(&self) -> &'static [&'static str];
 
     /// Points the agent at the scripted model at `url` (`http://127.0.0.1:PORT`), with a dummy key, and stops its
-    /// other traffic. A failing request should be retried once at most.
+    /// other traffic.
     fn seal(&self, world: &mut World, url: &str);
 
     /// The user's own configuration, which no session may change.
@@ -40,6 +40,31 @@ pub trait Vendor: Sync {
     /// Flags without which `--native-id` is refused although nobody holds the conversation.
     fn adoption_flags(&self) -> &'static str {
         ""
+    }
+
+    /// The provider that a session is switched to, and back from.
+    fn partner(&self) -> &'static dyn Vendor {
+        &claude::Claude
+    }
+
+    /// Settings under which it asks before it writes a file in the project.
+    fn asks_about_edits(&self) -> &'static str {
+        ""
+    }
+
+    /// A script that ends with the request to leave plan mode.
+    fn proposes_plan(&self, plan: &str) -> String {
+        format!("[[draft {plan}]] [[plan {plan}]]")
+    }
+
+    /// Whether it answers a finished background command with a turn that a client can see.
+    fn shows_own_turns(&self) -> bool {
+        true
+    }
+
+    /// Whether a turn ends without waiting for the subagent that it started.
+    fn subagents_outlive_turns(&self) -> bool {
+        true
     }
 
     /// Flags without which `wake --headless` is refused.
