@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Failure, to_json};
+use super::{Code, Failure, to_json};
 
 /// `fields` stay untyped so that what a sidecar of another release says passes through whole.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,10 @@ impl Report {
 
     pub fn failing(self, failure: Failure) -> Self {
         Self { error: Some(failure), ..self }
+    }
+
+    pub fn fails_with(&self, code: Code) -> bool {
+        self.error.as_ref().is_some_and(|failure| failure.code == code)
     }
 
     pub fn exit_status(&self) -> u8 {
