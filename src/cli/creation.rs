@@ -1,0 +1,129 @@
+//! What a new session starts from: nothing, another session, or a conversation that was begun elsewhere.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::input::config::Config;
+use super::input::directory;
+use crate::agents::{Environment, Holder, env_file, registry};
+use crate::client::{Client, Stored, new_id};
+use crate::model::{Change, Code, Creation, Failure, NativeId, Provider, SessionName, Settings, Source};
+use crate::os::process;
+use crate::store::SessionDir;
+
+#[derive(Args)]
+#[command(next_help_heading = "Adoption")]
+pub struct AdoptionFlags {
+    /// Take over this conversation of the provider's; see: sidecall list --native --provider P
+    #[arg(long, value_name = "ID")]
+    native_id: Option<NativeId>,
+    /// Adopt it even though we cannot tell whether another program has it open
+    #[arg(long, requires = "native_id")]
+    assume_free: bool,
+}
+
+/// A session with a conversation of its own.
+pub fn fresh(name: &SessionName, change: &Change) -> Result<Creation, Failure> {
+    let cwd = change.cwd.clone().map_or_else(|| directory(Path::new(".")), Ok)?;
+    let env = Environment::current();
+    let change = Config::load()?.complete(change.clone(), || only_installed(&env, &cwd))?;
+    let provider = change.provider.clone().ok_or_else(|| Failure::new(Code::Usage, "no provider was named"))?;
+    let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));
+    Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source: Source::New, throwaway: false })
+}
+
+/// A copy of another session's conversation, with that session's directory and settings unless `change` has others.
+pub fn forked(name: &SessionName, change: &Change, original: &SessionDir) -> Result<Creation, Failure> {
+    let stored = Stored::read(original)?;
+    let mut source = stored.fork()?;
+    let state = stored.state;
+    let settings = Settings { title: None, ..state.settings.clone() }.changed(change);
+    let cwd = change.cwd.clone().unwrap_or_else(|| state.cwd.clone());
+    // An agent can copy only its own conversations, and looks for them by their directory.
+    if let Source::Forked { native_id, .. } = &mut source {
+        native_id.take_if(|_| settings.provider != state.settings.provider || cwd != state.cwd);
+    }
+    let pinned_env = state.pinned_env;
+    Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source, throwaway: false })
+}
+
+impl AdoptionFlags {
+    /// Creates the session if it is to adopt a conversation and does not exist. Returns the change that holds the
+    /// session to that conversation.
+    pub fn apply(&self, client: &Client, change: Change) -> Result<Change, Failure> {
+        let dir = client.dir();
+        if let Some(id) = self.native_id.as_ref().filter(|_| !dir.exists()) {
+            if change.provider.is_none() {
+                return Err(Failure::new(Code::Usage, "adopting a conversation needs its --provider"));
+            }
+            match self.adopt(dir, id, &change) {
+                // The holder is the session itself, which a racing caller has made.
+                Err(failure) if failure.code == Code::SessionHeld && dir.exists() => {}
+                adopted => drop(client.create(adopted?)?),
+            }
+        }
+        Ok(Change { native_id: self.native_id.clone(), ..change })
+    }
+
+    fn adopt(&self, dir: &SessionDir, id: &NativeId, change: &Change) -> Result<Creation, Failure> {
+        let mut creation = fresh(dir.name(), change)?;
+        let provider = &creation.settings.provider;
+        let mut env = Environment::current();
+        for (name, value) in creation.settings.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default()
+        {
+            env.set(name, value);
+        }
+        let vendor = registry::find(provider).ok().map(|known| known.vendor);
+        let located = vendor.map(|vendor| vendor.locate(id, &env)).transpose()?.flatten();
+        if let Some(own) = located.as_ref().and_then(|conversation| conversation.cwd.as_deref()) {
+            creation.cwd = own_directory(id, own, change)?;
+        }
+        let held = |by: String| Failure::new(Code::SessionHeld, format!("the conversation {id} {by}"));
+        if let Err(holder) = dir.lock_conversation(provider, id)? {
+            let name = holder.session.map_or_else(|| "NAME".to_owned(), |name| name.to_string());
+            let pid = holder.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
+            return Err(held(format!("is open in the session {name}{pid}"))
+                .with_hint(format!("Use that session: sidecall prompt {name} TEXT")));
+        }
+        match vendor.map_or(Holder::Unknown, |vendor| vendor.holder(id, &creation.cwd, &env, &|_| false)) {
+            Holder::Process(pid) => {
+                let program = process::name(pid).unwrap_or_else(|| "another program".to_owned());
+                return Err(held(format!("is open in {program} (pid {pid})"))
+                    .with_hint(format!("Quit that program, then run this again; see it with: ps -f -p {pid}")));
+            }
+            Holder::Unknown if !self.assume_free => {
+                return Err(held("may be open in another program: with this agent we cannot tell".to_owned())
+                    .with_hint("If you know that it is not, add: --assume-free"));
+            }
+            Holder::Unknown | Holder::Nobody => {}
+        }
+        let headless_only = located.is_some_and(|conversation| conversation.headless_only);
+        Ok(Creation { source: Source::Adopted { native_id: id.clone(), headless_only }, ..creation })
+    }
+}
+
+fn own_directory(id: &NativeId, recorded: &Path, change: &Change) -> Result<PathBuf, Failure> {
+    let place = recorded.display();
+    let own = directory(recorded).map_err(|_| {
+        Failure::new(Code::CwdMissing, format!("the conversation {id} belongs in {place}, which is gone"))
+            .with_hint(format!("Bring it back: mkdir -p {}", shell_words::quote(&recorded.to_string_lossy())))
+    })?;
+    if change.cwd.as_ref().is_some_and(|given| *given != own) {
+        return Err(Failure::new(Code::CwdMismatch, format!("the conversation {id} belongs in {place}"))
+            .with_hint("Leave out --cwd"));
+    }
+    Ok(own)
+}
+
+fn only_installed(env: &Environment, cwd: &Path) -> Result<Provider, Failure> {
+    let real = registry::PROVIDERS.iter().filter(|known| known.name != registry::DEMO);
+    let names: Vec<_> = real.filter(|known| known.installed(env, cwd).is_ok()).map(|known| known.name).collect();
+    match names.as_slice() {
+        [] => Err(Failure::new(Code::AgentNotFound, "no agent is installed, and none was named")
+            .with_hint("Try the offline demo with --provider demo, or see what is looked for: sidecall doctor")),
+        [only] => only.parse().map_err(|rule| Failure::new(Code::Internal, rule)),
+        [first, ..] => Err(Failure::new(Code::Usage, format!("several agents are installed: {}", names.join(", ")))
+            .with_hint(format!("Name one, here or under [defaults] in config.toml: --provider {first}"))),
+    }
+}

@@ -1,0 +1,102 @@
+//! `config.toml`: defaults for new sessions, and agents that the user has given a name.
+//!
+//! ```toml
+//! [defaults]
+//! provider = "claude"
+//! allow = ["read", "shell:cargo test*"]
+//!
+//! [agents.reviewer]       # --provider reviewer
+//! provider = "codex"
+//! sandbox = "read-only"
+//!
+//! [agents.claude]         # defaults for new sessions of one provider
+//! model = "opus"
+//! ```
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::SettingFlags;
+use super::settings::{check_files, over};
+use crate::agents::registry;
+use crate::model::{Change, Code, Failure, Provider};
+use crate::store::user_file::{self, SETTINGS_BYTES};
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    defaults: SettingFlags,
+    agents: BTreeMap<Provider, SettingFlags>,
+    /// Where its relative paths start.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+pub fn path() -> Option<PathBuf> {
+    let xdg = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(xdg.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("sidecall/config.toml"))
+}
+
+impl Config {
+    /// No file is an empty one.
+    pub fn load() -> Result<Self, Failure> {
+        let Some(path) = path().filter(|path| path.symlink_metadata().is_ok()) else { return Ok(Self::default()) };
+        let text = user_file::read_text(&path, "the config file", SETTINGS_BYTES)?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            let line = user_file::line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
+            let message = format!("line {line} of the config file {}: {}", path.display(), error.message().trim_end());
+            let hint = format!("Mend it: ${{EDITOR:-vi}} +{line} {}", shell_words::quote(&path.to_string_lossy()));
+            Failure::new(Code::InvalidInput, message).with_hint(hint)
+        })?;
+        Ok(Self { folder: path.parent().map(Path::to_owned).unwrap_or_default(), ..config })
+    }
+
+    pub fn agent_names(&self) -> impl Iterator<Item = &Provider> {
+        self.agents.keys()
+    }
+
+    /// The settings that `--provider NAME` stands for. One that has only a command is a provider of its own, so that
+    /// it is never given another ACP agent's conversation.
+    pub fn agent(&self, name: &Provider) -> Result<Change, Failure> {
+        let built_in = registry::find(name);
+        let Some(agent) = self.agents.get(name) else {
+            return built_in.map(|_| Change { provider: Some(name.clone()), ..Change::default() });
+        };
+        let refuse =
+            |cause| Err(Failure::new(Code::InvalidInput, format!("[agents.{name}] in the config file {cause}")));
+        let provider = match &agent.provider {
+            Some(other) if built_in.is_ok() && other != name => return refuse("has the name of another provider"),
+            Some(provider) => registry::find(provider).map(|_| provider)?,
+            None if built_in.is_ok() || agent.names_a_command() => name,
+            None => return refuse("needs a provider or a command"),
+        };
+        Ok(Change { provider: Some(provider.clone()), ..agent.change(&self.folder)? })
+    }
+
+    /// Fills in what `change` leaves out, for a new session: from the default agent if it names none, then from its
+    /// provider's table, then from the defaults. `installed` picks the provider if nothing else does.
+    pub fn complete(
+        &self,
+        mut change: Change,
+        installed: impl FnOnce() -> Result<Provider, Failure>,
+    ) -> Result<Change, Failure> {
+        let by_command = || registry::BY_COMMAND.parse().ok().filter(|_| self.defaults.names_a_command());
+        let default_agent =
+            self.defaults.provider.clone().or_else(by_command).map(|name| self.agent(&name)).transpose()?;
+        let default_provider = default_agent.as_ref().and_then(|agent| agent.provider.clone());
+        if change.provider.is_none() {
+            change = over(change, default_agent.unwrap_or_default());
+        }
+        let provider = change.provider.clone().map_or_else(installed, Ok)?;
+        let mut defaults = self.defaults.change(&self.folder)?;
+        if default_provider.is_some_and(|default| default != provider) {
+            // These mean nothing to another agent. A sandbox is kept: to drop it would unconfine the agent in silence.
+            (defaults.command, defaults.model, defaults.effort) = (None, None, None);
+        }
+        let complete = over(change, over(self.agent(&provider)?, defaults));
+        check_files(&complete).map(|()| complete)
+    }
+}

@@ -1,0 +1,78 @@
+//! The flags of the verbs that send a prompt.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use super::{KeyFlag, TextFlags, attachments, one_of};
+use crate::cli::invocation::{Invocation, patience};
+use crate::client::new_call;
+use crate::model::{Call, Change, Failure, Op, Prompt, Purpose, Span, Until};
+
+#[derive(Args)]
+pub struct PromptFlags {
+    #[command(flatten)]
+    pub text: TextFlags,
+    /// Attach a PNG, JPEG, GIF or WebP picture
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    image: Vec<PathBuf>,
+    /// Have the answer fit this JSON Schema, and print it as `output`
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    schema: Option<PathBuf>,
+    /// End the turn if it runs longer than D, time spent waiting for you aside
+    #[arg(long, value_name = "D")]
+    turn_limit: Option<Span>,
+    /// Exit 1 if a tool call was denied
+    #[arg(long)]
+    fail_on_denied: bool,
+    /// Print events and text deltas as JSON lines, and the result last
+    #[arg(long)]
+    pub stream: bool,
+}
+
+impl PromptFlags {
+    pub fn read(&self, purpose: Purpose, invocation: &mut Invocation) -> Result<Prompt, Failure> {
+        invocation.will_send_prompt();
+        let images = attachments::read_images(&self.image)?;
+        let schema = self.schema.as_deref().map(attachments::read_schema).transpose()?;
+        let text = if purpose == Purpose::Compact && !self.text.are_given() {
+            self.text.warn_of_unread_stdin(invocation);
+            String::new()
+        } else {
+            self.text.read(invocation)?
+        };
+        let (turn_limit, fail_on_denied) = (self.turn_limit.unwrap_or_default(), self.fail_on_denied);
+        Ok(Prompt { text, images, purpose, schema, turn_limit, fail_on_denied, ..Prompt::default() })
+    }
+
+    /// Whether a flag is given that means nothing without a prompt.
+    pub fn shape_a_turn(&self) -> bool {
+        !self.image.is_empty() || self.schema.is_some() || self.turn_limit.is_some() || self.fail_on_denied
+    }
+}
+
+#[derive(Args)]
+pub struct WaitFlags {
+    /// Return once the prompt is saved, the agent has accepted it, or the turn is done
+    #[arg(long, value_name = "POINT", value_parser = one_of::<Until>(&["saved", "accepted", "done"]))]
+    until: Option<Until>,
+    /// The same as --until saved
+    #[arg(long, conflicts_with = "until")]
+    no_wait: bool,
+    /// Send again if the turn of this --key failed
+    #[arg(long, requires = "key")]
+    pub retry_failed: bool,
+    #[command(flatten)]
+    pub key: KeyFlag,
+}
+
+impl WaitFlags {
+    /// The call that sends `prompt`, and its default timeout.
+    pub fn call(&self, prompt: Prompt, change: Change, stream: bool) -> (Call, Span) {
+        let usual = if prompt.purpose == Purpose::Wake { Until::Delivered } else { Until::Done };
+        let until = if self.no_wait { Until::Saved } else { self.until.unwrap_or(usual) };
+        let op = Op::Prompt { prompt, change: Box::new(change), until, retry_failed: self.retry_failed };
+        let patience = if until <= Until::Delivered { patience::AGENT_START } else { patience::TURN };
+        (Call { stream, ..new_call(op, self.key.key.clone()) }, patience)
+    }
+}

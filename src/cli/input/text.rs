@@ -1,0 +1,131 @@
+//! A prompt's text, from the command line, files and stdin. Piped input is never dropped in silence.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueHint};
+
+use crate::cli::invocation::Invocation;
+use crate::client::Deadline;
+use crate::model::limits::PROMPT_BYTES;
+use crate::model::{Code, Failure};
+use crate::os::{self, Input, Interest};
+use crate::store::user_file;
+
+/// How long a pipe that nobody named gets to show a byte or close.
+const PIPE_PATIENCE: Duration = Duration::from_millis(250);
+
+#[derive(Args)]
+pub struct TextFlags {
+    /// What to say to the agent
+    text: Option<OsString>,
+    /// Add a file's text, after a blank line; - is stdin
+    #[arg(long, short, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    file: Vec<PathBuf>,
+    /// Leave stdin alone, whatever it holds
+    #[arg(long)]
+    no_stdin: bool,
+}
+
+impl TextFlags {
+    pub fn are_given(&self) -> bool {
+        self.text.is_some() || !self.file.is_empty()
+    }
+
+    /// TEXT and the files; with neither, stdin.
+    pub fn read(&self, invocation: &mut Invocation) -> Result<String, Failure> {
+        let implied = (!self.are_given() && !self.no_stdin).then_some(Path::new("-"));
+        let (dash, text) =
+            (self.text.as_deref().filter(|text| *text == "-"), self.text.as_deref().filter(|text| *text != "-"));
+        let files: Vec<_> =
+            dash.map(Path::new).into_iter().chain(self.file.iter().map(PathBuf::as_path)).chain(implied).collect();
+        match files.iter().filter(|path| is_stdin(path)).count() {
+            0 if !self.no_stdin => refuse_unread_stdin(invocation)?,
+            1 if self.no_stdin => return Err(Failure::new(Code::Usage, "--no-stdin cannot go with --file -")),
+            0 | 1 => {}
+            _ => return Err(Failure::new(Code::Usage, "stdin is named twice, and can be read only once")),
+        }
+        let mut whole = text.map_or(Ok(String::new()), |text| user_file::decode(text.as_bytes().to_vec(), "TEXT"))?;
+        let mut empty = Vec::new();
+        for path in files {
+            let part = match is_stdin(path) {
+                true => read_stdin(invocation)?,
+                false => user_file::read_text(path, "the prompt file", PROMPT_BYTES)?,
+            };
+            if part.is_empty() {
+                empty.push(format!("{} is empty", if is_stdin(path) { Path::new("stdin") } else { path }.display()));
+            } else if whole.is_empty() {
+                whole = part;
+            } else {
+                whole.extend(["\n\n", &part]);
+            }
+            check_size(&whole)?;
+        }
+        if whole.trim().is_empty() {
+            let message = std::iter::once("the prompt is blank".to_owned()).chain(empty).collect::<Vec<_>>().join(": ");
+            return Err(Failure::new(Code::InvalidInput, message)
+                .with_hint("Give it as an argument, with --file PATH, or on stdin"));
+        }
+        invocation.warnings.append(&mut empty);
+        Ok(whole)
+    }
+
+    /// For a verb that was given no text and needs none.
+    pub fn warn_of_unread_stdin(&self, invocation: &mut Invocation) {
+        if !self.no_stdin && os::peek(io::stdin(), Duration::ZERO) == Input::Bytes {
+            invocation.warnings.push("stdin was not read; add --file - to send it, or --no-stdin".to_owned());
+        }
+    }
+}
+
+pub fn check_size(text: &str) -> Result<(), Failure> {
+    if text.len() <= PROMPT_BYTES {
+        return Ok(());
+    }
+    Err(Failure::new(Code::TooLarge, format!("the prompt is past the limit of {}", user_file::size(PROMPT_BYTES))))
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdin")
+}
+
+fn refuse_unread_stdin(invocation: &mut Invocation) -> Result<(), Failure> {
+    match os::peek(io::stdin(), PIPE_PATIENCE) {
+        Input::Bytes => return Err(Failure::new(Code::StdinUnread, "a prompt was given, and stdin holds more")),
+        Input::Silent => {
+            let warning = "stdin is a pipe that stayed silent, and was not read; add --file - or --no-stdin";
+            invocation.warnings.push(warning.to_owned());
+        }
+        Input::Empty | Input::Terminal => {}
+    }
+    Ok(())
+}
+
+fn read_stdin(invocation: &mut Invocation) -> Result<String, Failure> {
+    if io::stdin().is_terminal() {
+        invocation.output.aside("Type the prompt, then press Ctrl-D on a line of its own.");
+    }
+    // The default timeouts are the agent's: they start once a slow producer has finished.
+    user_file::text_from(TimedStdin(invocation.timeout), "stdin", PROMPT_BYTES).map_err(|failure| {
+        match invocation.timeout.filter(|deadline| deadline.has_passed()) {
+            Some(_) => Failure::new(Code::Timeout, "the timeout passed before stdin ended")
+                .with_hint("Allow more time: --timeout 1h"),
+            None => failure,
+        }
+    })
+}
+
+/// Stdin, until a deadline. Waiting first also copes with one that was left non-blocking.
+struct TimedStdin(Option<Deadline>);
+
+impl Read for TimedStdin {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !os::wait_for(io::stdin(), Interest::Read, self.0.and_then(Deadline::left))? {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        Ok(rustix::io::read(io::stdin(), buffer)?)
+    }
+}

@@ -1,0 +1,62 @@
+//! Makes an agent's words safe to show: whatever could move the cursor, recolour, reorder or hide text is spelt out.
+
+use std::fmt::Write;
+
+/// Newlines and tabs stay.
+pub fn text(text: &str) -> String {
+    spell_out(text, |c, out| out.extend(c.escape_default()))
+}
+
+/// One line of at most `width` characters.
+pub fn line(words: &str, width: usize) -> String {
+    let words = crate::model::head(words, width.saturating_mul(8));
+    let whole = text(&words.split_ascii_whitespace().collect::<Vec<_>>().join(" "));
+    match whole.chars().nth(width) {
+        Some(_) => whole.chars().take(width.saturating_sub(1)).chain(['…']).collect(),
+        None => whole,
+    }
+}
+
+/// JSON that means the same. Such characters can occur only inside its strings.
+pub fn json(json: &str) -> String {
+    spell_out(json, |c, out| {
+        for unit in c.encode_utf16(&mut [0; 2]) {
+            let _ = write!(out, "\\u{unit:04x}");
+        }
+    })
+}
+
+fn spell_out(text: &str, escape: impl Fn(char, &mut String)) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_dangerous(c) { escape(c, &mut out) } else { out.push(c) }
+    }
+    out
+}
+
+fn is_dangerous(c: char) -> bool {
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let invisible = matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
+    c.is_control() && !matches!(c, '\n' | '\t') || reorders || invisible
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TRICKS: &str = "rm -rf ~\r\x1b[2Kls\u{9b}1m\u{202e}\x08\u{e0041}";
+
+    #[test]
+    fn nothing_can_hide_part_of_a_command() {
+        assert_eq!(text(TRICKS), r"rm -rf ~\r\u{1b}[2Kls\u{9b}1m\u{202e}\u{8}\u{e0041}");
+        assert_eq!(text("é\t🦀\n"), "é\t🦀\n");
+        assert_eq!(line("one\n  two three", 8), "one two…");
+    }
+
+    #[test]
+    fn json_keeps_its_meaning() {
+        let shown = json(&serde_json::json!(TRICKS).to_string());
+        assert!(shown.is_ascii());
+        assert_eq!(serde_json::from_str::<String>(&shown).unwrap(), TRICKS);
+    }
+}

@@ -1,0 +1,73 @@
+//! Help, and command lines that do not parse. Those are reported like any other error.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, IsTerminal};
+
+use clap::error::{ContextKind, ContextValue, ErrorKind as Mistake};
+
+use super::output::{Format, Output};
+use crate::model::{Code, Delivery, Failure, Report};
+
+const SENDING_VERBS: [&str; 6] = ["launch", "prompt", "wake", "steer", "compact", "run"];
+
+/// Prints what clap has to say, and returns the exit status.
+pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
+    let bare = error.kind() == Mistake::DisplayHelpOnMissingArgumentOrSubcommand;
+    if !error.use_stderr() || bare && std::io::stdout().is_terminal() {
+        return match error.print() {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => 1,
+            _ if bare => Code::Usage.exit_status(),
+            _ => 0,
+        };
+    }
+    let words: Vec<_> = args.iter().skip(1).filter_map(|arg| arg.to_str()).take_while(|word| *word != "--").collect();
+    let verb = verb_in(&words);
+    let help = format!("sidecall {}--help", verb.as_ref().map(|verb| format!("{verb} ")).unwrap_or_default());
+    let hint = match suggestion(error) {
+        Some(Suggestion::Verb(verb)) => format!("Did you mean {verb}? See: sidecall {verb} --help"),
+        Some(Suggestion::Other(word)) => format!("Did you mean {word}? See: {help}"),
+        None if error.kind() == Mistake::UnknownArgument && verb.is_some() => {
+            format!("Quote a text of several words, and put -- before one that starts with a dash. See: {help}")
+        }
+        None => format!("See: {help}"),
+    };
+    let message = if bare { "no command was given".to_owned() } else { message(error) };
+    let mut report = Report::from(Failure::new(Code::Usage, message).with_hint(hint));
+    if verb.is_some_and(|verb| SENDING_VERBS.contains(&verb.as_str())) {
+        report = report.with("delivery", Delivery::NotDispatched);
+    }
+    let as_text = words.contains(&"--format=text") || words.windows(2).any(|pair| pair == ["--format", "text"]);
+    Output::new(if as_text { Format::Text } else { Format::Json }).finish(report)
+}
+
+/// The first word that is neither a flag nor a flag's value, if it is a verb.
+fn verb_in(words: &[&str]) -> Option<String> {
+    match words {
+        ["--timeout" | "--format", _, rest @ ..] => verb_in(rest),
+        [flag, rest @ ..] if flag.starts_with('-') => verb_in(rest),
+        [word, ..] => super::command().find_subcommand(word).map(|verb| verb.get_name().to_owned()),
+        [] => None,
+    }
+}
+
+/// Clap's first paragraph, on one line.
+fn message(error: &clap::Error) -> String {
+    let rendered = error.to_string();
+    let paragraph = rendered.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    paragraph.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+}
+
+enum Suggestion {
+    Verb(String),
+    Other(String),
+}
+
+fn suggestion(error: &clap::Error) -> Option<Suggestion> {
+    let likeliest = |kind| match error.get(kind)? {
+        ContextValue::String(word) => Some(word.clone()),
+        ContextValue::Strings(words) => words.last().cloned(),
+        _ => None,
+    };
+    let other = || likeliest(ContextKind::SuggestedArg).or_else(|| likeliest(ContextKind::SuggestedValue));
+    likeliest(ContextKind::SuggestedSubcommand).map(Suggestion::Verb).or_else(|| other().map(Suggestion::Other))
+}

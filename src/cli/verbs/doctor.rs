@@ -1,0 +1,177 @@
+//! `doctor`: which agents are installed, whether the state folder and the config are sound, and what cron would miss.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::agents::Environment;
+use crate::agents::registry::{self, Known};
+use crate::cli::input::config::{self, Config};
+use crate::cli::invocation::{Invocation, patience};
+use crate::client::{Deadline, Stored, new_id};
+use crate::model::{Code, Failure, Report, head, redact};
+use crate::os::{self, ExitWatch, Sweep};
+use crate::store::Home;
+use crate::wire;
+
+const CRON_PATH: &str = "/usr/bin:/bin";
+/// How the variables begin that hold an agent's login.
+const VENDOR_PREFIXES: [&str; 11] = [
+    "ANTHROPIC_",
+    "CLAUDE_",
+    "OPENAI_",
+    "CODEX_",
+    "KIMI_",
+    "MOONSHOT_",
+    "XAI_",
+    "GROK_",
+    "CURSOR_",
+    "GEMINI_",
+    "GOOGLE_",
+];
+
+pub fn run(invocation: &mut Invocation) -> Result<Report, Failure> {
+    let env = Environment::current();
+    let deadline = invocation.deadline(patience::BRIEF);
+    let real = registry::PROVIDERS.iter().filter(|known| !known.programs.is_empty() && known.name != registry::DEMO);
+    let agents: Vec<Value> = std::thread::scope(|scope| {
+        let probes: Vec<_> = real.map(|known| scope.spawn(|| agent(known, &env, deadline))).collect();
+        probes.into_iter().filter_map(|probe| probe.join().ok()).collect()
+    });
+    if agents.iter().all(|agent| agent["installed"] == false) {
+        invocation.warnings.push("no agent is installed; --provider demo works without one".to_owned());
+    }
+    let home = Home::from_env()?;
+    let (state, config) = (state(&home, &mut invocation.warnings), check_config());
+    let report = Report::of(json!({
+        "version": wire::RELEASE,
+        "agents": agents,
+        "state": {"path": home.path().to_string_lossy(), "sound": state.is_ok(), "sessions": state.as_ref().ok()},
+        "config": {
+            "path": config::path().map(|path| path.to_string_lossy().into_owned()),
+            "exists": config::path().is_some_and(|path| path.exists()),
+            "sound": config.is_ok(),
+        },
+        "cron": under_cron(&env, &agents),
+    }));
+    Ok(Report { error: state.err().or(config.err()), ..report })
+}
+
+fn agent(known: &Known, env: &Environment, deadline: Deadline) -> Value {
+    let path = known.installed(env, Path::new("."));
+    let version = path.as_ref().map_err(|failure| failure.message.clone()).and_then(|path| version(path, deadline));
+    // Not being installed is no fault, unless the user has said where it is.
+    let expected = path.is_ok() || env.get(&known.program_variable()).is_some();
+    json!({
+        "provider": known.name,
+        "installed": path.is_ok(),
+        "version": version.as_ref().ok(),
+        "path": path.as_ref().ok().map(|path| path.to_string_lossy()),
+        "problem": version.as_ref().err().filter(|_| expected),
+    })
+}
+
+/// The first line that `PROGRAM --version` prints. Whatever it started is stopped.
+fn version(program: &Path, deadline: Deadline) -> Result<String, String> {
+    let run = || {
+        let (mut said, marker) = (tempfile::tempfile()?, new_id());
+        let mut command = Command::new(program);
+        command.arg("--version").env(os::MARKER_VAR, &marker).current_dir("/").stdin(Stdio::null());
+        let mut child = command.stdout(said.try_clone()?).stderr(said.try_clone()?).spawn()?;
+        let in_time = ExitWatch::new(child.id())?.map_or(Ok(true), |exit| exit.wait(deadline.left()));
+        Sweep::new(&marker, os::process::identity(child.id()).as_ref()).finish();
+        let status = child.wait()?;
+        said.rewind()?;
+        std::io::Result::Ok((in_time?, status, first_line(said)))
+    };
+    match run().map_err(|error| format!("it cannot be run: {error}"))? {
+        (false, ..) => Err("--version did not answer in time".to_owned()),
+        (_, status, line) if status.success() => Ok(line),
+        (_, status, line) => Err(format!("--version failed ({status}): {line}")),
+    }
+}
+
+fn first_line(file: File) -> String {
+    let mut lines = BufReader::new(file.take(4096)).lines().map_while(Result::ok);
+    let line = lines.find(|line| !line.trim().is_empty() && !line.starts_with("WARNING")).unwrap_or_default();
+    redact::text(head(line.trim(), 200)).into_owned()
+}
+
+/// The number of sessions, if new ones can be kept here.
+fn state(home: &Home, warnings: &mut Vec<String>) -> Result<usize, Failure> {
+    let (path, quoted) = (home.path(), shell_words::quote(&home.path().to_string_lossy()).into_owned());
+    let nearest = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+    let try_out = || {
+        let mut file = tempfile::tempfile_in(nearest)?;
+        file.write_all(&[0; 4096])?;
+        file.sync_data()?;
+        file.lock()
+    };
+    try_out().map_err(|error| {
+        Failure::new(Code::StorageFailed, format!("cannot write and lock a file in {}: {error}", nearest.display()))
+            .with_hint("Make room there, or name another folder: export SIDECALL_HOME=DIR")
+    })?;
+    if path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o022 != 0) {
+        warnings.push(format!("other users can write to the state folder; mend that: chmod 700 {quoted}"));
+    }
+    let names = home.names()?;
+    for name in &names {
+        let found = Stored::read(&home.session(name)).map_or_else(
+            |failure| vec![failure.message],
+            |stored| {
+                let cwd = &stored.state.cwd;
+                let gone = (!cwd.is_dir()).then(|| format!("its directory {} is gone", cwd.display()));
+                stored.status().warnings.into_iter().chain(gone).collect()
+            },
+        );
+        warnings.extend(found.into_iter().map(|problem| format!("{name}: {problem}")));
+    }
+    Ok(names.len())
+}
+
+fn check_config() -> Result<(), Failure> {
+    let config = Config::load()?;
+    config.agent_names().try_for_each(|name| config.agent(name).map(drop))
+}
+
+/// What a job would miss that has only `HOME` and cron's `PATH`. A variable's value is shown only if it is a folder.
+fn under_cron(env: &Environment, agents: &[Value]) -> Vec<String> {
+    let is_found = |path: &Path| {
+        let by_name = path.file_name().and_then(|name| which::which_in(name, Some(CRON_PATH), "/").ok());
+        by_name.is_some_and(|found| found.canonicalize().ok() == path.canonicalize().ok())
+    };
+    let mut advice = Vec::new();
+    if let Some(own) = std::env::current_exe().ok().filter(|own| !is_found(own)) {
+        advice.push(format!("sidecall is not on cron's PATH ({CRON_PATH}): call it as {}", own.display()));
+    }
+    for path in
+        agents.iter().filter_map(|agent| agent["path"].as_str().map(PathBuf::from)).filter(|path| !is_found(path))
+    {
+        advice.push(format!(
+            "{} is not on cron's PATH: sessions launched from here remember it, but a job that makes its own must set PATH",
+            path.display()
+        ));
+    }
+    let usual = |name, folder| {
+        Some(Path::new(env.get("HOME")?).join(folder)).filter(|usual| env.get(name) == Some(usual.as_os_str()))
+    };
+    for (name, folder) in
+        [("SIDECALL_HOME", ".local/state/sidecall"), ("XDG_STATE_HOME", ".local/state"), ("XDG_CONFIG_HOME", ".config")]
+    {
+        if let Some(value) = env.get(name).filter(|_| usual(name, folder).is_none()) {
+            advice.push(format!("cron would look in another folder: put {name}={} in the crontab", value.display()));
+        }
+    }
+    for name in env.iter().filter_map(|(name, _)| name.to_str()) {
+        let is_login = VENDOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            && (redact::is_secret_name(name) || name.ends_with("_URL"));
+        if is_login || name.eq_ignore_ascii_case("https_proxy") {
+            advice.push(format!("{name} is set here but not under cron, and is never stored: put it in an --env-file"));
+        }
+    }
+    advice
+}

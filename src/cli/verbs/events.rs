@@ -1,0 +1,55 @@
+//! `events`: the journal as JSON lines.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use clap::Args;
+
+use crate::cli::invocation::{Invocation, patience};
+use crate::client::{self, Changes};
+use crate::model::{Code, Failure, SessionName, Span, TurnNumber};
+use crate::os::Interest;
+
+#[derive(Args)]
+pub struct Events {
+    /// The session
+    name: SessionName,
+    /// Only events whose `seq` is above this
+    #[arg(long, value_name = "SEQ", default_value_t = 0, hide_default_value = true)]
+    after: u64,
+    /// Only this turn's events
+    #[arg(long, value_name = "N")]
+    turn: Option<TurnNumber>,
+    /// Go on printing until the session is closed, or with --turn until that turn ends
+    #[arg(long, short)]
+    follow: bool,
+}
+
+impl Events {
+    pub fn run(self, invocation: &mut Invocation) -> Result<(), Failure> {
+        let client = invocation.client(&self.name)?;
+        let patience = if self.turn.is_some() { patience::TURN } else { Span::NEVER };
+        let following = self.follow.then(|| (Changes::of(client.dir()), invocation.begin_waiting(patience)));
+        let mut events = client::Events::open(client.dir(), self.after, self.turn, self.follow)?;
+        let output = &mut invocation.output;
+        output.use_lines();
+        let mut last = self.after;
+        loop {
+            while let Some(event) = events.read()?.filter(|_| output.is_open()) {
+                last = event["seq"].as_u64().unwrap_or(last);
+                output.line(&event);
+            }
+            let Some((changes, deadline)) = following.as_ref().filter(|_| output.flush() && !events.is_over()) else {
+                return Ok(());
+            };
+            let reader_left = changes.wait(io::stdout().as_fd(), Interest::Hangup, *deadline).map_err(|failure| {
+                let hint = format!("Go on from here: sidecall events {} --after {last} --follow", self.name);
+                if failure.code == Code::Internal { failure } else { failure.with_hint(hint) }
+            })?;
+            if reader_left {
+                return Ok(());
+            }
+            events.refresh()?;
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! `launch`, `resume` and `set`: bring a session into being, or into the state asked for.
+
+use std::path::Path;
+
+use clap::Args;
+
+use crate::cli::creation::{self, AdoptionFlags};
+use crate::cli::input::{KeyFlag, PromptFlags, SessionFlags, WaitFlags, directory};
+use crate::cli::invocation::{Invocation, patience};
+use crate::client::{Client, Deadline, Stored, new_call};
+use crate::model::{Call, Change, Code, Delivery, Failure, Key, Op, Purpose, Report, SessionName, Source};
+
+#[derive(Args)]
+pub struct Launch {
+    /// What to call the session
+    name: SessionName,
+    /// Start from a copy of that session's conversation, directory and settings
+    #[arg(long, value_name = "OTHER")]
+    fork: Option<SessionName>,
+    #[command(flatten)]
+    prompt: PromptFlags,
+    #[command(flatten)]
+    wait: WaitFlags,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+impl Launch {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        let mut client = invocation.client(&self.name)?;
+        let prompt = self.prompt.text.are_given().then(|| self.prompt.read(Purpose::Prompt, invocation)).transpose()?;
+        if prompt.is_none() && self.prompt.shape_a_turn() {
+            return Err(Failure::new(Code::Usage, "flags that shape a turn were given, but no TEXT or --file")
+                .with_hint(format!("Add the prompt: sidecall launch {} TEXT", self.name)));
+        }
+        let mut change = self.session.change()?;
+        if change.cwd.is_none() && self.fork.is_none() {
+            change.cwd = Some(directory(Path::new("."))?);
+        }
+        let deadline = invocation.begin_waiting(patience::AGENT_START);
+        let Some(prompt) = prompt else {
+            let session = self.open(&mut client, &change, self.wait.key.key.clone(), deadline);
+            self.prompt.text.warn_of_unread_stdin(invocation);
+            return session;
+        };
+        let (call, patience) = self.wait.call(prompt, Change { context: None, ..change.clone() }, self.prompt.stream);
+        if !self.is_repeat(&client, &call) {
+            let session = self.open(&mut client, &change, None, deadline)?;
+            if session.error.is_some() {
+                return Ok(session);
+            }
+        }
+        Ok(invocation.attend(&mut client, call, patience))
+    }
+
+    /// A repeat does nothing, so it must not reopen a session that has been closed since.
+    fn is_repeat(&self, client: &Client, call: &Call) -> bool {
+        let first = call.key.as_ref().and_then(|_| Stored::read(client.dir()).ok()?.subject_of(call));
+        first.is_some_and(|turn| {
+            let is = |field: &str, word: &str| turn.fields.get(field).is_some_and(|value| value == word);
+            !(is("delivery", Delivery::NotDispatched.as_str()) || self.wait.retry_failed && is("status", "failed"))
+        })
+    }
+
+    fn open(
+        &self,
+        client: &mut Client,
+        change: &Change,
+        key: Option<Key>,
+        deadline: Deadline,
+    ) -> Result<Report, Failure> {
+        let mut tries = 0;
+        loop {
+            self.create(client, change)?;
+            let reply =
+                client.call(new_call(Op::Open { change: Box::new(change.clone()) }, key.clone()), deadline, &mut ());
+            tries += 1;
+            // A session whose first start fails is removed, under the feet of any caller that raced with it.
+            if !reply.fails_with(Code::UnknownSession) || tries == 5 {
+                return Ok(reply);
+            }
+            *client = Client::new(client.dir().clone());
+        }
+    }
+
+    fn create(&self, client: &Client, change: &Change) -> Result<(), Failure> {
+        let (dir, name) = (client.dir(), &self.name);
+        let Some(other) = &self.fork else {
+            return if dir.exists() { Ok(()) } else { client.create(creation::fresh(name, change)?).map(drop) };
+        };
+        if !dir.exists() {
+            let fork =
+                creation::forked(name, change, &dir.home().session(other)).map_err(|failure| match failure.code {
+                    Code::UnknownSession => failure.with_hint("See the sessions: sidecall list --format text"),
+                    _ => failure,
+                })?;
+            client.create(fork)?;
+        }
+        match Stored::read(dir)?.creation()?.map(|creation| creation.source) {
+            Some(Source::Forked { session, .. }) if session == *other => Ok(()),
+            _ => Err(Failure::new(Code::SessionExists, format!("{name} exists already, and is no fork of {other}"))),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// The session
+    name: SessionName,
+    #[command(flatten)]
+    key: KeyFlag,
+    #[command(flatten)]
+    session: SessionFlags,
+    #[command(flatten)]
+    adoption: AdoptionFlags,
+}
+
+impl Resume {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        let client = invocation.client(&self.name)?;
+        let change = Box::new(self.adoption.apply(&client, self.session.change()?)?);
+        invocation.call(&self.name, Op::Open { change }, self.key, patience::AGENT_START)
+    }
+}
+
+#[derive(Args)]
+pub struct Set {
+    /// The session
+    name: SessionName,
+    #[command(flatten)]
+    key: KeyFlag,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+impl Set {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        let change = Box::new(self.session.change()?);
+        if change.is_empty() {
+            return Err(Failure::new(Code::Usage, "no setting was given").with_hint("See them: sidecall set --help"));
+        }
+        invocation.call(&self.name, Op::Set { change }, self.key, patience::AGENT_START)
+    }
+}

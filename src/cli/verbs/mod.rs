@@ -1,0 +1,140 @@
+//! The verbs, in the order that help lists them: the six main ones first. A verb's flags are built only if it is used.
+
+mod cancel;
+mod control;
+mod decide;
+mod doctor;
+mod events;
+mod inspect;
+mod launch;
+mod prompt;
+mod rm;
+mod run;
+mod status;
+mod wait;
+
+use clap::Subcommand;
+
+use super::invocation::{Invocation, Outcome};
+use crate::model::Purpose;
+
+macro_rules! examples {
+    ($($line:literal),+) => { concat!("Examples:", $("\n  ", $line),+) };
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Verb {
+    /// Create a session or reuse it, and return when its agent is ready
+    #[command(after_help = examples!(
+        "sidecall launch fix --provider claude",
+        "sidecall launch review 'Review the last commit' --provider codex --sandbox read-only",
+        "sidecall launch attempt2 --fork fix"
+    ))]
+    Launch(launch::Launch),
+    /// Send a prompt, and wait until its turn ends or needs you
+    #[command(after_help = examples!(
+        "sidecall prompt fix 'Make the tests pass'",
+        "git diff | sidecall prompt fix 'Review this' --file - --format text",
+        "sidecall prompt fix 'Triage the new bugs' --key \"$(date +%F)\" --no-wait"
+    ))]
+    Prompt(prompt::Prompt),
+    /// Bring back an asleep or closed session, or adopt a conversation begun elsewhere
+    #[command(after_help = examples!("sidecall resume fix", "sidecall resume old --provider claude --native-id \"$id\""))]
+    Resume(launch::Resume),
+    /// Stop the current turn, a queued one, the whole queue, or a background task
+    #[command(after_help = examples!("sidecall cancel fix", "sidecall cancel fix --all --grace 2s"))]
+    Cancel(cancel::Cancel),
+    /// Deliver a message to a live, asleep or foreign conversation, without waiting for the answer
+    #[command(after_help = examples!(
+        "sidecall wake fix 'The build has finished' --from ci",
+        "sidecall wake old 'Go on' --provider codex --native-id \"$id\" --headless"
+    ))]
+    Wake(prompt::Wake),
+    /// Allow or deny what the agent asks to do, and go on waiting for the turn
+    #[command(after_help = examples!(
+        "sidecall approve fix 9f2c41d07ab3",
+        "sidecall approve fix 9f2c41d07ab3 --deny --reason 'Not on main'"
+    ))]
+    Approve(decide::Approve),
+    /// Answer the agent's questions, and go on waiting for the turn
+    #[command(after_help = examples!(
+        "sidecall answer fix 04be77c1d5a0 Blue '[\"Cheese\",\"Basil\"]'",
+        "sidecall answer fix 04be77c1d5a0 --dismiss"
+    ))]
+    Answer(decide::Answer),
+    /// Run one turn in a throwaway session
+    #[command(after_help = examples!(
+        "sidecall run 'What does this project do?' --format text",
+        "git diff | sidecall run 'Is this safe to merge?' --file - --schema verdict.json"
+    ))]
+    Run(run::Run),
+    /// Add guidance to the running turn
+    #[command(after_help = examples!("sidecall steer fix 'Leave the public API as it is'"))]
+    Steer(prompt::Steer),
+    /// Wait for a turn, or for several, or fetch one that has ended
+    #[command(after_help = examples!("sidecall wait fix", "sidecall wait fix:3 --timeout 0", "sidecall wait --any api web"))]
+    Wait(wait::Wait),
+    /// Show a session, and start no process
+    #[command(after_help = examples!("sidecall status fix | jq .requests"))]
+    Status(status::Status),
+    /// Show every session, or a vendor's own conversations
+    #[command(visible_alias = "ls", after_help = examples!("sidecall list --format text", "sidecall list --native --provider claude"))]
+    List(status::List),
+    /// Print a session's journal as JSON lines
+    #[command(after_help = examples!("sidecall events fix --turn 3", "sidecall events fix --after 120 --follow"))]
+    Events(events::Events),
+    /// Look up an agent's models, commands or account, a session's history, or a whole request
+    #[command(after_help = examples!("sidecall inspect fix models", "sidecall inspect fix request 9f2c41d07ab3"))]
+    Inspect(inspect::Inspect),
+    /// Change a session's settings, between turns
+    #[command(after_help = examples!("sidecall set fix --allow read --allow 'shell:cargo test*'", "sidecall set fix --provider codex"))]
+    Set(launch::Set),
+    /// Compact the conversation, as a turn
+    #[command(after_help = examples!("sidecall compact fix 'Keep the list of failing tests'"))]
+    Compact(prompt::Prompt),
+    /// Take the files and the conversation back to before a turn
+    #[command(after_help = examples!("sidecall rewind fix 3 --files --dry-run"))]
+    Rewind(control::Rewind),
+    /// Reconnect, enable or disable an MCP server, for this session only
+    #[command(after_help = examples!("sidecall mcp fix disable github"))]
+    Mcp(control::Mcp),
+    /// Let the running turn end, then stop every process and drop the queue
+    #[command(after_help = examples!("sidecall close fix", "sidecall close fix --force --keep"))]
+    Close(cancel::Close),
+    /// Delete our record of sessions; the agent's own transcripts stay
+    #[command(after_help = examples!("sidecall rm fix --force", "sidecall rm --older-than 30d"))]
+    Rm(rm::Rm),
+    /// Show which agents are installed, and what would break under cron
+    #[command(after_help = examples!("sidecall doctor --format text"))]
+    Doctor,
+}
+
+impl Verb {
+    pub fn run(self, invocation: &mut Invocation) -> Outcome {
+        let report = match self {
+            Self::Events(verb) => return verb.run(invocation).map(|()| None),
+            Self::Launch(verb) => verb.run(invocation),
+            Self::Prompt(verb) => verb.run(Purpose::Prompt, invocation),
+            Self::Compact(verb) => verb.run(Purpose::Compact, invocation),
+            Self::Resume(verb) => verb.run(invocation),
+            Self::Cancel(verb) => verb.run(invocation),
+            Self::Wake(verb) => verb.run(invocation),
+            Self::Approve(verb) => verb.run(invocation),
+            Self::Answer(verb) => verb.run(invocation),
+            Self::Run(verb) => verb.run(invocation),
+            Self::Steer(verb) => verb.run(invocation),
+            Self::Wait(verb) => verb.run(invocation),
+            Self::Status(verb) => verb.run(invocation),
+            Self::List(verb) => verb.run(invocation),
+            Self::Inspect(verb) => verb.run(invocation),
+            Self::Set(verb) => verb.run(invocation),
+            Self::Rewind(verb) => verb.run(invocation),
+            Self::Mcp(verb) => verb.run(invocation),
+            Self::Close(verb) => verb.run(invocation),
+            Self::Rm(verb) => verb.run(invocation),
+            Self::Doctor => doctor::run(invocation),
+        };
+        report.map(Some)
+    }
+}

@@ -1,0 +1,78 @@
+//! `run`: one turn in a session that lasts no longer than its caller.
+
+use clap::Args;
+
+use super::rm::no_key;
+use crate::cli::attend::Attendant;
+use crate::cli::creation;
+use crate::cli::input::{PromptFlags, SessionFlags};
+use crate::cli::invocation::{Invocation, patience};
+use crate::client::{CANCEL_BUDGET, Client, Deadline, Removal, new_call, new_id};
+use crate::model::{Call, Code, Creation, Failure, OnApproval, Op, Purpose, Report, SessionName, Until, head};
+use crate::store::Home;
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    prompt: PromptFlags,
+    #[arg(long, hide = true, value_parser = no_key)]
+    key: Option<String>,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+impl Run {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        let prompt = self.prompt.read(Purpose::Prompt, invocation)?;
+        let change = self.session.change()?;
+        let name: SessionName =
+            format!("run-{}", head(&new_id(), 12)).parse().map_err(|rule| Failure::new(Code::Internal, rule))?;
+        let mut creation = Creation { throwaway: true, ..creation::fresh(&name, &change)? };
+        if !invocation.output.can_ask()
+            && change.on_approval.is_none()
+            && creation.settings.on_approval == OnApproval::Ask
+        {
+            creation.settings.on_approval = OnApproval::Deny;
+        }
+        let deadline = invocation.begin_waiting(patience::TURN);
+        let mut client = Client::new(Home::from_env()?.session(&name));
+        client.create(creation)?;
+
+        let lease = client.lease(deadline);
+        let op = Op::Prompt { prompt, change: Box::default(), until: Until::Done, retry_failed: false };
+        let mut attendant = Attendant::new(&mut invocation.output, &mut client, deadline);
+        attendant.dismisses_questions = true;
+        let mut report = match &lease {
+            Ok(_) => attendant.attend(Call { stream: self.prompt.stream, ..new_call(op, None) }),
+            Err(failure) => failure.clone().into(),
+        };
+        if report.fails_with(Code::Timeout) {
+            let failure = Failure::new(Code::Timeout, "the timeout passed, and the turn was given up");
+            report = client.cancel_own_turn().unwrap_or(report).failing(failure);
+        }
+        // Dropping the lease would do, but nothing of the session is to outlast this command.
+        if let Err(failure) = (Removal { force: true, deadline: Deadline::after(CANCEL_BUDGET) }).remove(client.dir()) {
+            report.warnings.push(format!("the session {name} is not removed yet: {failure}"));
+        }
+        if let Some(failure) = &mut report.error {
+            mend_hint(failure, &name);
+        }
+        Ok(report)
+    }
+}
+
+/// A hint cannot send anyone to a session that is gone.
+fn mend_hint(failure: &mut Failure, name: &SessionName) {
+    let hint = failure.to_json(Some(name.as_str()));
+    let instead = match failure.code {
+        Code::Timeout => "Allow more time: --timeout 2h",
+        Code::Denied | Code::Waiting => "Allow what is safe: --allow RULE",
+        Code::AuthRequired => "Log in with the agent's own client, or add: --env-file FILE",
+        Code::RateLimited => "Try again later, or with another agent: --provider PROVIDER",
+        _ if hint["hint"].as_str().is_some_and(|hint| hint.contains(name.as_str())) => {
+            "For a session that stays to be looked into and continued, use: sidecall launch NAME TEXT"
+        }
+        _ => return,
+    };
+    failure.hint = Some(instead.to_owned());
+}

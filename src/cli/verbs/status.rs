@@ -1,0 +1,53 @@
+//! `status` and `list`, which start no process.
+
+use clap::Args;
+
+use crate::agents::{Environment, registry};
+use crate::cli::input::config::Config;
+use crate::cli::invocation::{Invocation, patience};
+use crate::client::many;
+use crate::model::{Failure, Op, Provider, Report, SessionName};
+use crate::store::Home;
+
+#[derive(Args)]
+pub struct Status {
+    /// The session
+    name: SessionName,
+}
+
+impl Status {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        Ok(invocation.client(&self.name)?.ask(Op::Status, invocation.deadline(patience::BRIEF)))
+    }
+}
+
+#[derive(Args)]
+pub struct List {
+    /// The provider's own conversations, newest first, which `resume` and `wake` can adopt
+    #[arg(long, requires = "provider")]
+    native: bool,
+    /// Only this provider's
+    #[arg(long, short, value_name = "P")]
+    provider: Option<Provider>,
+}
+
+impl List {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        let provider = match self.provider {
+            Some(name) if registry::find(&name).is_err() => Config::load()?.agent(&name)?.provider,
+            provider => provider,
+        };
+        if let Some(provider) = provider.as_ref().filter(|_| self.native) {
+            let mut conversations = registry::find(provider)?.vendor.conversations(&Environment::current())?;
+            conversations.sort_by(|a, b| (b.updated_at, &a.native_id).cmp(&(a.updated_at, &b.native_id)));
+            return Ok(Report::default().with("provider", provider).with("sessions", conversations));
+        }
+        let mut sessions = many::statuses(&Home::from_env()?, invocation.deadline(patience::BRIEF))?;
+        if let Some(provider) = provider {
+            sessions.retain(|session| session.fields.get("provider").is_some_and(|name| name == provider.as_str()));
+        }
+        let mut report = Report::default();
+        report.fields.insert("sessions".to_owned(), sessions.into_iter().map(Report::into_json).collect());
+        Ok(report)
+    }
+}

@@ -1,0 +1,111 @@
+//! Reading a session's events from its journal, and waiting for more. No sidecar takes part.
+
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Deadline, Stored, interrupt, sooner};
+use crate::model::{Code, Entry, Failure, Label, TurnNumber};
+use crate::os::{FileWatch, Interest, Poller};
+use crate::session::view;
+use crate::store::{Cursor, SessionDir};
+
+/// How often to look where the system has no file watch to give.
+const GLANCE: Duration = Duration::from_millis(200);
+
+pub struct Events {
+    dir: SessionDir,
+    cursor: Cursor,
+    turn: Option<TurnNumber>,
+    /// The turn has ended, or the session is closed or deleted.
+    over: bool,
+}
+
+impl Events {
+    /// The events past `after`; with `turn`, that turn's only.
+    pub fn open(dir: &SessionDir, mut after: u64, turn: Option<TurnNumber>, follow: bool) -> Result<Self, Failure> {
+        let mut over = false;
+        if let Some(number) = turn {
+            let stored = Stored::read(dir)?;
+            stored.turn(turn)?;
+            over = stored.journal.find(&Label::Outcome(number))?.is_some();
+            // A turn that the agent began has no prompt, but comes after the prompt of any turn before it.
+            let prompt = (1..=number).rev().find_map(|turn| stored.journal.find(&Label::Prompt(turn)).transpose());
+            after = after.max(prompt.transpose()?.map_or(0, |record| record.seq.saturating_sub(1)));
+        } else if follow {
+            over = Stored::read(dir)?.state.closed;
+        }
+        Ok(Self { dir: dir.clone(), cursor: Cursor::open(dir, after)?, turn, over })
+    }
+
+    /// The next of those that were there at the opening or the last `refresh`. A garbled line is an event too.
+    pub fn read(&mut self) -> Result<Option<Value>, Failure> {
+        loop {
+            let record = match self.cursor.read()? {
+                Some(Ok(record)) if self.turn.is_none() || self.turn == record.turn => record,
+                Some(Ok(_)) => continue,
+                Some(Err(damage)) => {
+                    let message = damage.to_string();
+                    return Ok(Some(
+                        json!({"seq": null, "at": null, "turn": null, "type": "damaged", "message": message}),
+                    ));
+                }
+                None => return Ok(None),
+            };
+            match (&record.entry, self.turn) {
+                (Entry::Ended(_), Some(_)) | (Entry::Closed, None) => self.over = true,
+                (Entry::Reopened, None) => self.over = false,
+                _ => {}
+            }
+            return Ok(Some(view::event(&record, self.dir.name())));
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.over
+    }
+
+    pub fn refresh(&mut self) -> Result<(), Failure> {
+        self.over |= !self.cursor.refresh()?;
+        Ok(())
+    }
+}
+
+/// Tells when a journal may have grown. Make it before reading the journal, and no change is missed.
+pub struct Changes(Option<FileWatch>);
+
+impl Changes {
+    pub fn of(dir: &SessionDir) -> Self {
+        Self(FileWatch::new(&dir.journal()).ok())
+    }
+
+    /// Waits for a change, or with `true` for `other`. Fails at the deadline, and on Ctrl-C.
+    pub fn wait(&self, other: BorrowedFd<'_>, interest: Interest, deadline: Deadline) -> Result<bool, Failure> {
+        enum Cause {
+            Interrupt,
+            Other,
+            Change,
+        }
+        if deadline.has_passed() {
+            return Err(Failure::new(Code::Timeout, "the timeout passed"));
+        }
+        let mut poller = Poller::default();
+        if let Some(pressed) = interrupt::descriptor() {
+            poller.add(pressed, Interest::Read, Cause::Interrupt);
+        }
+        poller.add(other, interest, Cause::Other);
+        if let Some(watch) = &self.0 {
+            poller.add(watch.as_fd(), Interest::Read, Cause::Change);
+        }
+        let ready = poller.wait(sooner(deadline.left(), self.0.is_none().then_some(GLANCE)));
+        match ready.map_err(|error| Failure::new(Code::Internal, format!("cannot wait: {error}")))?.first() {
+            Some((Cause::Interrupt, _)) => Err(interrupt::take()),
+            Some((Cause::Other, _)) => Ok(true),
+            Some((Cause::Change, _)) | None => {
+                self.0.iter().for_each(FileWatch::clear);
+                Ok(false)
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Ctrl-C as a descriptor that a wait can include.
+
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::OnceLock;
+
+use crate::model::{Code, Failure};
+
+static PRESSED: OnceLock<PipeReader> = OnceLock::new();
+
+/// From here on the first Ctrl-C ends the current wait, and the second ends the process. A process that was started
+/// with the signal ignored, as a shell's background job is, goes on ignoring it.
+pub fn catch() {
+    let Some(Ok((reader, mut writer))) = PRESSED.get().is_none().then(io::pipe) else { return };
+    let mut presses = 0;
+    let handler = move || {
+        presses += 1;
+        if presses > 1 {
+            std::process::exit(Code::Interrupted.exit_status().into());
+        }
+        let _ = writer.write(&[0]);
+    };
+    if ctrlc::try_set_handler(handler).is_ok() {
+        let _ = PRESSED.set(reader);
+    }
+}
+
+/// Readable once Ctrl-C has been pressed.
+pub fn descriptor() -> Option<BorrowedFd<'static>> {
+    PRESSED.get().map(AsFd::as_fd)
+}
+
+/// Takes the press that [`descriptor`] has shown, so that the calls that tidy up can wait again.
+pub fn take() -> Failure {
+    if let Some(mut pressed) = PRESSED.get() {
+        let _ = pressed.read(&mut [0]);
+    }
+    Failure::new(Code::Interrupted, "interrupted")
+}

@@ -1,0 +1,69 @@
+//! Deleting a session, once nothing of it runs. It needs no free space and no readable journal.
+
+use std::time::{Duration, Instant};
+
+use super::connection::Connection;
+use super::{Client, Deadline};
+use crate::model::{Code, Failure, Op};
+use crate::session::State;
+use crate::store::{Journal, SessionDir};
+
+/// How long to wait for the lock before looking whether its holder, far from leaving, has begun to listen.
+const GLANCE: Duration = Duration::from_millis(250);
+
+pub fn is_listening(dir: &SessionDir) -> bool {
+    !matches!(Connection::open(dir), Ok(None))
+}
+
+pub struct Removal {
+    /// A live session is closed first, instead of being refused.
+    pub force: bool,
+    pub deadline: Deadline,
+}
+
+impl Removal {
+    /// Refuses what `remove` would, and changes nothing.
+    pub fn check(&self, dir: &SessionDir) -> Result<(), Failure> {
+        let name = dir.name();
+        match self.force {
+            false if !dir.exists() => {
+                Err(Failure::new(Code::UnknownSession, format!("there is no session named {name}")))
+            }
+            false if is_listening(dir) => Err(Failure::new(Code::SessionLive, format!("the session {name} is live"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// False if there was no such session.
+    pub fn remove(&self, dir: &SessionDir) -> Result<bool, Failure> {
+        let existed = dir.exists();
+        let mut closed = false;
+        while dir.exists() {
+            if is_listening(dir) {
+                self.check(dir)?;
+                closed = true;
+                self.close(dir)?;
+            }
+            if let Some(life) = dir.lock_life(Some(Instant::now() + GLANCE))? {
+                if closed || !Journal::open::<State>(dir).is_ok_and(|(_, state)| state.needs_recovery()) {
+                    return Ok(dir.remove(&life)? || existed);
+                }
+                // Only the journal knows the processes that a crash left, so a sidecar stops them before it goes.
+                drop(life);
+                closed = true;
+                self.close(dir)?;
+            } else if self.deadline.has_passed() {
+                return Err(Failure::new(Code::Timeout, format!("the sidecar of {} has not left", dir.name()))
+                    .with_hint(format!("Try again: sidecall rm {} --force", dir.name())));
+            }
+        }
+        Ok(existed)
+    }
+
+    fn close(&self, dir: &SessionDir) -> Result<(), Failure> {
+        let reply = Client::new(dir.clone()).ask(Op::Close { force: true, keep: false }, self.deadline);
+        // A sidecar that cannot write still stops every process.
+        let matters = |failure: &Failure| !matches!(failure.code, Code::StorageFailed | Code::UnknownSession);
+        reply.error.filter(matters).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,79 @@
+//! A session as its journal has it, seen through the same view as a live one.
+
+use std::fs;
+
+use crate::model::{Call, Creation, Entry, Failure, Label, Op, Report, Source, TurnNumber};
+use crate::session::view::{self, Presence};
+use crate::session::{self, State, asleep};
+use crate::store::{Journal, SessionDir};
+
+pub struct Stored {
+    pub state: State,
+    pub(super) journal: Journal,
+    presence: Presence,
+}
+
+impl Stored {
+    pub fn read(dir: &SessionDir) -> Result<Self, Failure> {
+        let length = || fs::metadata(dir.journal()).map(|metadata| metadata.len()).ok();
+        loop {
+            let before = length();
+            let (journal, state) = Journal::open::<State>(dir)?;
+            // Unfinished work is lost only if no sidecar has it, and none finished it while we were reading.
+            let presence = match state.needs_recovery().then(|| dir.life_holder()) {
+                Some(Some(holder)) => Presence::Live { sidecar_pid: holder.pid.unwrap_or_default() },
+                Some(None) if length() != before => continue,
+                _ => Presence::Asleep,
+            };
+            return Ok(Self { state, journal, presence });
+        }
+    }
+
+    /// Whether a sidecar is at work on it, listening or not.
+    pub(super) fn is_live(&self) -> bool {
+        matches!(self.presence, Presence::Live { .. })
+    }
+
+    pub fn status(&self) -> Report {
+        view::status(&self.state, self.presence)
+    }
+
+    /// Without a number, the last turn that a caller sent.
+    pub fn turn(&self, number: Option<TurnNumber>) -> Result<Report, Failure> {
+        view::turn(&self.state, &self.journal, number, self.presence)
+    }
+
+    pub fn creation(&self) -> Result<Option<Box<Creation>>, Failure> {
+        let first = self.journal.find(&Label::Creation)?.map(|record| record.entry);
+        Ok(if let Some(Entry::Created(creation)) = first { Some(creation) } else { None })
+    }
+
+    /// Where a fork of this session would start from.
+    pub fn fork(&self) -> Result<Source, Failure> {
+        session::fork(&self.state, &self.journal)
+    }
+
+    /// The reply, if it takes no sidecar.
+    pub(super) fn answer(&self, call: &Call) -> Result<Option<Report>, Failure> {
+        match call.op {
+            _ if !self.is_live() => asleep::answer(&self.state, &self.journal, call),
+            Op::Status => Ok(Some(self.status())),
+            _ => Ok(None),
+        }
+    }
+
+    /// The turn or the session that a call is about, as it stands.
+    pub fn subject_of(&self, call: &Call) -> Option<Report> {
+        match &call.op {
+            Op::Status => Some(self.status()),
+            Op::Wait { turn } => self.turn(*turn).ok(),
+            Op::Prompt { .. } => view::sent_by(&self.state, &self.journal, call, self.presence).ok()?,
+            Op::Decide { .. } => self.turn(Some(self.journal.find(&Label::Call(call.id.clone())).ok()??.turn?)).ok(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn has_no_trace_of(&self, call: &Call) -> bool {
+        self.journal.find(&Label::Call(call.id.clone())) == Ok(None)
+    }
+}
