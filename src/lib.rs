@@ -3,5 +3,6 @@
 pub mod agents;
 pub mod model;
 pub mod os;
+pub mod session;
 pub mod store;
 pub mod wire;

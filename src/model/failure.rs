@@ -82,7 +82,7 @@ codes! {
 pub struct Failure {
     pub code: Code,
     pub message: String,
-    /// Stands in for the code's usual hint.
+    /// Stands in for the code's usual hint. Here too the word NAME stands for the session.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,8 +100,9 @@ impl Failure {
 
     /// The `error` object of the output, with a hint that names `session` so that it can be pasted.
     pub fn to_json(&self, session: Option<&str>) -> Value {
-        let hint =
-            self.hint.clone().unwrap_or_else(|| self.code.usual_hint().replace("NAME", session.unwrap_or("NAME")));
+        let hint = self.hint.as_deref().unwrap_or(self.code.usual_hint());
+        let hint = hint.split(' ').map(|word| session.filter(|_| word == "NAME").unwrap_or(word));
+        let hint = hint.collect::<Vec<_>>().join(" ");
         json!({"code": self.code, "message": self.message, "hint": hint, "retry_at": self.retry_at})
     }
 }

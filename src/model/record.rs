@@ -171,10 +171,10 @@ pub enum Source {
         native_id: NativeId,
         headless_only: bool,
     },
-    /// A copy of another session's: natively from `native_id` if there is one, and by handoff for other agents.
+    /// A copy of another session's: natively from `original` if there is one, and by handoff for other agents.
     Forked {
         session: SessionName,
-        native_id: Option<NativeId>,
+        original: Option<(Provider, NativeId)>,
         history: Vec<Exchange>,
     },
 }

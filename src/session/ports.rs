@@ -1,0 +1,112 @@
+//! All that passes between the rules and the outside: inputs, effects, and the few questions that they may ask.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::History;
+use crate::model::{
+    AgentCommand, AgentEvent, Call, Failure, Headless, NativeId, Opening, ProcessIdentity, Program, Record, Report,
+    Span, Timestamp, Tuning,
+};
+
+/// One connection.
+pub type CallerId = u64;
+
+/// A point on a clock that never jumps.
+pub type Tick = Duration;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Now {
+    pub wall: Timestamp,
+    pub tick: Tick,
+}
+
+impl Now {
+    pub(super) fn after(self, span: Span) -> Option<Tick> {
+        span.length().map(|length| self.tick + length)
+    }
+}
+
+/// There is one agent process at a time, and the next starts only after `Swept`, so no input can be a stale one's.
+#[derive(Debug)]
+pub enum Input {
+    /// Whatever an earlier sidecar left running is gone.
+    Recovered,
+    Call {
+        caller: CallerId,
+        call: Box<Call>,
+        /// The caller is one of the agent's own processes.
+        from_agent: bool,
+    },
+    HungUp(CallerId),
+    Spawned(ProcessIdentity),
+    /// The agent wrote something, whatever it meant.
+    Heard,
+    Agent(AgentEvent),
+    /// The agent's first process has ended in this way, and all its output has been seen.
+    Exited(String),
+    /// The answer to [`Effect::Sweep`].
+    Swept {
+        survivors: Vec<u32>,
+    },
+    /// The answer to [`Effect::Notify`], with what went wrong.
+    HookEnded(Option<String>),
+    Signalled(&'static str),
+    Timer,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    Reply {
+        caller: CallerId,
+        report: Report,
+    },
+    Stream {
+        caller: CallerId,
+        event: Value,
+    },
+    /// Answered by `Spawned`, or by the event `Failed`.
+    Start(Box<Startup>),
+    Tell(AgentCommand),
+    /// End the agent and all that it started.
+    Sweep,
+    Notify {
+        command: Vec<String>,
+        input: Value,
+    },
+    /// The last effect. Callers that have no reply by then reattach.
+    Leave {
+        remove: bool,
+    },
+}
+
+#[derive(Debug)]
+pub struct Startup {
+    pub marker: String,
+    pub program: Program,
+    pub tuning: Tuning,
+    pub opening: Opening,
+    pub headless: Option<Headless>,
+}
+
+#[derive(Debug, Default)]
+pub struct Decision {
+    pub records: Vec<Record>,
+    pub effects: Vec<Effect>,
+}
+
+pub trait World: History {
+    /// Makes us the conversation's one writer, or names who is (`session_held`).
+    fn claim(&self, program: &Program, conversation: &NativeId) -> Result<(), Failure>;
+
+    /// An absolute path with its links resolved, even if the file is yet to be made.
+    fn resolve(&self, path: &Path) -> Option<PathBuf>;
+
+    /// The end of what the agent wrote outside its protocol, redacted.
+    fn last_words(&self) -> String;
+
+    /// The names in an `--mcp-config` file.
+    fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure>;
+}

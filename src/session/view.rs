@@ -1,0 +1,256 @@
+//! How a session, its turns and its records are shown. A live session and an asleep one go through the same code.
+
+use serde_json::{Value, json};
+
+use super::receipts::{self, Precedent};
+use super::{History, State, history};
+use crate::model::{
+    Call, Code, Delivery, Ending, Entry, Failure, Inspect, Outcome, Record, Report, Request, SessionName, Settings,
+    Subject, Timestamp, Turn, TurnNumber, Usage, to_json,
+};
+
+/// Whether a sidecar has the session. Without one, whatever the state shows as open has died.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Presence {
+    Asleep,
+    Live { sidecar_pid: u32 },
+}
+
+pub fn status(state: &State, presence: Presence) -> Report {
+    let sidecar_pid = if let Presence::Live { sidecar_pid } = presence { Some(sidecar_pid) } else { None };
+    let live = sidecar_pid.is_some();
+    let starting = state.process.as_ref().map_or(!state.queue.is_empty(), |process| !process.ready);
+    let word = match () {
+        () if live && !state.requests.is_empty() => "waiting",
+        () if live && state.running.is_some() => "running",
+        () if state.closed => "closed",
+        () if !live => "asleep",
+        () if starting => "starting",
+        () if !state.queue.is_empty() => "running",
+        () => "idle",
+    };
+    let running = state.running_turn().map(|turn| (turn, open_status(state, turn, presence)));
+    let ended = state.last_ended.map(|(turn, status)| (turn, status.as_str()));
+    let last_turn = running.or(ended).or_else(|| Some((state.queue.front()?.number, "queued")));
+    let conversation = state.conversation();
+    let report = Report::of(json!({
+        "session": state.name,
+        "state": word,
+        "provider": state.settings.provider,
+        "native_id": conversation.map(|own| &own.native_id),
+        "cwd": state.cwd,
+        "settings": settings(&state.settings),
+        "capabilities": conversation.iter().flat_map(|own| own.capabilities.iter().flatten()).collect::<Vec<_>>(),
+        "last_turn": last_turn.map(|(turn, status)| json!({"turn": turn, "status": status})),
+        "queued": state.queue.len(),
+        "requests": state.requests.iter().filter(|_| live).map(request).collect::<Vec<_>>(),
+        "tasks": if live { state.tasks.as_slice() } else { &[] },
+        "sidecar_pid": sidecar_pid,
+        "agent_pid": state.agent_process().filter(|_| live).map(|process| process.pid),
+        "agent_version": conversation.and_then(|own| own.version.as_ref()),
+        "usage": state.usage,
+        "resume_command": conversation.and_then(|own| own.resume_command.as_ref()),
+        "updated_at": state.updated_at.utc(),
+    }));
+    Report { warnings: damage(state), ..report }
+}
+
+/// The turn as it stands. It has an error if it ended badly or is `waiting`, and none while it merely goes on.
+pub fn turn(state: &State, history: &dyn History, number: TurnNumber, presence: Presence) -> Result<Report, Failure> {
+    if let Some(queued) = state.place(number).and_then(|place| state.queue.get(place)) {
+        return Ok(turn_fields(state, queued, "queued").with("blocked_by", state.blocker(number)));
+    }
+    let Some(running) = state.running.as_ref().filter(|running| running.turn.number == number) else {
+        return match history::outcome(history, number)? {
+            Some((outcome, at)) => Ok(ended(state, &outcome, at)),
+            None if (1..state.next_turn).contains(&number) => {
+                Ok(lost(state, &state.blank_turn(number), "the record of how it ended is damaged"))
+            }
+            None => Err(Failure::new(Code::UnknownTurn, format!("session {} has no turn {number}", state.name))),
+        };
+    };
+    if presence == Presence::Asleep {
+        return Ok(lost(state, &running.turn, "its sidecar died"));
+    }
+    let requests: Vec<_> = state.requests_of(number).collect();
+    let report = turn_fields(state, &running.turn, open_status(state, number, presence));
+    let Some(first) = requests.first() else { return Ok(report) };
+    let (name, id) = (&state.name, first.id());
+    let (what, hint) = match first.subject {
+        Subject::Approval { .. } => ("an approval", format!("Allow it, or add --deny: sidecall approve {name} {id}")),
+        Subject::Question { .. } => ("an answer", format!("Answer it: sidecall answer {name} {id} ANSWER")),
+    };
+    let waiting = Failure::new(Code::Waiting, format!("turn {number} is waiting for {what}")).with_hint(hint);
+    Ok(report.with("requests", requests.into_iter().map(request).collect::<Vec<_>>()).failing(waiting))
+}
+
+/// The turn that a call queued, or that its key stands for.
+pub fn sent_by(
+    state: &State,
+    history: &dyn History,
+    call: &Call,
+    presence: Presence,
+) -> Result<Option<Report>, Failure> {
+    match receipts::precedent(history, call) {
+        Ok(Precedent::Turn { number, replayed }) => {
+            Ok(Some(turn(state, history, number, presence)?.with("replayed", replayed)))
+        }
+        Err(failure) if failure.code != Code::KeyReused => Err(failure),
+        _ => Ok(None),
+    }
+}
+
+/// A record as a line of `events`. It leaves out what only `inspect` may show, and what is of use to us alone.
+pub fn event(record: &Record, session: &SessionName) -> Value {
+    let fields = match &record.entry {
+        Entry::Created(new) => json!({"type": "created", "cwd": new.cwd, "settings": settings(&new.settings)}),
+        Entry::SettingsChanged { settings: new } => json!({"type": "settings_changed", "settings": settings(new)}),
+        Entry::AgentSpawned { process } => json!({"type": "agent_spawned", "pid": process.pid}),
+        Entry::Queued { ticket, prompt, route, .. } => json!({
+            "type": "queued", "text": prompt.text, "images": prompt.images.len(), "purpose": prompt.purpose,
+            "key": ticket.key, "route": route,
+        }),
+        Entry::Requested { request: open, .. } => json!({"type": "requested", "request": request(open)}),
+        Entry::Ended(outcome) => json!({
+            "type": "ended", "status": outcome.status, "delivery": outcome.turn.delivery, "text": outcome.turn.text,
+            "output": outcome.output, "denied": outcome.turn.denied, "usage": outcome.usage,
+            "error": outcome.error.as_ref().map(|error| error.to_json(Some(session.as_str()))),
+        }),
+        Entry::Rewound { restored, .. } => json!({"type": "rewound", "restored": restored}),
+        Entry::Called { ticket } => json!({"type": "called", "key": ticket.key}),
+        Entry::Answered { ticket, .. } => json!({"type": "answered", "key": ticket.key}),
+        entry => to_json(entry),
+    };
+    let mut line = Report::of(json!({"seq": record.seq, "at": record.at.utc(), "turn": record.turn})).fields;
+    line.extend(Report::of(fields).fields);
+    Value::Object(line)
+}
+
+/// The answer to an `inspect` that the journal can give. `None` if only the agent can.
+pub(super) fn inspection(
+    state: &State,
+    history: &dyn History,
+    subject: &Inspect,
+    presence: Presence,
+) -> Result<Option<Report>, Failure> {
+    Ok(Some(match subject {
+        Inspect::Agent(_) => return Ok(None),
+        Inspect::History => {
+            let turns = (1..state.next_turn).map(|number| {
+                let prompt = history::prompt(history, number)?.map(|(prompt, _)| prompt.text);
+                let mut shown = turn(state, history, number, presence)?.fields;
+                let kept = ["turn", "provider", "origin", "status", "text", "usage", "started_at", "ended_at"];
+                shown.retain(|field, _| kept.contains(&field.as_str()));
+                shown.extend(Report::of(json!({"prompt": prompt, "rewound": state.is_rewound(number)})).fields);
+                Ok(shown)
+            });
+            about(state).with("history", turns.collect::<Result<Vec<_>, Failure>>()?)
+        }
+        Inspect::Request(name) => {
+            let (found, input) = history::request(history, name)?;
+            let open = state.requests.iter().find(|open| open.digest == found.digest && presence != Presence::Asleep);
+            let whole = Report::of(request(open.unwrap_or(&found))).with("open", open.is_some());
+            about(state).with("request", whole.with("digest", &found.digest).with("input", input).fields)
+        }
+    }))
+}
+
+/// The start of any report on a session.
+pub(super) fn about(state: &State) -> Report {
+    Report::default().with("session", &state.name)
+}
+
+pub(super) fn ended(state: &State, outcome: &Outcome, at: Timestamp) -> Report {
+    let turn = &outcome.turn;
+    let duration = turn.started_at.and_then(|start| u64::try_from(at.since(start).as_millis()).ok());
+    let mut report = (turn_fields(state, turn, outcome.status.as_str()).with("output", &outcome.output))
+        .with("usage", outcome.usage)
+        .with("ended_at", at.utc())
+        .with("duration_ms", duration);
+    report.error.clone_from(&outcome.error);
+    if !turn.unread_guidance.is_empty() {
+        report.warnings.push("the turn ended before its model read all guidance: see discarded_guidance".to_owned());
+        let texts: Vec<_> = turn.unread_guidance.iter().map(|guidance| &guidance.text).collect();
+        report = report.with("discarded_guidance", texts);
+    }
+    report
+}
+
+/// The error of a turn whose outcome nobody knows.
+pub(super) fn loss(turn: TurnNumber, cause: &str) -> Failure {
+    Failure::new(Code::Lost, format!("the outcome of turn {turn} is unknown: {cause}"))
+}
+
+fn lost(state: &State, turn: &Turn, cause: &str) -> Report {
+    let delivery = if turn.delivery == Delivery::Pending { Delivery::Unknown } else { turn.delivery };
+    turn_fields(state, turn, Ending::Lost.as_str()).with("delivery", delivery).failing(loss(turn.number, cause))
+}
+
+fn open_status(state: &State, running: TurnNumber, presence: Presence) -> &'static str {
+    match presence {
+        Presence::Asleep => Ending::Lost.as_str(),
+        Presence::Live { .. } if state.requests_of(running).next().is_some() => "waiting",
+        Presence::Live { .. } => "running",
+    }
+}
+
+fn turn_fields(state: &State, turn: &Turn, status: &str) -> Report {
+    let report = Report::of(json!({
+        "session": state.name,
+        "provider": turn.provider,
+        "cwd": state.cwd,
+        "turn": turn.number,
+        "status": status,
+        "delivery": turn.delivery,
+        "text": turn.text,
+        "output": null,
+        "requests": [],
+        "denied": turn.denied,
+        "discarded_guidance": [],
+        "usage": Usage::default(),
+        "context": turn.context,
+        "origin": turn.origin,
+        "route": turn.route,
+        "key": turn.key,
+        "replayed": false,
+        "blocked_by": null,
+        "started_at": turn.started_at.map(Timestamp::utc),
+        "ended_at": null,
+        "duration_ms": null,
+    }));
+    Report { warnings: damage(state), ..report }
+}
+
+fn request(request: &Request) -> Value {
+    let mut fields = Report::default().with("id", request.id()).with("type", ()).with("turn", request.turn);
+    fields.fields.extend(Report::of(to_json(&request.subject)).fields);
+    Value::Object(fields.with("created_at", request.created_at).with("expires_at", request.expires_at).fields)
+}
+
+fn settings(settings: &Settings) -> Value {
+    let profile = settings.profile();
+    json!({
+        "provider": settings.provider,
+        "command": profile.command,
+        "model": profile.model,
+        "effort": profile.effort,
+        "sandbox": profile.sandbox,
+        "instructions": settings.instructions,
+        "title": settings.title,
+        "mode": settings.mode,
+        "on_approval": settings.on_approval,
+        "allow": settings.allow,
+        "request_ttl": settings.request_ttl,
+        "idle": settings.idle,
+        "silence_limit": settings.silence_limit,
+        "notify": settings.notify,
+        "mcp_config": settings.mcp_config,
+        "mcp_disabled": settings.mcp_disabled,
+        "env_file": settings.env_file,
+        "clean_env": settings.clean_env,
+    })
+}
+
+fn damage(state: &State) -> Vec<String> {
+    state.garbled.iter().chain(&state.mended).map(ToString::to_string).collect()
+}
