@@ -5,6 +5,8 @@ mod headless;
 mod live;
 mod records;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 use std::path::Path;

@@ -1,6 +1,7 @@
 //! What the suite must be told of each vendor. Everything else is the same for all of them.
 
 pub mod claude;
+pub mod codex;
 
 use std::path::PathBuf;
 

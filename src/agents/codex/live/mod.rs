@@ -191,7 +191,9 @@ impl AppServer {
                 self.call("thread/revert", json!({"beforeTurnId": turn}), Purpose::Revert(id), out);
             }
             // Codex's own reload leaves a server alone that it believes to be healthy, even a dead one.
-            Control::Reconnect(_) => done(id, Ok(ControlReply::NeedsRestart), out),
+            Control::Reconnect(name) => {
+                done(id, self.facts.check_server(&name).map(|()| ControlReply::NeedsRestart), out)
+            }
             Control::StopTask(task) => self.stop_task(id, task, out),
         }
     }

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, settings};
 use crate::agents::codex::{errors, owned, sandbox_mode, text};
-use crate::agents::rpc::{Incoming, RpcError, take};
+use crate::agents::rpc::{Incoming, RpcError};
 use crate::agents::{Outbox, Start};
 use crate::model::{
-    AgentEvent, Capability, Code, Failure, McpServer, McpTransport, Mode, NativeId, Opening, Readiness, Tuning, Usage,
+    AgentEvent, Capability, Code, Failure, McpServer, McpTransport, Mode, NativeId, Opening, Readiness, Usage,
 };
 
 const CAPABILITIES: [Capability; 21] = [
@@ -69,14 +69,12 @@ impl Startup {
     }
 
     /// Overrides for this thread alone. They travel on stdin, and Codex merges them into the user's own.
-    fn config(&self, tuning: &Tuning, users: &Value) -> Value {
+    /// It would not start if a server that it does not know were switched off.
+    fn config<'a>(&self, switched_off: impl Iterator<Item = &'a String>) -> Value {
         let ours = self.mcp_servers.iter().map(|server| (server.name.as_str(), mcp_entry(&server.transport)));
         let mut servers: Value = ours.collect();
-        for name in &tuning.mcp_disabled {
-            // Codex will not start with an entry that only switches off a server it does not know.
-            if servers.get(name).or(users["mcp_servers"].get(name)).is_some() {
-                servers[name]["enabled"] = false.into();
-            }
+        for name in switched_off {
+            servers[name]["enabled"] = false.into();
         }
         json!({
             "mcp_servers": servers,
@@ -137,7 +135,7 @@ impl AppServer {
         result: Result<Value, RpcError>,
         out: &mut Outbox,
     ) -> Result<(), Failure> {
-        let mut result = match purpose {
+        let result = match purpose {
             // A conversation can do without these.
             Purpose::ListModels | Purpose::ListSkills => result.unwrap_or_default(),
             _ => result.map_err(|error| errors::of_opening(&error.to_string()))?,
@@ -152,9 +150,9 @@ impl AppServer {
                 self.list_skills(out);
             }
             Purpose::ReadConfig => {
-                let config = take(&mut result, "config");
-                self.facts.learn_config(&config);
-                self.open_thread(startup, &config, out);
+                self.facts.servers.extend(startup.mcp_servers.iter().map(|server| server.name.clone()));
+                self.facts.learn_config(&result["config"]);
+                self.open_thread(startup, out);
             }
             Purpose::ListModels => self.facts.learn_models(&result),
             Purpose::ListSkills => self.facts.learn_skills(&result),
@@ -164,13 +162,13 @@ impl AppServer {
         Ok(())
     }
 
-    fn open_thread(&mut self, startup: &Startup, config: &Value, out: &mut Outbox) {
+    fn open_thread(&mut self, startup: &Startup, out: &mut Outbox) {
         let mut params = json!({
             "approvalPolicy": settings::approval_policy(self.tuning.sandbox),
             "approvalsReviewer": "user",
             "sandbox": self.facts.sandbox(&self.tuning).map(sandbox_mode),
             "model": self.tuning.model,
-            "config": startup.config(&self.tuning, config),
+            "config": startup.config(self.tuning.mcp_disabled.intersection(&self.facts.servers)),
         });
         let (method, source) = match &startup.opening {
             // It takes the process's directory. Naming one would mark it as trusted in the user's config.toml.

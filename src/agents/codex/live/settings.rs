@@ -1,5 +1,7 @@
 //! Our settings in Codex's terms, and changing them in a thread that is open.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, done};
@@ -14,6 +16,8 @@ pub struct Facts {
     pub model: String,
     pub effort: Option<String>,
     pub skills: Vec<Named>,
+    /// The MCP servers that can be switched: ours and the user's, but not those that plugins bring.
+    pub servers: BTreeSet<String>,
     catalogue: Vec<Value>,
     configured_model: Option<String>,
     configured_effort: Option<String>,
@@ -62,6 +66,12 @@ impl Facts {
         self.configured_effort = owned(&config["model_reasoning_effort"]);
         self.has_configured_sandbox = !(config["sandbox_mode"].is_null() && config["default_permissions"].is_null());
         self.workspace = config["sandbox_workspace_write"].clone();
+        self.servers.extend(config["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys().cloned()));
+    }
+
+    pub fn check_server(&self, name: &str) -> Result<(), Failure> {
+        let message = format!("{name} is neither in --mcp-config nor in Codex's config.toml");
+        if self.servers.contains(name) { Ok(()) } else { Err(Failure::new(Code::UnknownServer, message)) }
     }
 
     pub fn learn_models(&mut self, result: &Value) {
@@ -121,7 +131,9 @@ impl Facts {
         if known.is_empty() || known.iter().any(|one| one == effort) {
             return Ok(());
         }
-        Err(Failure::new(Code::InvalidInput, format!("{model} has no effort {effort}; it has: {}", known.join(", "))))
+        let known = known.join(", ");
+        let failure = Failure::new(Code::InvalidInput, format!("{model} has no effort {effort}; it has: {known}"));
+        Err(failure.with_hint(format!("Give --effort one of: {known}")))
     }
 
     fn sandbox_policy(&self, sandbox: Sandbox) -> Value {
@@ -148,7 +160,9 @@ impl AppServer {
     pub(super) fn configure(&mut self, id: ControlId, tuning: Tuning, out: &mut Outbox) {
         let new_sandbox = (tuning.sandbox != self.tuning.sandbox).then_some(tuning.sandbox);
         if tuning.mcp_disabled != self.tuning.mcp_disabled || new_sandbox == Some(None) {
-            return done(id, Ok(ControlReply::NeedsRestart), out);
+            let mut switched_off = tuning.mcp_disabled.difference(&self.tuning.mcp_disabled);
+            let known = switched_off.try_for_each(|name| self.facts.check_server(name));
+            return done(id, known.map(|()| ControlReply::NeedsRestart), out);
         }
         let update = match self.update_for(tuning) {
             Ok(update) => update,

@@ -1,0 +1,97 @@
+//! Codex.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::Vendor;
+use crate::support::{Call, Running, World, eventually};
+
+pub struct Codex;
+
+impl Vendor for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn capabilities(&self) -> &'static [&'static str] {
+        &[
+            "resume",
+            "fork",
+            "headless",
+            "steer",
+            "compact",
+            "rewind_conversation",
+            "images",
+            "questions",
+            "plan",
+            "sandbox",
+            "model",
+            "effort",
+            "instructions",
+            "mcp",
+            "tasks",
+            "usage",
+            "inspect_models",
+            "inspect_commands",
+            "inspect_mcp",
+            "inspect_account",
+            "inspect_context",
+        ]
+    }
+
+    fn seal(&self, world: &mut World, url: &str) {
+        world.set_env("LAB_KEY", "dummy");
+        let config = format!(
+            r#"model = "stand-in"
+model_provider = "lab"
+check_for_update_on_startup = false
+
+[model_providers.lab]
+name = "lab"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "LAB_KEY"
+request_max_retries = 0
+stream_max_retries = 1
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+apps = false
+daemon_auto_start = false
+"#
+        );
+        world.write(world.home().join(".codex/config.toml"), config);
+    }
+
+    fn config_files(&self, world: &World) -> Vec<PathBuf> {
+        ["config.toml", "rules/default.rules"].map(|name| world.home().join(".codex").join(name)).into()
+    }
+
+    fn other_model(&self) -> (&'static str, &'static str) {
+        ("gpt-5.5", "gpt-5.5")
+    }
+
+    fn begin(&self, world: &World, prompt: &str) -> String {
+        let mut command = world.program("codex");
+        command.args(["exec", "--json", "--skip-git-repo-check", "-"]);
+        let output = Call::new(command).input(prompt).output();
+        let first = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten().next();
+        first.unwrap_or_default()["thread_id"].as_str().unwrap_or_else(|| panic!("{output:?}")).to_owned()
+    }
+
+    fn hold(&self, world: &World, id: &str) -> Option<Running> {
+        let mut client = Call::new(world.program("codex")).arg("app-server").stdin(Stdio::piped()).spawn();
+        let hello =
+            json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "editor", "version": "1"}}});
+        let resume = json!({"id": 2, "method": "thread/resume", "params": {"threadId": id}});
+        writeln!(client.child.stdin.as_mut().unwrap(), "{hello}\n{resume}").unwrap();
+        eventually("Codex to open the thread", || client.stdout_so_far().contains(r#"{"id":2,"result""#));
+        Some(client)
+    }
+}
