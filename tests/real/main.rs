@@ -6,6 +6,7 @@ mod approvals;
 mod background;
 mod controls;
 mod mcp;
+mod only_claude;
 mod rig;
 mod settings;
 mod stopping;

@@ -30,9 +30,7 @@ impl Rig {
         world.set_env("SHELL", "/bin/bash");
         world.set_env("LANG", "C.UTF-8");
         vendor.seal(&mut world, &model.url);
-        if vendor.partner().name() != vendor.name() {
-            vendor.partner().seal(&mut world, &model.url);
-        }
+        vendor.partner().seal(&mut world, &model.url);
         world.write("linger.sh", "touch lingering\nuntil [ -e released ]; do sleep 0.05; done\n");
         let config = vendor.config_files(&world).into_iter().map(|file| (file.clone(), world.read(file))).collect();
         Self { vendor, world, config, model }

@@ -69,7 +69,7 @@ impl Catalog {
         Failure::new(Code::Unsupported, message).with_hint("Give --model one of those, or the full name of a model")
     }
 
-    /// It would accept any word for an effort, and ignore it.
+    /// A model that it does not list may have any of them.
     pub fn check_effort(&self, model: Option<&str>, effort: &str) -> Result<(), Failure> {
         let is_chosen = |row: &&Value| model.is_some_and(|name| row["value"] == name || row["resolvedModel"] == name);
         let efforts = match list(&self.0["models"]).iter().find(is_chosen) {

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use super::asks::Asks;
 use super::catalog::{self, Catalog};
-use super::control::{self, Awaited};
+use super::control::Awaited;
+use super::tuning::Step;
 use super::turn::Turn;
-use super::{EFFORT_VARIABLE, mode_name, no_conversation, outcome, owned, text, word};
+use super::{mode_name, no_conversation, outcome, owned, text, word};
 use crate::agents::{Driver, Outbox, Start, trouble};
 use crate::model::{
     AgentCommand, AgentEvent, Capability, Code, Failure, McpServer, Message, Mode, NativeId, Readiness, Tuning, redact,
@@ -54,8 +55,6 @@ pub struct Live {
     pub(super) tuning: Tuning,
     /// Until they have been sent.
     pub(super) mcp_servers: Vec<McpServer>,
-    /// The environment has set the effort of this process.
-    pub(super) effort_is_pinned: bool,
     pub(super) catalog: Catalog,
     pub(super) turn: Option<Turn>,
     pub(super) requests_sent: u64,
@@ -80,7 +79,6 @@ impl Live {
             asks: Asks::default(),
             tuning: start.tuning.clone(),
             mcp_servers: start.mcp_servers.to_vec(),
-            effort_is_pinned: start.tuning.effort.is_none() && start.env.get(EFFORT_VARIABLE).is_some(),
             catalog: Catalog::default(),
             turn: None,
             requests_sent: 0,
@@ -175,14 +173,14 @@ impl Live {
 
     fn mode_changed(&mut self, name: &str, out: &mut Outbox) {
         let mode = if name == mode_name(Mode::Plan) { Mode::Plan } else { Mode::Ask };
-        let is_ours = self.awaited.values().any(|awaited| matches!(awaited, Awaited::Tune(_)));
+        let is_ours = self.awaited.values().any(|awaited| matches!(awaited, Awaited::Tune(..)));
         if mode != self.tuning.mode && !is_ours {
             self.tuning.mode = mode;
             out.emit(AgentEvent::ModeChanged(mode));
         }
         if name != mode_name(mode) && name != "manual" {
             // A hook or a command has chosen a mode that would act without asking.
-            self.ask(&control::set_mode(&self.tuning), Awaited::Nothing, out);
+            self.ask(&Step::Mode(mode).request(), Awaited::Nothing, out);
         }
     }
 

@@ -10,6 +10,7 @@ mod outcome;
 mod rewind;
 mod text;
 mod tools;
+mod tuning;
 mod turn;
 
 #[cfg(test)]

@@ -57,6 +57,10 @@ impl Vendor for Claude {
         ("claude-sonnet-4-6", "claude-sonnet-4-6")
     }
 
+    fn partner(&self) -> &'static dyn Vendor {
+        &super::codex::Codex
+    }
+
     fn begin(&self, world: &World, prompt: &str) -> String {
         let call = Call::new(world.program("claude")).arg("-p").arg("--output-format=json").input(prompt);
         let output = call.output();

@@ -1,1 +1,0 @@
-//! The driver on frames shaped like those that Claude Code sends.
