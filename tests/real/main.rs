@@ -94,3 +94,4 @@ macro_rules! suite {
 }
 
 suite!(claude, vendors::claude::Claude);
+suite!(codex, vendors::codex::Codex);

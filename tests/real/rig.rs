@@ -94,6 +94,10 @@ impl Rig {
         self.model.log().into_iter().filter(|request| request["side"] == false).collect()
     }
 
+    pub fn side_requests(&self) -> Vec<Value> {
+        self.model.log().into_iter().filter(|request| request["side"] == true).collect()
+    }
+
     #[track_caller]
     pub fn last_request(&self) -> Value {
         self.requests().pop().expect("a request to the model")

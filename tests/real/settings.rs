@@ -35,6 +35,9 @@ pub fn a_change_keeps_the_conversation(rig: &Rig) {
 }
 
 pub fn a_refused_model_changes_nothing(rig: &Rig) {
+    if !rig.vendor.checks_models() {
+        return a_refused_model_fails_its_turn(rig);
+    }
     let refused = rig.run(format!("launch s {} --model missing-1", rig.provider()));
     assert_ne!(refused.code, 0, "{refused}");
     let session = rig.start("");
@@ -48,6 +51,19 @@ pub fn a_refused_model_changes_nothing(rig: &Rig) {
         assert!(refused.str("error/message").contains(offered.str("models/0/id")), "{refused}");
     }
     rig.ok("status s").has(json!({"settings": session["settings"]}));
+    rig.remembers("s", &["first"], &[]);
+    assert_eq!(rig.last_request()["model"], model);
+}
+
+fn a_refused_model_fails_its_turn(rig: &Rig) {
+    rig.start("");
+    rig.send("[[say first]]").ok();
+    let model = rig.last_request()["model"].clone();
+    let refused = rig.run("prompt s --model missing-1 hello").fails(1, "agent_error");
+    let names = |model: &str| refused.str("error/message").contains(model);
+    assert!(names("missing-1") && names(rig.vendor.other_model().0), "{refused}");
+    rig.sleep();
+    rig.ok("set s --model ''");
     rig.remembers("s", &["first"], &[]);
     assert_eq!(rig.last_request()["model"], model);
 }

@@ -6,11 +6,12 @@ use super::tools;
 use crate::script::{self, Step};
 
 /// How the texts begin that agents add in the user's name.
-const AGENT_NOTES: [&str; 8] = [
+const AGENT_NOTES: [&str; 9] = [
     "<system-reminder>",
     "<environment_context>",
     "<turn_aborted>",
     "<subagent_notification>",
+    "<skill>",
     "<user_info>",
     "# AGENTS.md",
     "[Image",

@@ -48,6 +48,11 @@ pub trait Vendor: Sync {
         &claude::Claude
     }
 
+    /// Whether a model is checked when it is chosen. If not, the provider refuses it in the next turn.
+    fn checks_models(&self) -> bool {
+        true
+    }
+
     /// Settings under which it asks before it writes a file in the project.
     fn asks_about_edits(&self) -> &'static str {
         ""

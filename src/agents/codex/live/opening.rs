@@ -10,6 +10,7 @@ use crate::model::{
     AgentEvent, Capability, Code, Failure, McpServer, McpTransport, Mode, NativeId, Opening, Readiness, Usage,
 };
 
+const CLIENT: &str = env!("CARGO_PKG_NAME");
 const CAPABILITIES: [Capability; 21] = [
     Capability::Resume,
     Capability::Fork,
@@ -50,8 +51,13 @@ pub struct Startup {
 
 enum Stage {
     Unopened,
-    /// In the mode that Codex restored.
-    Open(NativeId, Mode),
+    Open {
+        id: NativeId,
+        /// Only a resume says which mode it restored.
+        mode: Option<Mode>,
+        /// We began the thread, or else the user did.
+        is_ours: bool,
+    },
     Tuned(NativeId),
     Failed,
 }
@@ -98,7 +104,7 @@ fn mcp_entry(transport: &McpTransport) -> Value {
 impl AppServer {
     pub(super) fn initialize(&mut self, out: &mut Outbox) {
         let params = json!({
-            "clientInfo": {"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")},
+            "clientInfo": {"name": CLIENT, "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {"experimentalApi": true, "optOutNotificationMethods": UNWANTED},
         });
         self.rpc.request("initialize", params, Purpose::Initialize, out);
@@ -199,18 +205,21 @@ impl AppServer {
         self.thread = id.to_string();
         self.facts.model = text(&thread["model"]).to_owned();
         self.facts.effort = owned(&thread["reasoningEffort"]);
-        Ok(Stage::Open(id, if thread["collaborationMode"]["mode"] == "plan" { Mode::Plan } else { Mode::Ask }))
+        let mode = thread["collaborationMode"]["mode"]
+            .as_str()
+            .map(|mode| if mode == "plan" { Mode::Plan } else { Mode::Ask });
+        Ok(Stage::Open { id, mode, is_ours: thread["thread"]["originator"] == CLIENT })
     }
 
-    /// Once all else is known, sets the mode and the effort.
+    /// Once all else is known, sets what the thread could not be opened with.
     fn tune(&mut self, startup: &mut Startup, out: &mut Outbox) -> Result<(), Failure> {
-        let (Stage::Open(id, mode), None) = (&startup.stage, self.rpc.pending().next()) else { return Ok(()) };
-        let update = self.update_for(self.tuning.clone())?;
-        // A fork does not say which mode it took from its source.
-        if *mode != self.tuning.mode
-            || update.effort != self.facts.effort
-            || matches!(startup.opening, Opening::Fork(_))
-        {
+        let (Stage::Open { id, mode, is_ours }, None) = (&startup.stage, self.rpc.pending().next()) else {
+            return Ok(());
+        };
+        let is_new = startup.opening == Opening::New;
+        let update = self.update_for(self.tuning.clone(), *is_ours && !is_new)?;
+        let mode = mode.or(is_new.then_some(Mode::Ask));
+        if mode.map(|mode| self.facts.collaboration_mode(mode)) != Some(update.mode()) {
             self.call("thread/settings/update", json!({"collaborationMode": update.mode()}), Purpose::Tune, out);
         }
         self.updated(update);

@@ -31,7 +31,7 @@ pub struct Facts {
 pub struct Update {
     tuning: Tuning,
     model: String,
-    pub effort: Option<String>,
+    effort: Option<String>,
 }
 
 /// Inside a sandbox, Codex asks only about what would leave it. Without one, only `untrusted` asks at all.
@@ -49,7 +49,7 @@ pub fn sandbox_type(sandbox: Sandbox) -> &'static str {
 }
 
 /// A mode carries the model and the effort, and outranks the parameters of those names.
-pub fn collaboration_mode(mode: Mode, model: &str, effort: Option<&str>) -> Value {
+fn collaboration_mode(mode: Mode, model: &str, effort: Option<&str>) -> Value {
     let mode = if mode == Mode::Plan { "plan" } else { "default" };
     json!({"mode": mode, "settings": {"model": model, "reasoning_effort": effort}})
 }
@@ -85,6 +85,10 @@ impl Facts {
         self.skills = skills.filter(|skill| skill["enabled"] != false).filter_map(named).collect();
     }
 
+    pub fn collaboration_mode(&self, mode: Mode) -> Value {
+        collaboration_mode(mode, &self.model, self.effort.as_deref())
+    }
+
     pub fn commands(&self) -> AgentEvent {
         AgentEvent::Commands(self.skills.iter().map(|skill| skill.name.clone()).collect())
     }
@@ -116,8 +120,9 @@ impl Facts {
     /// Adds the models that there are to the error of a turn whose model was refused.
     pub fn offering_models(&self, failure: Failure) -> Failure {
         let others: Vec<_> = self.models().into_iter().filter(|model| !model.current).map(|model| model.id).collect();
-        let message = format!("the model {} was refused: {failure}; Codex has: {}", self.model, others.join(", "));
-        Failure { message, ..failure }
+        let others = others.join(", ");
+        let message = format!("the model {} was refused: {failure}; Codex has: {others}", self.model);
+        Failure { message, ..failure }.with_hint(format!("Give --model one of: {others}"))
     }
 
     fn default_model(&self) -> Option<String> {
@@ -164,7 +169,7 @@ impl AppServer {
             let known = switched_off.try_for_each(|name| self.facts.check_server(name));
             return done(id, known.map(|()| ControlReply::NeedsRestart), out);
         }
-        let update = match self.update_for(tuning) {
+        let update = match self.update_for(tuning, false) {
             Ok(update) => update,
             Err(failure) => return done(id, Err(failure), out),
         };
@@ -177,15 +182,15 @@ impl AppServer {
         self.call("thread/settings/update", params, Purpose::Configure(id, Box::new(update)), out);
     }
 
-    /// A setting that was never made leaves the thread's own alone. One that is cleared goes back to the default.
-    pub(super) fn update_for(&self, tuning: Tuning) -> Result<Update, Failure> {
-        let model =
-            tuning.model.clone().or_else(|| self.tuning.model.as_ref().and_then(|_| self.facts.default_model()));
-        let model = model.unwrap_or_else(|| self.facts.model.clone());
-        let effort = match (&tuning.effort, &self.tuning.effort) {
-            (Some(effort), _) => self.facts.check_effort(&model, effort).map(|()| Some(effort.clone()))?,
-            (None, Some(_)) => self.facts.configured_effort.clone(),
-            (None, None) => self.facts.effort.clone(),
+    /// A model or an effort that is not set goes back to the default if it was our choice, or may have been. Else
+    /// it is left as the thread has it.
+    pub(super) fn update_for(&self, tuning: Tuning, may_be_ours: bool) -> Result<Update, Failure> {
+        let default = self.facts.default_model().filter(|_| may_be_ours || self.tuning.model.is_some());
+        let model = tuning.model.clone().or(default).unwrap_or_else(|| self.facts.model.clone());
+        let effort = match &tuning.effort {
+            Some(effort) => self.facts.check_effort(&model, effort).map(|()| Some(effort.clone()))?,
+            None if may_be_ours || self.tuning.effort.is_some() => self.facts.configured_effort.clone(),
+            None => self.facts.effort.clone(),
         };
         Ok(Update { tuning, model, effort })
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{AppServer, Purpose, done, settings};
+use super::{AppServer, Purpose, done};
 use crate::agents::codex::{errors, list, owned, schema, text};
 use crate::agents::rpc::take;
 use crate::agents::{Outbox, trouble};
@@ -98,8 +98,7 @@ impl AppServer {
         params["input"] = input;
         if matches!(sent, Sent::FollowUp) {
             // An approved plan has changed the mode.
-            params["collaborationMode"] =
-                settings::collaboration_mode(self.tuning.mode, &self.facts.model, self.facts.effort.as_deref());
+            params["collaborationMode"] = self.facts.collaboration_mode(self.tuning.mode);
         }
         turn.unread.insert(client_id.clone(), sent);
         self.call("turn/start", params, Purpose::Say(client_id), out);

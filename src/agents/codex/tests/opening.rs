@@ -69,6 +69,24 @@ fn a_thread_left_in_plan_mode_is_taken_out_before_its_queued_turn_is_heard_of() 
 }
 
 #[test]
+fn a_model_that_was_cleared_while_asleep_goes_and_a_foreign_threads_own_stays() {
+    for (originator, is_reset) in [("sidecall", true), ("codex-tui", false)] {
+        let mut rig = Rig::greeted(&resumed(), &Tuning::default(), &[], json!({"model": "usual"}));
+        let thread = json!({"id": THREAD, "originator": originator});
+        rig.open(
+            "thread/resume",
+            json!({"thread": thread, "model": "small", "collaborationMode": {"mode": "default"}}),
+        );
+        assert_eq!(rig.has_called("thread/settings/update"), is_reset, "{originator}");
+        assert!(
+            rig.calls
+                .iter()
+                .all(|call| call["params"]["collaborationMode"].is_null() || call.to_string().contains("usual"))
+        );
+    }
+}
+
+#[test]
 fn mcp_servers_are_given_to_the_thread_alone() {
     let headers = [("Authorization".to_owned(), "Bearer secret".to_owned())].into();
     let servers = [McpServer { name: "web".into(), transport: McpTransport::Http { url: "u".into(), headers } }];

@@ -1,5 +1,7 @@
 //! Codex.
 
+mod own;
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -54,8 +56,6 @@ name = "lab"
 base_url = "{url}/v1"
 wire_api = "responses"
 env_key = "LAB_KEY"
-request_max_retries = 0
-stream_max_retries = 1
 
 [analytics]
 enabled = false
@@ -75,6 +75,18 @@ daemon_auto_start = false
 
     fn other_model(&self) -> (&'static str, &'static str) {
         ("gpt-5.5", "gpt-5.5")
+    }
+
+    fn checks_models(&self) -> bool {
+        false
+    }
+
+    fn proposes_plan(&self, plan: &str) -> String {
+        format!("[[say <proposed_plan>\n{plan}\n</proposed_plan>]]")
+    }
+
+    fn shows_own_turns(&self) -> bool {
+        false
     }
 
     fn begin(&self, world: &World, prompt: &str) -> String {
