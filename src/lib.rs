@@ -4,5 +4,6 @@ pub mod agents;
 pub mod model;
 pub mod os;
 pub mod session;
+pub mod sidecar;
 pub mod store;
 pub mod wire;

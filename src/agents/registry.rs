@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::acp::Plain;
 use super::{Environment, Vendor, claude, codex, demo};
-use crate::model::{Code, Failure, Provider};
+use crate::model::{Code, Failure, Program, Provider};
 
 /// The provider of a session that has `--command` and no `--provider`.
 pub const BY_COMMAND: &str = "acp";
@@ -67,6 +67,25 @@ pub fn pinned(env: &Environment) -> BTreeMap<String, String> {
     let of_vendors = PROVIDERS.iter().flat_map(|known| known.home_variable.map(str::to_owned));
     let names = of_vendors.chain(PROVIDERS.iter().map(Known::program_variable)).chain(["PATH".to_owned()]);
     names.filter_map(|name| Some((name.clone(), env.get(&name)?.to_str()?.to_owned()))).collect()
+}
+
+/// `env`, cleaned if asked, as the session pinned it. A vendor's home that was unset then is unset now; a program
+/// that the caller names wins, so that one that has moved can be found again.
+pub fn with_pinned(env: Environment, pinned: &BTreeMap<String, String>, clean: bool) -> Environment {
+    let named =
+        PROVIDERS.iter().map(Known::program_variable).filter_map(|name| Some((env.get(&name)?.to_owned(), name)));
+    let named: Vec<_> = named.collect();
+    let mut env = if clean { env.cleaned() } else { env };
+    PROVIDERS.iter().filter_map(|known| known.home_variable).for_each(|name| env.remove(name));
+    pinned.iter().for_each(|(name, value)| env.set(name, value));
+    named.into_iter().for_each(|(value, name)| env.set(name, value));
+    env
+}
+
+/// The row that drives a program. A name that is not ours is a configured agent, which speaks plain ACP.
+pub fn behind(program: &Program) -> Result<&'static Known, Failure> {
+    let by_command = PROVIDERS.iter().find(|known| known.name == BY_COMMAND && program.command.is_some());
+    find(&program.provider).or_else(|unknown| by_command.ok_or(unknown))
 }
 
 impl Known {

@@ -66,7 +66,7 @@ pub fn become_supervisor() -> io::Result<()> {
 /// A program to run under supervision.
 pub struct Program<'a> {
     pub path: &'a Path,
-    pub args: &'a [String],
+    pub args: &'a [OsString],
     pub cwd: &'a Path,
     /// The whole environment, the marker aside. Of two values for a name the later wins.
     pub env: &'a [(OsString, OsString)],

@@ -109,7 +109,7 @@ impl Session {
 impl Step<'_> {
     fn take(&mut self, input: Input) {
         match input {
-            Input::Recovered => self.recover(),
+            Input::Recovered(cause) => self.recover(&cause),
             Input::Call { caller, call, from_agent } => self.call(caller, *call, from_agent),
             Input::HungUp(caller) => self.hung_up(caller),
             Input::Spawned(process) => self.record(None, Entry::AgentSpawned { process }),

@@ -32,8 +32,8 @@ impl Now {
 /// There is one agent process at a time, and the next starts only after `Swept`, so no input can be a stale one's.
 #[derive(Debug)]
 pub enum Input {
-    /// Whatever an earlier sidecar left running is gone.
-    Recovered,
+    /// Whatever an earlier sidecar left running is gone. The text says why that one ended.
+    Recovered(String),
     Call {
         caller: CallerId,
         call: Box<Call>,

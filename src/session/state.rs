@@ -85,6 +85,14 @@ impl State {
         self.queue.len()
     }
 
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn is_throwaway(&self) -> bool {
+        self.throwaway
+    }
+
     /// The current provider's.
     pub(super) fn conversation(&self) -> Option<&Conversation> {
         self.conversations.get(&self.settings.provider)

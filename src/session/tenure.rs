@@ -93,18 +93,18 @@ impl Tenure {
 
 impl Step<'_> {
     /// Ends all that the last sidecar left open. A turn that it had dispatched is never sent again.
-    pub(super) fn recover(&mut self) {
+    pub(super) fn recover(&mut self, cause: &str) {
         for damage in self.state.mended.clone() {
             self.record(None, Entry::Repaired { damage });
         }
         self.withdraw_requests(|_| true);
         if self.state.process.is_some() {
-            self.record(None, Entry::AgentStopped { reason: "its sidecar died".to_owned() });
+            self.record(None, Entry::AgentStopped { reason: cause.to_owned() });
         }
         if let Some(turn) = self.state.running_turn() {
             self.tenure.found_lost = Some(turn);
             *self.progress = Some(Progress::of(turn, &Prompt::default(), Usage::default(), self.now));
-            self.seal(Fate::lost(view::loss(turn, "its sidecar died")));
+            self.seal(Fate::lost(view::loss(turn, cause)));
             self.end_sealed_turn(true);
         }
     }

@@ -108,7 +108,7 @@ fn signals_say_which_came_and_children_start_with_none_of_our_settings() {
 
         let leaky = File::open("/dev/null").unwrap();
         rustix::io::fcntl_setfd(&leaky, rustix::io::FdFlags::empty()).unwrap();
-        let args = ["-c", "grep -E 'SigIgn|SigBlk' /proc/self/status; ls /proc/$$/fd; exit 3"].map(String::from);
+        let args = ["-c", "grep -E 'SigIgn|SigBlk' /proc/self/status; ls /proc/$$/fd; exit 3"].map(Into::into);
         let env = [("PATH".into(), "/usr/bin:/bin".into())];
         let program = Program { path: "sh".as_ref(), args: &args, cwd: "/".as_ref(), env: &env, marker: "m" };
         let mut child = program.spawn().unwrap();

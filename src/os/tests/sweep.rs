@@ -28,7 +28,7 @@ impl Scene {
     }
 
     fn start(&mut self, marker: &str, script: &str) -> ProcessIdentity {
-        let (args, env) = (["-c", script].map(String::from), [("PATH".into(), "/usr/bin:/bin".into())]);
+        let (args, env) = (["-c", script].map(Into::into), [("PATH".into(), "/usr/bin:/bin".into())]);
         let program = Program { path: Path::new("/bin/sh"), args: &args, cwd: self.folder.path(), env: &env, marker };
         self.children.push(program.spawn().unwrap());
         self.children.last().unwrap().identity.clone()

@@ -1,0 +1,252 @@
+//! The connections: one call in and its frames out, and none of them can hold up the rest.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::os::fd::AsFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::child::{Outgoing, would_block};
+use crate::model::{Call, Code, Failure, Op, Report};
+use crate::os::{self, Interest, Pid, Poller, Ready};
+use crate::session::CallerId;
+use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines};
+
+/// Leaves descriptors for the agent under the usual limit of 1,024. More callers wait in the backlog.
+const MOST_CONNECTIONS: usize = 950;
+/// A caller that is further behind than this misses stream events, and is told so. It always gets its reply.
+const MOST_UNSENT: usize = 4 << 20;
+
+pub(super) struct Callers {
+    open: BTreeMap<CallerId, Connection>,
+    last_id: CallerId,
+    greeting: Greeting,
+    /// The system refused us another descriptor, and none has been closed since.
+    exhausted: bool,
+}
+
+struct Connection {
+    stream: UnixStream,
+    pid: Option<Pid>,
+    stage: Stage,
+    out: Outgoing,
+}
+
+enum Stage {
+    Reading(Lines),
+    Called {
+        id: String,
+        is_lease: bool,
+        missed_events: bool,
+    },
+    /// Closed once all is sent, unless it is a lease.
+    Answered {
+        is_lease: bool,
+    },
+}
+
+pub(super) enum Heard {
+    Nothing,
+    Call { call: Box<Call>, pid: Option<Pid>, bytes: usize },
+    HangUp,
+}
+
+/// What can be read of any call, of any version.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Heading {
+    v: Option<u32>,
+    id: String,
+}
+
+impl Callers {
+    pub fn new(session_id: &str) -> Self {
+        let (release, session_id) = (wire::RELEASE.to_owned(), session_id.to_owned());
+        let greeting = Greeting { v: wire::PROTOCOL, release, session_id, pid: std::process::id() };
+        Self { open: BTreeMap::new(), last_id: 0, greeting, exhausted: false }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.open.len() < MOST_CONNECTIONS && (!self.exhausted || self.open.is_empty())
+    }
+
+    pub fn watch<'fd, T>(&'fd self, poller: &mut Poller<'fd, T>, tag: impl Fn(CallerId) -> T) {
+        for (&caller, connection) in &self.open {
+            let interest = match connection.stage {
+                _ if !connection.out.is_empty() => Interest::Write,
+                Stage::Reading(_) => Interest::Read,
+                _ => Interest::Hangup,
+            };
+            poller.add(connection.stream.as_fd(), interest, tag(caller));
+        }
+    }
+
+    pub fn accept(&mut self, listener: &UnixListener) {
+        let stream = match listener.accept() {
+            Ok((stream, _)) => stream,
+            Err(error) => return self.exhausted = !would_block(&error) && error.kind() != ErrorKind::ConnectionAborted,
+        };
+        let peer = stream.set_nonblocking(true).and_then(|()| os::socket::peer(&stream));
+        let Some(peer) = peer.ok().filter(|peer| peer.trusted) else { return };
+        let mut out = Outgoing::default();
+        wire::encode(&self.greeting, out.buffer());
+        self.last_id += 1;
+        let stage = Stage::Reading(Lines::new(wire::CALL_BYTES));
+        self.open.insert(self.last_id, Connection { stream, pid: peer.pid, stage, out });
+    }
+
+    pub fn hear(&mut self, caller: CallerId, ready: Ready) -> Heard {
+        let Some(connection) = self.open.get_mut(&caller) else { return Heard::Nothing };
+        let heard = match connection.stage {
+            Stage::Reading(_) if ready.read => connection.read(),
+            _ if ready.hangup => Heard::HangUp,
+            _ => Heard::Nothing,
+        };
+        if matches!(heard, Heard::HangUp) {
+            self.open.remove(&caller);
+            self.exhausted = false;
+        }
+        heard
+    }
+
+    pub fn reply(&mut self, caller: CallerId, report: Report) {
+        if let Some(connection) = self.open.get_mut(&caller) {
+            connection.reply(report);
+        }
+    }
+
+    pub fn stream(&mut self, caller: CallerId, event: Value) {
+        match self.open.get_mut(&caller) {
+            Some(Connection { stage: Stage::Called { missed_events, .. }, out, .. }) if out.len() > MOST_UNSENT => {
+                *missed_events = true;
+            }
+            Some(connection) => connection.send(Some(event), None),
+            None => {}
+        }
+    }
+
+    pub fn fail_all(&mut self, failure: &Failure) {
+        self.open.values_mut().for_each(|connection| connection.reply(failure.clone().into()));
+    }
+
+    /// Writes what can be written, closes what is done, and returns the callers that turned out to be gone.
+    pub fn flush(&mut self) -> Vec<CallerId> {
+        let (before, mut gone) = (self.open.len(), Vec::new());
+        self.open.retain(|&caller, connection| match connection.out.flush(&connection.stream) {
+            Ok(()) => !(connection.out.is_empty() && matches!(connection.stage, Stage::Answered { is_lease: false })),
+            Err(_) => {
+                gone.push(caller);
+                false
+            }
+        });
+        self.exhausted &= self.open.len() == before;
+        gone
+    }
+
+    /// Sends the replies that are left, for a while. Whoever misses theirs reattaches and finds it in the journal.
+    pub fn finish(mut self, patience: Duration) {
+        let deadline = Instant::now() + patience;
+        loop {
+            self.open.retain(|_, connection| matches!(connection.stage, Stage::Answered { .. }));
+            self.flush();
+            self.open.retain(|_, connection| !connection.out.is_empty());
+            let mut poller = Poller::default();
+            self.watch(&mut poller, drop);
+            let left = deadline.checked_duration_since(Instant::now());
+            if self.open.is_empty() || left.is_none() || poller.wait(left).is_err() {
+                return;
+            }
+        }
+    }
+}
+
+impl Connection {
+    fn read(&mut self) -> Heard {
+        let Stage::Reading(lines) = &mut self.stage else { return Heard::Nothing };
+        match lines.fill(&self.stream) {
+            Err(error) if would_block(&error) => return Heard::Nothing,
+            Ok(0) | Err(_) => return Heard::HangUp,
+            Ok(_) => {}
+        }
+        let (parsed, bytes) = match lines.next_line() {
+            None => return Heard::Nothing,
+            Some(Line::Whole(line)) => (parse(line), line.len()),
+            Some(Line::TooLong) => {
+                let message = format!("the call is longer than {} MiB", wire::CALL_BYTES >> 20);
+                (Err((String::new(), Failure::new(Code::TooLarge, message))), 0)
+            }
+        };
+        match parsed {
+            Ok(call) => {
+                self.stage =
+                    Stage::Called { id: call.id.clone(), is_lease: call.op == Op::Lease, missed_events: false };
+                Heard::Call { call: Box::new(call), pid: self.pid, bytes }
+            }
+            Err((id, failure)) => {
+                self.stage = Stage::Called { id, is_lease: false, missed_events: false };
+                self.reply(failure.into());
+                Heard::Nothing
+            }
+        }
+    }
+
+    fn reply(&mut self, report: Report) {
+        self.send(None, Some(report));
+        if let Stage::Called { is_lease, .. } = self.stage {
+            self.stage = Stage::Answered { is_lease };
+        }
+    }
+
+    fn send(&mut self, event: Option<Value>, reply: Option<Report>) {
+        let Stage::Called { id, missed_events, .. } = &mut self.stage else { return };
+        if std::mem::take(missed_events) {
+            wire::encode(
+                &Frame { id: id.clone(), event: Some(json!({"type": "gap"})), reply: None },
+                self.out.buffer(),
+            );
+        }
+        wire::encode(&Frame { id: id.clone(), event, reply }, self.out.buffer());
+    }
+}
+
+/// The call, or the id to refuse and why.
+fn parse(line: &[u8]) -> Result<Call, (String, Failure)> {
+    let error = match serde_json::from_slice::<Envelope>(line) {
+        Ok(Envelope { v, call }) if v == wire::PROTOCOL || call.op.crosses_versions() => return Ok(call),
+        parsed => parsed.err(),
+    };
+    let Heading { v, id } = serde_json::from_slice(line).unwrap_or_default();
+    Err(match (v, error) {
+        (Some(v), _) if v != wire::PROTOCOL => (id, wire::version_mismatch(v, wire::PROTOCOL)),
+        (_, error) => {
+            let why = error.map(|error| error.to_string()).unwrap_or_default();
+            (id, Failure::new(Code::Usage, format!("the sidecar cannot read the call: {why}")))
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_status_cancel_and_close_cross_versions() {
+        let call = |v: u32, op: &str| parse(format!(r#"{{"v":{v},"id":"a","op":"{op}","new":1}}"#).as_bytes());
+        for op in ["status", "cancel", "close"] {
+            assert!(call(9, op).is_ok(), "{op}");
+        }
+        for (v, op, code) in
+            [(9, "wait", Code::VersionMismatch), (9, "new", Code::VersionMismatch), (1, "new", Code::Usage)]
+        {
+            let (id, failure) = call(v, op).unwrap_err();
+            assert_eq!((id.as_str(), failure.code), ("a", code));
+        }
+    }
+}
