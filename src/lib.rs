@@ -1,6 +1,8 @@
 //! The sidecall command. This library serves the binary and its tests; it is not a public API.
 
 pub mod agents;
+pub mod cli;
+pub mod client;
 pub mod model;
 pub mod os;
 pub mod session;

@@ -40,9 +40,9 @@ pub fn forked(name: &SessionName, change: &Change, original: &SessionDir) -> Res
     let state = stored.state;
     let settings = Settings { title: None, ..state.settings.clone() }.changed(change);
     let cwd = change.cwd.clone().unwrap_or_else(|| state.cwd.clone());
-    // An agent can copy only its own conversations, and looks for them by their directory.
-    if let Source::Forked { native_id, .. } = &mut source {
-        native_id.take_if(|_| settings.provider != state.settings.provider || cwd != state.cwd);
+    // An agent looks for a conversation by its directory, so a fork elsewhere goes by handoff.
+    if let Source::Forked { original, .. } = &mut source {
+        original.take_if(|_| cwd != state.cwd);
     }
     let pinned_env = state.pinned_env;
     Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source, throwaway: false })

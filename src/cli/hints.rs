@@ -9,34 +9,16 @@ use crate::store::Home;
 pub fn sharpen(report: &mut Report) {
     let Some(failure) = report.error.as_mut().filter(|failure| failure.hint.is_none()) else { return };
     let Some(session) = report.fields.get("session").and_then(Value::as_str) else { return };
-    let request = || report.fields.get("requests")?.get(0);
-    let turn = report.fields.get("turn").and_then(Value::as_u64);
-    failure.hint = match failure.code {
-        Code::UnknownSession => {
+    let goes_on = report.fields.get("status").is_some_and(|status| status == "queued" || status == "running");
+    failure.hint = match (failure.code, report.fields.get("turn")) {
+        (Code::UnknownSession, _) => {
             namesake(session).map(|name| format!("Did you mean {name}? See: sidecall status {name}"))
         }
-        Code::Waiting => request().map(|request| how_to_decide(session, request)),
-        Code::Timeout | Code::Interrupted if report.fields.get("ended_at").is_some_and(Value::is_null) => {
-            turn.map(|turn| format!("The turn goes on; wait for it: sidecall wait {session}:{turn}"))
+        (Code::Interrupted, Some(turn)) if goes_on => {
+            Some(format!("The turn goes on; wait for it: sidecall wait {session}:{turn}"))
         }
         _ => None,
     };
-}
-
-pub fn how_to_decide(session: &str, request: &Value) -> String {
-    let id = request["id"].as_str().unwrap_or("ID");
-    match request["questions"].as_array() {
-        Some(questions) => {
-            format!("Answer it, or --dismiss it: sidecall answer {session} {id}{}", " ANSWER".repeat(questions.len()))
-        }
-        None if request["preview"].is_null() => {
-            format!("It can only be denied: sidecall approve {session} {id} --deny")
-        }
-        None if request["truncated"] == true => {
-            format!("Read it whole, then approve its digest: sidecall inspect {session} request {id}")
-        }
-        None => format!("Allow it, or add --deny: sidecall approve {session} {id}"),
-    }
 }
 
 /// The session whose name is a slip of the fingers away.

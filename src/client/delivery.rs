@@ -20,7 +20,14 @@ pub fn of_reply(exchange: &Exchange, reply: Report) -> Report {
 pub fn without_reply(exchange: &Exchange, failure: Failure) -> Report {
     // Asked before the journal is read: with no sidecar now, whichever had the call has written all that it will.
     let settled = exchange.dir.life_holder().is_none();
-    from_disk(exchange, settled).failing(failure)
+    let known = from_disk(exchange, settled);
+    // An outcome that is on disk needs no sidecar to tell it.
+    let has_ended = known.fields.get("ended_at").is_some_and(|at| at.is_string());
+    if has_ended && matches!(failure.code, Code::Timeout | Code::SidecarFailed) {
+        known
+    } else {
+        known.failing(failure)
+    }
 }
 
 /// `settled` says that nobody can still act on the call.

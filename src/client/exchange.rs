@@ -14,8 +14,9 @@ use crate::os::{ExitWatch, Interest};
 use crate::store::SessionDir;
 use crate::wire::{self, Greeting};
 
-/// A sidecar answers by the deadline. This long after it, and after its last byte, it counts as hung.
-const SLACK: Duration = Duration::from_secs(2);
+/// A sidecar answers by the deadline, or for a start that timed out, once it has stopped the agent. This long after
+/// the deadline, and after its last byte, it counts as hung.
+const SLACK: Duration = Duration::from_secs(4);
 /// Ends a call that kills each sidecar that it reaches.
 const MOST_SETBACKS: u32 = 32;
 /// For the states that no descriptor tells the end of: a sidecar that is leaving, or whose backlog is full.

@@ -29,7 +29,7 @@ use crate::store::SessionDir;
 
 /// The 25 s that a cancel may take, and time to hear of it.
 pub const CANCEL_BUDGET: Span = Span::seconds(30);
-/// How long a sidecar that has said its last word gets to exit.
+/// How long a sidecar that has said its last word gets to exit. One that stays for a `--notify` command gets less.
 const PARTING: Duration = Duration::from_secs(5);
 
 /// Shows a call's progress.
@@ -93,7 +93,8 @@ impl Client {
     pub fn call(&mut self, call: Call, deadline: Deadline, watcher: &mut dyn Watcher) -> Report {
         let (exchange, reply) = self.complete(call, deadline, watcher);
         if let Some(sidecar) = exchange.leaving.as_ref().filter(|_| reply.error.is_none()) {
-            let _ = sidecar.wait(Some(PARTING));
+            let notifies = reply.fields.get("settings").is_some_and(|settings| settings["notify"].is_array());
+            let _ = sidecar.wait(Some(if notifies { PARTING / 10 } else { PARTING }));
         }
         reply
     }

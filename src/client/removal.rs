@@ -6,6 +6,7 @@ use super::connection::Connection;
 use super::{Client, Deadline};
 use crate::model::{Code, Failure, Op};
 use crate::session::State;
+use crate::sidecar;
 use crate::store::{Journal, SessionDir};
 
 /// How long to wait for the lock before looking whether its holder, far from leaving, has begun to listen.
@@ -37,21 +38,17 @@ impl Removal {
     /// False if there was no such session.
     pub fn remove(&self, dir: &SessionDir) -> Result<bool, Failure> {
         let existed = dir.exists();
-        let mut closed = false;
         while dir.exists() {
             if is_listening(dir) {
                 self.check(dir)?;
-                closed = true;
                 self.close(dir)?;
             }
             if let Some(life) = dir.lock_life(Some(Instant::now() + GLANCE))? {
-                if closed || !Journal::open::<State>(dir).is_ok_and(|(_, state)| state.needs_recovery()) {
-                    return Ok(dir.remove(&life)? || existed);
+                // Only the journal knows the processes that a crash left.
+                if let Ok((_, state)) = Journal::open::<State>(dir) {
+                    sidecar::end_leftovers(&state);
                 }
-                // Only the journal knows the processes that a crash left, so a sidecar stops them before it goes.
-                drop(life);
-                closed = true;
-                self.close(dir)?;
+                return Ok(dir.remove(&life)? || existed);
             } else if self.deadline.has_passed() {
                 return Err(Failure::new(Code::Timeout, format!("the sidecar of {} has not left", dir.name()))
                     .with_hint(format!("Try again: sidecall rm {} --force", dir.name())));

@@ -40,7 +40,7 @@ impl Stored {
 
     /// Without a number, the last turn that a caller sent.
     pub fn turn(&self, number: Option<TurnNumber>) -> Result<Report, Failure> {
-        view::turn(&self.state, &self.journal, number, self.presence)
+        view::awaited(&self.state, &self.journal, number, self.presence)
     }
 
     pub fn creation(&self) -> Result<Option<Box<Creation>>, Failure> {

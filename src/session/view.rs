@@ -75,13 +75,37 @@ pub fn turn(state: &State, history: &dyn History, number: TurnNumber, presence: 
     let requests: Vec<_> = state.requests_of(number).collect();
     let report = turn_fields(state, &running.turn, open_status(state, number, presence));
     let Some(first) = requests.first() else { return Ok(report) };
-    let (name, id) = (&state.name, first.id());
-    let (what, hint) = match first.subject {
-        Subject::Approval { .. } => ("an approval", format!("Allow it, or add --deny: sidecall approve {name} {id}")),
-        Subject::Question { .. } => ("an answer", format!("Answer it: sidecall answer {name} {id} ANSWER")),
-    };
+    let what = if matches!(first.subject, Subject::Approval { .. }) { "an approval" } else { "an answer" };
+    let hint = how_to_decide(state.name.as_str(), &request(first));
     let waiting = Failure::new(Code::Waiting, format!("turn {number} is waiting for {what}")).with_hint(hint);
     Ok(report.with("requests", requests.into_iter().map(request).collect::<Vec<_>>()).failing(waiting))
+}
+
+/// As [`turn`], for the turn that a `wait` names: without a number, the last one that a caller sent.
+pub fn awaited(
+    state: &State,
+    history: &dyn History,
+    number: Option<TurnNumber>,
+    presence: Presence,
+) -> Result<Report, Failure> {
+    turn(state, history, super::calls::awaited_turn(state, number)?, presence)
+}
+
+/// The command that settles a request, given as it is shown.
+pub fn how_to_decide(session: &str, request: &Value) -> String {
+    let id = request["id"].as_str().unwrap_or("ID");
+    match request["questions"].as_array() {
+        Some(questions) => {
+            format!("Answer it, or --dismiss it: sidecall answer {session} {id}{}", " ANSWER".repeat(questions.len()))
+        }
+        None if request["preview"].is_null() => {
+            format!("It can only be denied: sidecall approve {session} {id} --deny")
+        }
+        None if request["truncated"] == true => {
+            format!("Read it whole, then approve its digest: sidecall inspect {session} request {id}")
+        }
+        None => format!("Allow it, or add --deny: sidecall approve {session} {id}"),
+    }
 }
 
 /// The turn that a call queued, or that its key stands for.

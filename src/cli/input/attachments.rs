@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::model::limits::IMAGE_BYTES;
 use crate::model::{Code, Failure, Image};
+use crate::session::schema;
 use crate::store::user_file;
 
 pub fn read_images(paths: &[PathBuf]) -> Result<Vec<Image>, Failure> {
@@ -48,8 +49,8 @@ fn media_type(bytes: &[u8]) -> Result<&'static str, &'static str> {
 
 pub fn read_schema(path: &Path) -> Result<Value, Failure> {
     let schema = user_file::read_json(path, "the schema")?;
-    crate::session::schema::check(&schema).map_err(|cause| {
-        Failure::new(Code::InvalidInput, format!("the schema {} cannot be used: {cause}", path.display()))
+    schema::check(&schema).map_err(|cause| {
+        Failure::new(Code::InvalidInput, format!("{}: {cause}", path.display()))
             .with_hint(r#"Write one JSON Schema that refers to no other file, such as: {"type": "object"}"#)
     })?;
     Ok(schema)

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::harmless;
 use super::stream::Stream;
 use super::style::Style;
-use crate::cli::hints;
 use crate::model::{Timestamp, Utc};
+use crate::session::view;
 
 /// The longest cell of a table.
 const CELL: usize = 60;
@@ -46,7 +46,7 @@ pub fn remarks(report: &Value, stderr: &Stream<Stderr>) -> String {
         let listed = report.get("sessions").is_some();
         for open in items(&part["requests"]).iter().filter(|_| !listed) {
             out += &request(open, stderr);
-            let how = hints::how_to_decide(&plain(&part["session"]), open);
+            let how = view::how_to_decide(&plain(&part["session"]), open);
             if report["error"]["hint"] != how {
                 out += &labelled("hint", Style::Cyan, &how.into(), stderr);
             }
