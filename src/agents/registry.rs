@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::acp::Plain;
+use super::acp::{Plain, cursor, grok, kimi};
 use super::{Environment, Vendor, claude, codex, demo};
 use crate::model::{Code, Failure, Program, Provider};
 
@@ -29,6 +29,14 @@ pub static PROVIDERS: &[Known] = &[
         vendor: &claude::Claude,
     },
     Known { name: "codex", programs: &["codex"], home_variable: Some(codex::HOME_VARIABLE), vendor: &codex::Codex },
+    Known { name: "kimi", programs: &["kimi"], home_variable: Some(kimi::HOME_VARIABLE), vendor: &kimi::Kimi },
+    Known { name: "grok", programs: &["grok"], home_variable: Some(grok::HOME_VARIABLE), vendor: &grok::Grok },
+    Known {
+        name: "cursor",
+        programs: &["cursor-agent", "agent"],
+        home_variable: Some(cursor::HOME_VARIABLE),
+        vendor: &cursor::Cursor,
+    },
     plain("gemini", &["gemini"], &Plain::new(&["--acp"])),
     plain("opencode", &["opencode"], &Plain::new(&["acp"])),
     plain("copilot", &["copilot"], &Plain::new(&["--acp", "--stdio"])),

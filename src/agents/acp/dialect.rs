@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::link::Link;
 use super::permission::Permission;
@@ -21,6 +21,9 @@ pub trait Dialect: 'static {
     /// The authentication method that takes up stored credentials, if the agent waits to be told.
     const LOGIN: Option<&'static str> = None;
 
+    /// The method that copies a conversation, if the copy must then be resumed like any other.
+    const COPY: Option<&'static str> = None;
+
     /// Corrects what the agent has advertised.
     fn amend(&self, capabilities: &mut Capabilities);
 
@@ -33,9 +36,9 @@ pub trait Dialect: 'static {
         Value::Null
     }
 
-    /// The vendor's own request for a copy of a conversation. Its result names one that is yet to be resumed.
-    fn fork(&self, _source: &NativeId, _cwd: &str) -> Option<(&'static str, Value)> {
-        None
+    /// The parameters of [`Self::COPY`].
+    fn copy_params(&self, source: &NativeId, cwd: &str) -> Value {
+        json!({"sessionId": source, "cwd": cwd, "mcpServers": []})
     }
 
     /// The conversation is open, and not yet tuned.

@@ -1,15 +1,19 @@
 //! The Agent Client Protocol: one driver for every agent that speaks it, and a dialect for each vendor that strays.
 
-#![allow(dead_code)]
+pub mod cursor;
+pub mod grok;
+pub mod kimi;
 
 mod action;
 mod dialect;
 mod driver;
 mod form;
+mod headless;
 mod link;
 mod offers;
 mod opening;
 mod permission;
+mod shelf;
 mod tools;
 mod tuning;
 mod turn;

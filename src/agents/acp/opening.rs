@@ -78,7 +78,7 @@ impl<D: Dialect> Acp<D> {
         let advanced = match (stage, response) {
             (Stage::Initialize, Ok(introduction)) => self.introduced(introduction, out),
             (Stage::Authenticate, Ok(_)) => self.open(out),
-            (Stage::Copy, Ok(copy)) => named(&copy["newSessionId"]).and_then(|id| {
+            (Stage::Copy, Ok(copy)) => named(copy.get("newSessionId").unwrap_or(&copy["sessionId"])).and_then(|id| {
                 self.handshake.opening = Opening::Resume(id);
                 self.open(out)
             }),
@@ -138,7 +138,8 @@ impl<D: Dialect> Acp<D> {
                 self.handshake.resume_method().ok_or_else(unable)?
             }
             Opening::Fork(source) => {
-                if let Some((method, params)) = self.dialect.fork(source, &self.handshake.cwd) {
+                if let Some(method) = D::COPY {
+                    let params = self.dialect.copy_params(source, &self.handshake.cwd);
                     self.send(Stage::Copy, method, params, out);
                     return Ok(());
                 }

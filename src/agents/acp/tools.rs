@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::dialect::Dialect;
 use super::driver::Acp;
@@ -65,9 +65,14 @@ impl Tools {
 }
 
 impl ToolCall {
-    /// A call that the vendor asks about by a request of its own.
-    pub fn new(id: &Value, name: &str, kind: &str, input: Value) -> Self {
-        Self { id: text(id).unwrap_or_default(), name: name.into(), kind: kind.into(), input, ..Self::default() }
+    pub fn new(id: String, name: &str, kind: &str, input: Value) -> Self {
+        Self { id, name: name.into(), kind: kind.into(), input, ..Self::default() }
+    }
+
+    /// Leaving plan mode, where the vendor asks about that by a request of its own.
+    pub fn plan(id: &Value, name: &str, plan: &Value) -> Self {
+        let plan = text(plan).unwrap_or_else(|| "(The agent has written no plan.)".to_owned());
+        Self::new(text(id).unwrap_or_default(), name, "switch_mode", json!({"plan": plan}))
     }
 
     pub fn our_kind(&self) -> Kind {
@@ -99,7 +104,8 @@ impl ToolCall {
         AgentEvent::ToolStarted { id, tool: self.shown_name(), kind: self.our_kind(), input }
     }
 
-    fn merge(&mut self, news: &mut Value) {
+    pub fn merge(&mut self, news: &mut Value) {
+        self.id = text(&news["toolCallId"]).unwrap_or_default();
         let title = text(&news["title"]).filter(|_| self.name.is_empty());
         if let Some(name) = text(&news["name"]).or(title) {
             self.name = name;
@@ -178,7 +184,7 @@ impl<D: Dialect> Acp<D> {
         let id = text(&news["toolCallId"]).unwrap_or_default();
         let earlier = self.link.tools.remove(&id).filter(|_| !id.is_empty());
         let apart = !ours || self.link.turn.is_none();
-        let mut call = earlier.unwrap_or(ToolCall { id, apart, ..ToolCall::default() });
+        let mut call = earlier.unwrap_or(ToolCall { apart, ..ToolCall::default() });
         call.merge(news);
         call
     }

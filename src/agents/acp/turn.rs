@@ -18,6 +18,8 @@ pub struct Turn {
     /// The session knows that the agent has the prompt.
     pub accepted: bool,
     pub interrupted: bool,
+    /// The agent began it, so no prompt of ours awaits an answer.
+    own: bool,
     /// The agent's id for the message that is streaming.
     pub message: Option<String>,
 }
@@ -101,16 +103,17 @@ impl<C> Link<C> {
     }
 
     pub fn stopped(&self, reason: &str) -> TurnEnd {
-        let message = match reason {
-            "end_turn" => return TurnEnd::Completed(None),
-            "cancelled" if self.is_interrupted() => return TurnEnd::Cancelled,
-            "cancelled" => "the agent cancelled the turn by itself".to_owned(),
-            "refusal" => "the model refused to answer".to_owned(),
-            "max_tokens" => "the answer was cut off at the model's token limit".to_owned(),
-            "max_turn_requests" => "the agent reached its limit of model requests for one turn".to_owned(),
-            other => format!("the agent stopped for the reason {other:.100}"),
-        };
-        TurnEnd::Failed(Failure::new(Code::AgentError, message))
+        stopped(reason, self.is_interrupted())
+    }
+
+    /// The agent has begun a turn by itself.
+    pub fn begin_turn(&mut self, out: &mut Outbox) {
+        self.turn = Some(Turn { accepted: true, own: true, ..Turn::default() });
+        out.emit(AgentEvent::TurnBegan);
+    }
+
+    pub fn is_own_turn(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.own)
     }
 
     pub fn end_turn(&mut self, end: TurnEnd, out: &mut Outbox) {
@@ -120,6 +123,20 @@ impl<C> Link<C> {
             out.emit(AgentEvent::TurnEnded(end));
         }
     }
+}
+
+/// What a `stopReason` means.
+pub fn stopped(reason: &str, interrupted: bool) -> TurnEnd {
+    let message = match reason {
+        "end_turn" => return TurnEnd::Completed(None),
+        "cancelled" if interrupted => return TurnEnd::Cancelled,
+        "cancelled" => "the agent cancelled the turn by itself".to_owned(),
+        "refusal" => "the model refused to answer".to_owned(),
+        "max_tokens" => "the answer was cut off at the model's token limit".to_owned(),
+        "max_turn_requests" => "the agent reached its limit of model requests for one turn".to_owned(),
+        other => format!("the agent stopped for the reason {other:.100}"),
+    };
+    TurnEnd::Failed(Failure::new(Code::AgentError, message))
 }
 
 pub fn failure(error: &RpcError) -> Failure {

@@ -1,0 +1,109 @@
+//! The controls that Grok has methods of its own for: steering, inspection, rewinding and stopping a task.
+
+use serde_json::{Value, json};
+
+use crate::agents::acp::dialect::Response;
+use crate::agents::acp::link::Link;
+use crate::agents::acp::turn::failure;
+use crate::agents::acp::{items, text};
+use crate::model::{
+    Code, Control, ControlId, ControlReply, Failure, Inspection, McpState, McpStatus, Restored, Task, TaskKind, Topic,
+};
+
+pub struct Call {
+    pub id: ControlId,
+    pub errand: Errand,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Errand {
+    Steer,
+    Mcp,
+    Account,
+    Context,
+    Rewind { files: bool, conversation: bool, dry_run: bool },
+    Stop,
+}
+
+/// The request that carries out a control, if Grok has one.
+pub fn request(control: &Control, tasks: &[Task]) -> Option<(&'static str, Value, Errand)> {
+    Some(match control {
+        Control::Steer(text) => ("_x.ai/interject", json!({"text": text}), Errand::Steer),
+        Control::Inspect(Topic::Mcp) => ("_x.ai/mcp/list", json!({}), Errand::Mcp),
+        Control::Inspect(Topic::Account) => ("_x.ai/auth/info", json!({}), Errand::Account),
+        Control::Inspect(Topic::Context) => ("_x.ai/session/info", json!({}), Errand::Context),
+        Control::StopTask(id) if tasks.iter().any(|task| task.id == *id && task.kind == TaskKind::Agent) => {
+            ("_x.ai/subagent/cancel", json!({"subagentId": id}), Errand::Stop)
+        }
+        Control::StopTask(id) => ("_x.ai/task/kill", json!({"taskId": id}), Errand::Stop),
+        &Control::Rewind { ref turn, files, conversation, dry_run, .. } => {
+            let mode = match (files, conversation) {
+                (true, true) => "all",
+                (true, false) => "files_only",
+                (false, _) => "conversation_only",
+            };
+            // Without `force` it only says what it would do.
+            let params = json!({"targetPromptIndex": turn.parse::<u64>().ok()?, "mode": mode, "force": !dry_run});
+            ("_x.ai/rewind/execute", params, Errand::Rewind { files, conversation, dry_run })
+        }
+        _ => return None,
+    })
+}
+
+pub fn reply(errand: Errand, response: Response, link: &Link<Call>) -> Result<ControlReply, Failure> {
+    let outer = response.map_err(|error| failure(&error))?;
+    // Some of its methods wrap their result, or their error, once more.
+    let result = outer.get("result").unwrap_or(&outer);
+    if result.is_null() && !outer["error"].is_null() {
+        return Err(failure(&outer["error"].clone().into()));
+    }
+    let inspection = match errand {
+        Errand::Steer | Errand::Stop => return Ok(ControlReply::Done),
+        Errand::Rewind { files, conversation, dry_run } => return rewound(result, files, conversation, dry_run),
+        Errand::Mcp => {
+            // It leaves out a server whose program would not start.
+            let unlisted = if result["sessionMcpResolved"] == true { McpState::Failed } else { McpState::Pending };
+            Inspection::Mcp(link.mcp_status(items(&result["servers"]).filter_map(server).collect(), Some(unlisted)))
+        }
+        Errand::Account => {
+            let method = text(&result["methodId"]);
+            Inspection::Account { logged_in: Some(method.is_some()), method, email: text(&result["email"]), plan: None }
+        }
+        Errand::Context => {
+            let context = &result["context"];
+            Inspection::Context { used_tokens: context["used"].as_u64(), max_tokens: context["total"].as_u64() }
+        }
+    };
+    Ok(ControlReply::Inspection(inspection))
+}
+
+fn server(listed: &Value) -> Option<McpStatus> {
+    let session = &listed["session"];
+    let status = match session["status"].as_str() {
+        _ if session["enabled"] == false => Some(McpState::Disabled),
+        Some("ready") => Some(McpState::Connected),
+        Some("initializing") => Some(McpState::Pending),
+        Some(_) => Some(McpState::Failed),
+        None => None,
+    };
+    let tools = items(&session["tools"]).filter_map(|tool| text(&tool["name"])).collect();
+    Some(McpStatus { name: text(&listed["name"])?, status, tools, error: None })
+}
+
+fn rewound(result: &Value, files: bool, conversation: bool, dry_run: bool) -> Result<ControlReply, Failure> {
+    let conflicts = items(&result["conflicts"]).filter_map(|conflict| text(&conflict["path"]));
+    let listed = |member| items(&result[member]).filter_map(text);
+    let paths: Vec<_> =
+        if dry_run { listed("clean_files").chain(conflicts).collect() } else { listed("reverted_files").collect() };
+    // A dry run is never a `success`, and has an error for files that were changed since, which a rewind overwrites.
+    let is_preview = dry_run && (result["error"].is_null() || !paths.is_empty());
+    if is_preview || result["success"] == true {
+        return Ok(ControlReply::Rewound { restored: Restored { files, conversation, paths }, failure: None });
+    }
+    let why = result["error"].as_str().unwrap_or("it gave no reason");
+    let failure = Failure::new(Code::AgentError, format!("Grok did not rewind: {why}"));
+    if paths.is_empty() {
+        return Err(failure);
+    }
+    Ok(ControlReply::Rewound { restored: Restored { files: true, conversation: false, paths }, failure: Some(failure) })
+}

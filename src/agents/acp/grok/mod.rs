@@ -1,0 +1,148 @@
+//! Grok's CLI: how it is started, and what its files say about a conversation.
+
+mod asks;
+mod control;
+mod guidance;
+mod headless;
+mod live;
+mod sandbox;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::shelf::{self, Shelf};
+use super::text;
+use super::tools::ToolCall;
+use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use crate::model::{Failure, Headless, NativeId, Opening, Timestamp};
+use crate::os::process;
+
+pub const HOME_VARIABLE: &str = "GROK_HOME";
+
+const NAME: &str = "Grok";
+const SUMMARY: &str = "summary.json";
+const RULES: (&str, &str) = ("\n\n<human_rules>\n", "\n</human_rules>");
+/// Grok trims a prompt before it looks for a command, and has commands that it does not list.
+const SHIELD: &str = "\u{2060}";
+/// Unless it is sent verbatim, Grok cuts a long prompt and leaves the model to read the rest from a file.
+const LONG_PROMPT: usize = 16 << 10;
+
+pub struct Grok;
+
+impl Vendor for Grok {
+    fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
+        let stored = Stored::opened_by(start);
+        let confinement = sandbox::Confinement::of(start, stored.as_ref())?;
+        // Its configuration may say to approve everything, and the session's mode does not undo that.
+        let mut meta = json!({"yoloMode": false, "autoMode": false});
+        let instructions = start.tuning.instructions.as_deref();
+        match stored.and_then(|stored| stored.system_prompt_with(instructions)) {
+            Some(prompt) => meta["systemPromptOverride"] = prompt.into(),
+            None => meta["rules"] = instructions.into(),
+        }
+        let env = confinement.iter().map(sandbox::Confinement::variable).collect();
+        // A leader is a daemon that would outlive us, and shares a conversation among its clients.
+        Ok(Launch {
+            env,
+            ..super::launch(&["agent", "--no-leader", "stdio"], live::Live::new(meta, confinement), start)
+        })
+    }
+
+    fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        headless::launch(start, turn)
+    }
+
+    /// Each of its clients keeps this file open for as long as it has the conversation.
+    fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> Holder {
+        let Some(folder) = sessions(env).and_then(|shelf| shelf.find(id, SUMMARY)) else { return Holder::Unknown };
+        let openers = process::openers(&folder.join("events.jsonl"));
+        openers.into_iter().find(|pid| !ours(*pid)).map_or(Holder::Nobody, Holder::Process)
+    }
+
+    fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        let Some(shelf) = sessions(env) else { return Ok(None) };
+        let stored = shelf.find(id, SUMMARY).and_then(Stored::read).ok_or_else(|| shelf.lacks(NAME, id))?;
+        Ok(Some(stored.describe(id.clone())))
+    }
+
+    fn conversations(&self, env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        let describe = |(id, folder)| {
+            let stored = Stored::read(folder)?;
+            let is_subagent = stored.summary["session_kind"].as_str().is_some_and(|kind| kind.starts_with("subagent"));
+            (!is_subagent).then(|| stored.describe(id))
+        };
+        Ok(sessions(env).iter().flat_map(Shelf::all).filter_map(describe).collect())
+    }
+}
+
+fn sessions(env: &Environment) -> Option<Shelf> {
+    Some(Shelf(env.vendor_home(HOME_VARIABLE, ".grok")?.join("sessions")))
+}
+
+/// A conversation's folder.
+struct Stored {
+    folder: PathBuf,
+    summary: Value,
+}
+
+impl Stored {
+    fn read(folder: PathBuf) -> Option<Self> {
+        Some(Self { summary: shelf::read_json(&folder.join(SUMMARY))?, folder })
+    }
+
+    fn opened_by(start: &Start<'_>) -> Option<Self> {
+        let (Opening::Resume(id) | Opening::Fork(id)) = start.opening else { return None };
+        Self::read(sessions(start.env)?.find(id, SUMMARY)?)
+    }
+
+    fn describe(&self, native_id: NativeId) -> NativeConversation {
+        let summary = &self.summary;
+        let updated = summary["updated_at"].as_str().and_then(|time| humantime::parse_rfc3339_weak(time).ok());
+        NativeConversation {
+            native_id,
+            cwd: text(&summary["info"]["cwd"]).map(PathBuf::from),
+            title: text(&summary["generated_title"]).or_else(|| text(&summary["session_summary"])),
+            updated_at: updated.map(|time| Timestamp::from(time).utc()),
+            headless_only: false,
+        }
+    }
+
+    /// Its system prompt with these instructions in place of those it has, if that is a change. Grok takes rules only
+    /// when a conversation begins.
+    fn system_prompt_with(&self, instructions: Option<&str>) -> Option<String> {
+        let stored = fs::read_to_string(self.folder.join("system_prompt.txt")).ok()?;
+        let (open, close) = RULES;
+        let parts = stored.split_once(open).and_then(|(before, rest)| Some((before, rest.rsplit_once(close)?.1)));
+        let (before, after) = parts.unwrap_or((&stored, ""));
+        let rules = instructions.map(|rules| format!("{open}{rules}{close}")).unwrap_or_default();
+        Some(format!("{before}{rules}{after}")).filter(|wanted| *wanted != stored)
+    }
+}
+
+fn shield(text: &str) -> &'static str {
+    let first = text.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+    if first.is_some_and(|word| !word.contains('/')) { SHIELD } else { "" }
+}
+
+/// A call's kind comes late, and its MCP tools all go through one tool of its own.
+fn complete(call: &mut ToolCall) {
+    let tool = &call.meta["x.ai/tool"];
+    if let Some(name) = text(&tool["name"]) {
+        call.name = name;
+    }
+    if call.kind.is_empty() {
+        let kind = tool["kind"].as_str().unwrap_or_default();
+        call.kind = match kind {
+            "write" => "edit",
+            "list" => "read",
+            "web_fetch" => "fetch",
+            same => same,
+        }
+        .to_owned();
+    }
+    if call.name == "use_tool" {
+        call.mcp = call.input["tool_name"].as_str().map(|name| name.replacen("__", "/", 1));
+    }
+}

@@ -1,0 +1,79 @@
+//! Grok's sandbox. It confines the whole process, and where the kernel cannot, Grok goes on with only a warning.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Stored, sessions};
+use crate::agents::acp::text;
+use crate::agents::{Outbox, Start};
+use crate::model::{Code, Failure, Sandbox};
+
+const OFF: &str = "off";
+/// Its record of each attempt to apply a profile.
+const EVENTS: &str = "sandbox-events.jsonl";
+
+pub struct Confinement {
+    pub profile: String,
+    cwd: PathBuf,
+    events: Option<PathBuf>,
+}
+
+impl Confinement {
+    /// The profile that was asked for, or else the conversation's own: over ACP, Grok resumes without it.
+    pub fn of(start: &Start<'_>, stored: Option<&Stored>) -> Result<Option<Self>, Failure> {
+        let profile = match start.tuning.sandbox {
+            Some(Sandbox::ReadOnly) => check_read_only(start).map(|()| "read-only".to_owned())?,
+            Some(Sandbox::WorkspaceWrite) => "workspace".to_owned(),
+            Some(Sandbox::Full) => OFF.to_owned(),
+            None => match stored.and_then(Stored::profile).filter(|profile| profile != OFF) {
+                Some(profile) => profile,
+                None => return Ok(None),
+            },
+        };
+        let events = sessions(start.env).filter(|_| profile != OFF).map(|shelf| shelf.0.join(EVENTS));
+        Ok(Some(Self { profile, cwd: start.cwd.to_owned(), events }))
+    }
+
+    pub fn variable(&self) -> (OsString, Option<OsString>) {
+        ("GROK_SANDBOX".into(), Some(self.profile.clone().into()))
+    }
+
+    /// Asks for what [`Self::check`] needs.
+    pub fn look(&self, out: &mut Outbox) {
+        if let Some(events) = &self.events {
+            out.read_tail(events.clone(), 64 << 10);
+        }
+    }
+
+    /// An error if the latest attempt in our directory did not confine it.
+    pub fn check(&self, events: &[u8]) -> Result<(), Failure> {
+        let mut events = events.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+        let is_attempt = |event: &Value| {
+            event["workspace"].as_str().map(Path::new) == Some(&self.cwd)
+                && matches!(event["event_type"].as_str(), Some("ProfileApplied" | "ApplyFailed"))
+        };
+        match events.find(is_attempt) {
+            Some(attempt) if attempt["enforced"] != true => {
+                let message = format!("Grok cannot enforce its sandbox {} on this system", self.profile);
+                Err(Failure::new(Code::Unsupported, message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Stored {
+    pub(super) fn profile(&self) -> Option<String> {
+        text(&self.summary["sandbox_profile"])
+    }
+}
+
+fn check_read_only(start: &Start<'_>) -> Result<(), Failure> {
+    let temporary = ["/tmp", "/var/tmp", "/private/tmp"].map(Path::new);
+    let mut writable = temporary.into_iter().chain(start.env.get("TMPDIR").map(Path::new));
+    let Some(folder) = writable.find(|folder| start.cwd.starts_with(folder)) else { return Ok(()) };
+    let message = format!("Grok's read-only sandbox leaves {} writable, and the session is there", folder.display());
+    Err(Failure::new(Code::Unsupported, message).with_hint("Work in a directory that is not a temporary one"))
+}

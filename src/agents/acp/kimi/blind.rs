@@ -1,0 +1,97 @@
+//! Permission requests of subagents and of Kimi's own turns. Nothing on the wire says what they would do, so each
+//! is held until a journal does. One that no journal explains can only be denied.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{journal_of, kind_of};
+use crate::agents::Outbox;
+use crate::agents::acp::link::Link;
+use crate::agents::acp::permission::Permission;
+use crate::agents::acp::text;
+
+/// The start of the one sentence that a request has for its content.
+pub const SENTENCE: &str = "Requesting approval to ";
+/// A request is its subagent's latest record, and holds the whole of a file that is to be written.
+const WINDOW: u64 = 4 << 20;
+
+#[derive(Default)]
+pub struct Blind {
+    held: Vec<Permission>,
+    /// The journals' records of requests that are still open.
+    open: Vec<Value>,
+    /// Those that are at work.
+    subagents: BTreeSet<String>,
+}
+
+impl Blind {
+    pub fn hold(&mut self, permission: Permission) {
+        self.held.push(permission);
+    }
+
+    pub fn is_holding(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    pub fn look(&self, folder: &Path, out: &mut Outbox) {
+        for subagent in self.subagents.iter().filter(|_| self.is_holding()) {
+            out.read_tail(journal_of(folder, subagent), WINDOW);
+        }
+    }
+
+    /// Takes in a record of any agent's journal. They may come more than once, but in order.
+    pub fn note(&mut self, record: &Value) {
+        let subagent = || text(&record["subagentId"]).filter(|id| !id.contains(['/', '.']));
+        match record["type"].as_str().unwrap_or_default() {
+            kind @ ("interaction.request" | "interaction.resolved") => {
+                self.open.retain(|open| open["id"] != record["id"]);
+                self.open.extend((kind == "interaction.request").then(|| record["request"].clone()));
+            }
+            "subagent.spawned" | "subagent.started" => self.subagents.extend(subagent()),
+            "subagent.completed" | "subagent.failed" | "subagent.cancelled" => {
+                self.open.retain(|open| open["agentId"] != record["subagentId"]);
+                self.subagents.retain(|id| record["subagentId"] != **id);
+            }
+            _ => {}
+        }
+    }
+
+    /// Asks about those that are explained by now, or with `all` about every one.
+    pub fn release<C>(&mut self, all: bool, link: &mut Link<C>, out: &mut Outbox) {
+        for mut permission in std::mem::take(&mut self.held) {
+            let call = &mut permission.call;
+            let mut fitting = self.open.iter().filter(|open| {
+                let [id, action] = ["toolCallId", "action"].map(|member| open[member].as_str().unwrap_or_default());
+                call.id == format!("{}:{id}", open["turnId"]) && call.texts.contains(&format!("{SENTENCE}{action}"))
+            });
+            match (fitting.next(), fitting.next()) {
+                (Some(request), None) => {
+                    call.input = input(&request["display"]);
+                    permission.of_turn = request["agentId"] == "main";
+                }
+                _ if all => {}
+                _ => {
+                    self.held.push(permission);
+                    continue;
+                }
+            }
+            call.kind = kind_of(&call.name).to_owned();
+            permission.ask(link, out);
+        }
+    }
+}
+
+/// A call's input, from how Kimi would display it.
+fn input(display: &Value) -> Value {
+    match (display["kind"].as_str().unwrap_or_default(), display["operation"].as_str().unwrap_or_default()) {
+        ("command", _) => json!({"command": display["command"], "cwd": display["cwd"]}),
+        ("file_io", "write") => json!({"path": display["path"], "content": display["content"]}),
+        ("file_io", "edit") | ("diff", _) => {
+            json!({"path": display["path"], "old_string": display["before"], "new_string": display["after"]})
+        }
+        ("generic", _) => display["detail"].clone(),
+        _ => display.clone(),
+    }
+}

@@ -1,0 +1,84 @@
+//! `kimi -S ID -p TEXT`, which approves every tool.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use serde_json::Value;
+
+use super::{NAME, STATE, journal_of, kind_of, sessions, shield};
+use crate::agents::acp::headless::{self, Reader};
+use crate::agents::acp::tools::ToolCall;
+use crate::agents::acp::{items, text};
+use crate::agents::{Launch, Outbox, Start};
+use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd};
+
+pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
+    let tuning = start.tuning;
+    let lacks = [
+        (tuning.mode == Mode::Plan, "--mode plan"),
+        (tuning.effort.is_some(), "--effort"),
+        (tuning.sandbox.is_some(), "--sandbox"),
+        (tuning.instructions.is_some(), "--instructions"),
+    ];
+    let id = headless::conversation(NAME, start, turn, &lacks)?;
+    if !turn.approves_all {
+        let failure = Failure::new(Code::Unsupported, "Kimi's headless command approves every tool without asking");
+        return Err(failure.with_hint("Add --on-approval allow, or wake it without --headless"));
+    }
+    let mut args: Vec<OsString> = ["-S", id.as_str(), "--output-format=stream-json"].map(Into::into).into();
+    args.extend(tuning.model.iter().map(|model| format!("--model={model}").into()));
+    args.extend(["-p".into(), headless::argument(NAME, headless::prompt(start, turn, shield(&turn.text)))?]);
+    Ok(headless::launch(args, Stream { id: id.clone(), lacks_tools: was_opened_by_acp(start, id), spoke: false }))
+}
+
+fn was_opened_by_acp(start: &Start<'_>, id: &NativeId) -> bool {
+    let folder = sessions(start.env).and_then(|shelf| shelf.find(id, STATE));
+    let Some(Ok(journal)) = folder.map(|folder| File::open(journal_of(&folder, "main"))) else { return false };
+    let is_binding = |line: String| line.starts_with(r#"{"type":"runtime.set_binding""#) && line.contains(r#""acp:"#);
+    BufReader::new(journal).lines().map_while(Result::ok).any(is_binding)
+}
+
+struct Stream {
+    id: NativeId,
+    lacks_tools: bool,
+    spoke: bool,
+}
+
+impl Reader for Stream {
+    const VENDOR: &'static str = NAME;
+
+    fn start(&mut self, out: &mut Outbox) {
+        if self.lacks_tools {
+            let notice = "Kimi's headless command has no shell or file tools in a conversation once opened over ACP";
+            out.emit(AgentEvent::Notice(notice.to_owned()));
+        }
+    }
+
+    fn frame(&mut self, frame: Value, out: &mut Outbox) -> Option<TurnEnd> {
+        match frame["role"].as_str()? {
+            "assistant" => {
+                self.spoke = true;
+                out.emit(AgentEvent::MessageBreak);
+                out.events.extend(text(&frame["content"]).map(AgentEvent::Text));
+                out.events.extend(items(&frame["tool_calls"]).filter_map(started));
+            }
+            "tool" => {
+                let (id, output) = (text(&frame["tool_call_id"])?, text(&frame["content"]).unwrap_or_default());
+                out.emit(AgentEvent::ToolEnded { id, ok: frame["is_error"] != true, output });
+            }
+            // Its last line, which a turn that failed does not get to.
+            "meta" if frame["type"] == "session.resume_hint" && self.spoke => {
+                return headless::strayed(&self.id, &frame["session_id"]).or(Some(TurnEnd::Completed(None)));
+            }
+            _ => {}
+        }
+        None
+    }
+}
+
+fn started(call: &Value) -> Option<AgentEvent> {
+    let name = call["function"]["name"].as_str()?;
+    let input = serde_json::from_str(call["function"]["arguments"].as_str()?).unwrap_or_default();
+    Some(ToolCall::new(text(&call["id"])?, name, kind_of(name), input).started())
+}

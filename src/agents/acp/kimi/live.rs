@@ -1,0 +1,305 @@
+//! Kimi's dialect. The wire tells only half of what happens, so the journal is read whenever more is awaited.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::blind::{Blind, SENTENCE};
+use super::journal::{self, Journal};
+use super::prose::{self, Aside};
+use super::runs::{Prompt, Runs, Whose};
+use super::{journal_of, kind_of};
+use crate::agents::acp::dialect::{Dialect, Response};
+use crate::agents::acp::link::{Link, Purpose};
+use crate::agents::acp::permission::Permission;
+use crate::agents::acp::text;
+use crate::agents::acp::tools::ToolCall;
+use crate::agents::{Outbox, trouble};
+use crate::model::{
+    AgentEvent, Capabilities, Capability, Code, Control, ControlId, ControlReply, Failure, Inspection, Message, Mode,
+    Topic, TurnEnd,
+};
+
+/// The pause between looks at the journal doubles from the first to the last while nothing happens.
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LAST_PAUSE: Duration = Duration::from_millis(250);
+/// The journal is written a moment after the fact. Past this, what is awaited will not come.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// How soon after a task's end Kimi begins its turn about it.
+const AFTERMATH: Duration = Duration::from_secs(1);
+/// The commands that it answers without a turn.
+const BUILT_IN: [&str; 5] = ["/status", "/usage", "/mcp", "/tasks", "/help"];
+
+pub enum Call {
+    Inspect(ControlId),
+    /// `session/close`, as the only way to stop what `session/cancel` does not reach.
+    Halt,
+}
+
+pub struct Live {
+    journal: Journal,
+    runs: Runs,
+    blind: Blind,
+    /// `Some` while the open turn is a compaction, which goes on after its prompt is answered.
+    compaction: Option<Compaction>,
+    /// The answers to our own commands, ahead of their results.
+    reports: Vec<Inspection>,
+    inspecting: usize,
+    /// The call by which the model is entering plan mode, of which no mode update follows.
+    entering_plan: Option<String>,
+    /// How long the journal has been watched without news.
+    quiet: Duration,
+    task_ended: bool,
+}
+
+#[derive(Default)]
+struct Compaction {
+    answered: bool,
+    outcome: Option<TurnEnd>,
+}
+
+impl Dialect for Live {
+    type Call = Call;
+
+    /// Its own `session/fork` opens the copy without the MCP servers.
+    const COPY: Option<&'static str> = Some("session/fork");
+
+    fn amend(&self, capabilities: &mut Capabilities) {
+        capabilities.extend([Capability::Headless, Capability::Compact, Capability::Effort]);
+        capabilities.extend(self.journal.folder().map(|_| Capability::Usage));
+    }
+
+    fn opened(&mut self, _link: &mut Link<Call>, out: &mut Outbox) {
+        self.journal.look(out);
+    }
+
+    fn shield(&self, text: &str, _link: &Link<Call>) -> &'static str {
+        super::shield(text)
+    }
+
+    fn prompting(&mut self, message: &Message, _link: &mut Link<Call>, out: &mut Outbox) {
+        let command = if let Message::Command(command) = message { command.split_whitespace().next() } else { None };
+        if matches!(message, Message::Compact(_)) || command == Some("/compact") {
+            self.compaction = Some(Compaction::default());
+        } else if command.is_none_or(|command| !BUILT_IN.contains(&command)) {
+            self.runs.prompt = Some(Prompt::default());
+            self.watch(out);
+        }
+    }
+
+    fn answered(&mut self, response: Response, link: &mut Link<Call>, out: &mut Outbox) {
+        let has_begun = response.is_ok();
+        let end = link.ending(response, out);
+        match (&mut self.compaction, &mut self.runs.prompt) {
+            (Some(compaction), _) if has_begun => compaction.answered = true,
+            (_, Some(prompt)) if !matches!(end, TurnEnd::Cancelled | TurnEnd::Rejected(_)) => {
+                prompt.on_wire = Some(end);
+                self.watch(out);
+            }
+            _ => return self.end(end, link, out),
+        }
+        self.settle(link, out);
+    }
+
+    fn interrupt(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
+        link.cancel(out);
+        self.settle(link, out);
+    }
+
+    /// The first chunk of a turn takes the long way, so that it is known to have been heard.
+    fn claims(&self, text: &str) -> bool {
+        self.runs.prompt.as_ref().is_some_and(|prompt| !prompt.heard)
+            || self.inspecting > 0
+            || prose::aside(text).is_some()
+    }
+
+    fn overhear(&mut self, text: &str, link: &mut Link<Call>, out: &mut Outbox) {
+        if let Some(report) = prose::report(text).filter(|_| self.reports.len() < self.inspecting) {
+            return self.reports.push(report);
+        }
+        let Some(aside) = prose::aside(text) else {
+            self.hear();
+            return link.say(text, out);
+        };
+        let outcome = match aside {
+            Aside::Compacting => return,
+            Aside::Compacted => {
+                out.emit(AgentEvent::Compacted);
+                TurnEnd::Completed(None)
+            }
+            Aside::NotCompacted => TurnEnd::Failed(trouble::failure(None, text)),
+        };
+        if let Some(compaction) = &mut self.compaction {
+            compaction.outcome = Some(outcome);
+            self.settle(link, out);
+        }
+    }
+
+    /// Until a call runs, its input is only the text of its content, which is sent whole each time it grows.
+    fn complete(&mut self, call: &mut ToolCall) -> bool {
+        call.kind = kind_of(&call.name).to_owned();
+        if call.input.is_null() && call.outcome.is_none() {
+            let arguments = call.texts.first().filter(|text| text.trim_end().ends_with('}'));
+            call.input = arguments.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        }
+        !call.input.is_null()
+    }
+
+    fn permission(&mut self, mut permission: Permission, link: &mut Link<Call>, out: &mut Outbox) {
+        let call = &mut permission.call;
+        if call.name == "ExitPlanMode" {
+            call.texts.retain(|text| !text.starts_with(SENTENCE));
+        } else if call.input.is_null() && self.journal.folder().is_some() {
+            self.blind.hold(permission);
+            return self.watch(out);
+        }
+        permission.ask(link, out);
+    }
+
+    fn notification(&mut self, _method: &str, params: &Value, link: &mut Link<Call>, out: &mut Outbox) {
+        let update = &params["update"];
+        let Some(id) = text(&update["toolCallId"]) else { return };
+        self.hear();
+        if update["title"] == "EnterPlanMode" {
+            self.entering_plan = Some(id);
+        } else if update["status"] == "completed" && self.entering_plan.take_if(|call| *call == id).is_some() {
+            link.mode_changed(Mode::Plan, out);
+        }
+    }
+
+    /// Its built-in commands are answered even in mid-turn, and never reach the model.
+    fn control(&mut self, id: ControlId, control: Control, link: &mut Link<Call>, out: &mut Outbox) -> Option<Control> {
+        let command = match control {
+            Control::Inspect(Topic::Mcp) => "/mcp",
+            Control::Inspect(Topic::Context) => "/usage",
+            other => return Some(other),
+        };
+        self.inspecting += 1;
+        let params = json!({"prompt": [{"type": "text", "text": command}]});
+        link.request("session/prompt", params, Purpose::Dialect(Call::Inspect(id)), out);
+        None
+    }
+
+    fn response(&mut self, call: Call, _response: Response, link: &mut Link<Call>, out: &mut Outbox) {
+        let Call::Inspect(id) = call else { return self.end(TurnEnd::Cancelled, link, out) };
+        self.inspecting = self.inspecting.saturating_sub(1);
+        let reply = match (!self.reports.is_empty()).then(|| self.reports.remove(0)) {
+            Some(Inspection::Mcp(servers)) => Ok(Inspection::Mcp(link.mcp_status(servers, None))),
+            Some(report) => Ok(report),
+            None => Err(Failure::new(Code::AgentError, "Kimi's answer was not understood")),
+        };
+        out.emit(AgentEvent::Done { id, reply: reply.map(ControlReply::Inspection) });
+    }
+
+    fn timer(&mut self, _link: &mut Link<Call>, out: &mut Outbox) {
+        self.journal.look(out);
+    }
+
+    fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, link: &mut Link<Call>, out: &mut Outbox) {
+        if self.journal.folder().is_some_and(|folder| path != journal_of(folder, "main")) {
+            journal::records(&tail.unwrap_or_default()).for_each(|record| self.blind.note(&record));
+            return self.blind.release(false, link, out);
+        }
+        let Some(records) = self.journal.read(&link.session, tail, out) else { return };
+        for record in &records {
+            self.quiet = Duration::ZERO;
+            self.task_ended |= record["type"] == "task.terminated";
+            self.blind.note(record);
+            if !is_halting(link) {
+                self.runs.note(record, link, out);
+                self.end_prompt(link, out);
+            }
+        }
+        self.settle(link, out);
+        if let Some(folder) = self.journal.folder().filter(|_| self.awaits_news()) {
+            self.blind.look(folder, out);
+            let pause = self.quiet.clamp(FIRST_PAUSE, LAST_PAUSE);
+            self.quiet = self.quiet.saturating_add(pause);
+            out.set_timer(pause);
+        }
+    }
+}
+
+impl Live {
+    pub fn new(index: Option<PathBuf>) -> Self {
+        Self {
+            journal: index.map_or(Journal::OutOfReach, |index| Journal::Sought { index }),
+            runs: Runs::default(),
+            blind: Blind::default(),
+            compaction: None,
+            reports: Vec::new(),
+            inspecting: 0,
+            entering_plan: None,
+            quiet: Duration::ZERO,
+            task_ended: false,
+        }
+    }
+
+    fn hear(&mut self) {
+        if let Some(prompt) = &mut self.runs.prompt {
+            prompt.heard = true;
+        }
+    }
+
+    fn watch(&mut self, out: &mut Outbox) {
+        self.quiet = Duration::ZERO;
+        out.set_timer(FIRST_PAUSE);
+    }
+
+    fn awaits_news(&self) -> bool {
+        self.runs.prompt.as_ref().is_some_and(|prompt| !prompt.begun || prompt.on_wire.is_some())
+            || self.runs.running == Some(Whose::Its)
+            || !self.runs.tasks.is_empty()
+            || self.blind.is_holding()
+            || self.task_ended
+    }
+
+    /// Does whatever has been waiting for news, or for patience to run out.
+    fn settle(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
+        self.task_ended &= self.quiet < AFTERMATH;
+        self.blind.release(self.quiet >= PATIENCE || link.is_interrupted(), link, out);
+        if is_halting(link) {
+            return;
+        }
+        if let Some(end) = self.compaction.as_mut().filter(|it| it.answered).and_then(|it| it.outcome.take()) {
+            return self.end(end, link, out);
+        }
+        self.end_prompt(link, out);
+        if link.is_interrupted() && (self.runs.is_unseen() || self.compaction.is_some()) {
+            link.request("session/close", json!({}), Purpose::Dialect(Call::Halt), out);
+        }
+    }
+
+    fn end_prompt(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
+        let is_unseen = self.runs.is_unseen();
+        let gives_up = self.journal.folder().is_none() || (self.quiet >= PATIENCE && !is_unseen);
+        let is_over = |prompt: &mut Prompt| prompt.on_wire.is_some() && (prompt.in_journal.is_some() || gives_up);
+        let Some(prompt) = self.runs.prompt.take_if(is_over) else { return };
+        let end = match (prompt.on_wire, prompt.in_journal) {
+            (Some(TurnEnd::Failed(login)), _) if login.code == Code::AuthRequired => TurnEnd::Failed(login),
+            (_, Some(end)) => end,
+            (Some(end), None) if prompt.heard || end != TurnEnd::Completed(None) => end,
+            _ => {
+                let message = "Kimi ended the turn without a word, as it does when its model fails";
+                TurnEnd::Failed(Failure::new(Code::AgentError, message))
+            }
+        };
+        self.end(end, link, out);
+    }
+
+    fn end(&mut self, end: TurnEnd, link: &mut Link<Call>, out: &mut Outbox) {
+        let was_stopped = link.is_interrupted();
+        (self.compaction, self.runs.prompt) = (None, None);
+        link.end_turn(end, out);
+        self.runs.running.take_if(|_| was_stopped);
+        if self.runs.running == Some(Whose::Its) {
+            link.begin_turn(out);
+        }
+    }
+}
+
+fn is_halting(link: &Link<Call>) -> bool {
+    link.rpc.pending().any(|purpose| matches!(purpose, Purpose::Dialect(Call::Halt)))
+}
