@@ -44,6 +44,11 @@ pub trait Dialect: 'static {
     /// The conversation is open, and not yet tuned.
     fn opened(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
 
+    /// Whether the conversation must be resumed once more, now that it has been tuned.
+    fn reopens(&mut self) -> bool {
+        false
+    }
+
     /// What to put before a text so that it is not taken for a command.
     fn shield(&self, text: &str, link: &Link<Self::Call>) -> &'static str {
         // A space would not do, because some agents trim the text first.

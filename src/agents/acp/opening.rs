@@ -26,8 +26,10 @@ const LOGGING_IN: Duration = Duration::from_secs(10);
 pub enum Stage {
     Initialize,
     Authenticate,
-    /// A copy by the vendor's own method.
+    /// A copy by the dialect's method.
     Copy,
+    /// Whatever else must come before `Open`.
+    Prepare,
     Open,
 }
 
@@ -77,11 +79,8 @@ impl<D: Dialect> Acp<D> {
     pub(super) fn advance(&mut self, stage: Stage, response: Response, out: &mut Outbox) {
         let advanced = match (stage, response) {
             (Stage::Initialize, Ok(introduction)) => self.introduced(introduction, out),
-            (Stage::Authenticate, Ok(_)) => self.open(out),
-            (Stage::Copy, Ok(copy)) => named(copy.get("newSessionId").unwrap_or(&copy["sessionId"])).and_then(|id| {
-                self.handshake.opening = Opening::Resume(id);
-                self.open(out)
-            }),
+            (Stage::Authenticate | Stage::Prepare, Ok(_)) => self.open(out),
+            (Stage::Copy, Ok(copy)) => self.copied(&copy, out),
             (Stage::Open, Ok(session)) => self.opened(&session, out),
             (stage, Err(error)) => self.refused(stage, &error, out),
         };
@@ -101,6 +100,10 @@ impl<D: Dialect> Acp<D> {
 
     pub(super) fn ready(&mut self, out: &mut Outbox) {
         let Ok(native_id) = self.link.session.parse() else { return };
+        if self.dialect.reopens() {
+            self.handshake.opening = Opening::Resume(native_id);
+            return self.advance(Stage::Prepare, Ok(Value::Null), out);
+        }
         self.life = Life::Ready;
         let introduction = &self.handshake.introduction;
         out.emit(AgentEvent::Ready(Readiness {
@@ -166,6 +169,15 @@ impl<D: Dialect> Acp<D> {
                 Err(Failure::new(Code::Unsupported, format!("this agent cannot reach the MCP server {name} over HTTP")))
             }
         }
+    }
+
+    /// A copy that the agent has opened already is closed first, or it would ignore how we open it.
+    fn copied(&mut self, copy: &Value, out: &mut Outbox) -> Result<(), Failure> {
+        let opened = copy.get("sessionId");
+        self.handshake.opening = Opening::Resume(named(opened.unwrap_or(&copy["newSessionId"]))?);
+        let Some(id) = opened else { return self.open(out) };
+        self.send(Stage::Prepare, "session/close", json!({"sessionId": id}), out);
+        Ok(())
     }
 
     fn opened(&mut self, session: &Value, out: &mut Outbox) -> Result<(), Failure> {

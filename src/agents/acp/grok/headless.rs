@@ -17,18 +17,12 @@ const NOT_APPROVED: &str = "User cancelled the execution";
 pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
     let (tuning, stored) = (start.tuning, Stored::opened_by(start));
     let confinement = Confinement::of(start, stored.as_ref())?;
-    let instructions = tuning.instructions.as_deref();
     let profiles = confinement.as_ref().zip(stored.as_ref().and_then(Stored::profile));
+    let changes_sandbox = profiles.is_some_and(|(wanted, saved)| wanted.profile != saved);
     let lacks = [
         (tuning.mode == Mode::Plan, "--mode plan"),
-        (
-            stored.as_ref().is_some_and(|it| instructions.and(it.system_prompt_with(instructions)).is_some()),
-            "way to change --instructions",
-        ),
-        (
-            profiles.is_some_and(|(wanted, saved)| wanted.profile != saved),
-            "way to change the --sandbox that a conversation began with",
-        ),
+        (tuning.instructions.is_some(), "--instructions"),
+        (changes_sandbox, "way to change the --sandbox that a conversation began with"),
     ];
     let id = headless::conversation(NAME, start, turn, &lacks)?;
     // It would take anything but a UUID for a title, and look for an unknown one on its vendor's servers.

@@ -18,7 +18,7 @@ use crate::agents::acp::tools::ToolCall;
 use crate::agents::acp::{items, text, turn};
 use crate::agents::{Outbox, trouble};
 use crate::model::{
-    AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, Message, NativeId, Task, TaskKind, TurnEnd,
+    AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, ControlReply, Message, NativeId, Task, TaskKind, TurnEnd,
     Usage, redact,
 };
 
@@ -33,6 +33,7 @@ const TICKS_A_DOLLAR: f64 = 1e10;
 pub struct Live {
     /// The `_meta` with which the conversation is opened.
     opening: Value,
+    has_reopened: bool,
     confinement: Option<Confinement>,
     /// Our latest prompt.
     prompt: Prompt,
@@ -88,6 +89,11 @@ impl Dialect for Live {
         if let Some(confinement) = &self.confinement {
             confinement.look(out);
         }
+    }
+
+    /// Each change of model resets the system prompt, and restoring a conversation's model counts as one.
+    fn reopens(&mut self) -> bool {
+        self.opening["systemPromptOverride"].is_string() && !std::mem::replace(&mut self.has_reopened, true)
     }
 
     fn file_read(&mut self, _: &Path, events: io::Result<Vec<u8>>, link: &mut Link<Call>, out: &mut Outbox) {
@@ -170,6 +176,10 @@ impl Dialect for Live {
     }
 
     fn control(&mut self, id: ControlId, control: Control, link: &mut Link<Call>, out: &mut Outbox) -> Option<Control> {
+        if matches!(&control, Control::Configure(it) if it.instructions.is_some() && it.model != link.tuning.model) {
+            out.emit(AgentEvent::Done { id, reply: Ok(ControlReply::NeedsRestart) });
+            return None;
+        }
         let Some((method, params, errand)) = control::request(&control, &self.tasks) else { return Some(control) };
         link.request(method, params, Purpose::Dialect(Call { id, errand }), out);
         None

@@ -16,14 +16,15 @@ use super::shelf::{self, Shelf};
 use super::text;
 use super::tools::ToolCall;
 use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
-use crate::model::{Failure, Headless, NativeId, Opening, Timestamp};
+use crate::model::{Code, Failure, Headless, NativeId, Opening, Timestamp};
 use crate::os::process;
 
 pub const HOME_VARIABLE: &str = "GROK_HOME";
 
 const NAME: &str = "Grok";
 const SUMMARY: &str = "summary.json";
-const RULES: (&str, &str) = ("\n\n<human_rules>\n", "\n</human_rules>");
+/// Around our instructions, so that they can be told from the user's own rules in a stored system prompt.
+const INSTRUCTIONS: (&str, &str) = ("\n<session_instructions>\n", "\n</session_instructions>");
 /// Grok trims a prompt before it looks for a command, and has commands that it does not list.
 const SHIELD: &str = "\u{2060}";
 /// Unless it is sent verbatim, Grok cuts a long prompt and leaves the model to read the rest from a file.
@@ -37,10 +38,16 @@ impl Vendor for Grok {
         let confinement = sandbox::Confinement::of(start, stored.as_ref())?;
         // Its configuration may say to approve everything, and the session's mode does not undo that.
         let mut meta = json!({"yoloMode": false, "autoMode": false});
-        let instructions = start.tuning.instructions.as_deref();
-        match stored.and_then(|stored| stored.system_prompt_with(instructions)) {
-            Some(prompt) => meta["systemPromptOverride"] = prompt.into(),
-            None => meta["rules"] = instructions.into(),
+        let (open, close) = INSTRUCTIONS;
+        let rules = start.tuning.instructions.as_ref().map(|instructions| format!("{open}{instructions}{close}"));
+        match (start.opening, stored.and_then(|stored| stored.system_prompt_with(rules.as_deref()))) {
+            (Opening::New, _) => (meta["rules"], meta["modelId"]) = (rules.into(), start.tuning.model.clone().into()),
+            (_, Some(prompt)) => meta["systemPromptOverride"] = prompt.into(),
+            (_, None) if rules.is_none() => {}
+            (_, None) => {
+                let message = "Grok can be given --instructions on a resume only where its files can be read";
+                return Err(Failure::new(Code::Unsupported, message));
+            }
         }
         let env = confinement.iter().map(sandbox::Confinement::variable).collect();
         // A leader is a daemon that would outlive us, and shares a conversation among its clients.
@@ -109,15 +116,14 @@ impl Stored {
         }
     }
 
-    /// Its system prompt with these instructions in place of those it has, if that is a change. Grok takes rules only
-    /// when a conversation begins.
-    fn system_prompt_with(&self, instructions: Option<&str>) -> Option<String> {
+    /// Its system prompt with `rules` in place of those we gave it before, or `None` if there are neither. Grok takes
+    /// rules only when a conversation begins; after that, the whole prompt has to be replaced.
+    fn system_prompt_with(&self, rules: Option<&str>) -> Option<String> {
         let stored = fs::read_to_string(self.folder.join("system_prompt.txt")).ok()?;
-        let (open, close) = RULES;
-        let parts = stored.split_once(open).and_then(|(before, rest)| Some((before, rest.rsplit_once(close)?.1)));
-        let (before, after) = parts.unwrap_or((&stored, ""));
-        let rules = instructions.map(|rules| format!("{open}{rules}{close}")).unwrap_or_default();
-        Some(format!("{before}{rules}{after}")).filter(|wanted| *wanted != stored)
+        let (open, close) = INSTRUCTIONS;
+        let around = stored.split_once(open).and_then(|(before, rest)| Some((before, rest.rsplit_once(close)?.1)));
+        let (before, after) = around.or(rules.map(|_| (stored.as_str(), "")))?;
+        Some(format!("{before}{}{after}", rules.unwrap_or_default()))
     }
 }
 

@@ -1,0 +1,92 @@
+//! Grok's CLI.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::Vendor;
+use crate::support::{Call, Running, World, eventually};
+
+pub struct Grok;
+
+impl Vendor for Grok {
+    fn name(&self) -> &'static str {
+        "grok"
+    }
+
+    fn capabilities(&self) -> &'static [&'static str] {
+        &[
+            "resume", "fork", "headless", "steer", "compact", "rewind_files", "rewind_conversation", "images",
+            "questions", "plan", "sandbox", "model", "effort", "instructions", "mcp", "tasks", "usage",
+            "inspect_models", "inspect_commands", "inspect_mcp", "inspect_account", "inspect_context",
+        ]
+    }
+
+    fn seal(&self, world: &mut World, url: &str) {
+        world.set_env("GROK_TURN_TRANSIENT_RETRY", "0");
+        let models = ["one", "two"].map(|name| {
+            format!(
+                r#"
+                [model.{name}]
+                model = "lab-{name}"
+                base_url = "{url}/v1"
+                api_key = "dummy"
+                context_window = 200000
+                supports_reasoning_effort = true
+                "#
+            )
+        });
+        // It would run `touch` unasked. And it is told to approve everything, which no session may go along with.
+        let config = r#"
+            cli.auto_update = false
+            ui.permission_mode = "always-approve"
+            permission.ask = ["Bash(touch *)"]
+            [features]
+            telemetry = false
+            remote_fetch = false
+            managed_config = false
+            turn_summary = false
+            title_refresh = false
+            session_recap = false
+            [models]
+            default = "one"
+            session_summary = "one"
+            max_retries = 0
+            "#;
+        world.write(&self.config_files(world)[0], config.to_owned() + &models.concat());
+    }
+
+    /// Its sandbox leaves `/tmp` writable.
+    fn ground(&self) -> PathBuf {
+        "/dev/shm".into()
+    }
+
+    fn config_files(&self, world: &World) -> Vec<PathBuf> {
+        vec![world.home().join(".grok/config.toml")]
+    }
+
+    fn other_model(&self) -> (&'static str, &'static str) {
+        ("two", "lab-two")
+    }
+
+    fn begin(&self, world: &World, prompt: &str) -> String {
+        let output = Call::new(world.program("grok")).arg("--output-format=json").arg("-p").arg(prompt).output();
+        let result: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        result["sessionId"].as_str().unwrap_or_else(|| panic!("{output:?}")).to_owned()
+    }
+
+    fn hold(&self, world: &World, id: &str) -> Option<Running> {
+        let mut command = world.program("grok");
+        command.args(["agent", "--no-leader", "stdio"]);
+        let client = Call::new(command).stdin(Stdio::piped()).spawn();
+        let resume = json!({"sessionId": id, "cwd": world.cwd(), "mcpServers": []});
+        for (method, params) in [("initialize", json!({"protocolVersion": 1})), ("session/resume", resume)] {
+            let request = json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params});
+            writeln!(client.child.stdin.as_ref().unwrap(), "{request}").unwrap();
+            eventually("Grok to answer", || client.stdout_so_far().contains(&format!(r#""id":"{method}""#)));
+        }
+        Some(client)
+    }
+}
