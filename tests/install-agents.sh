@@ -32,3 +32,12 @@ if [[ ! -x $SIDECALL_TEST_AGENTS/node/bin/node ]]; then
 fi
 
 npm_install @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @moonshot-ai/kimi-code@2.1.0 @xai-official/grok@1.0.41
+
+# Grok's sandbox needs bubblewrap.
+if [[ ! -x /usr/bin/bwrap && ! -x $SIDECALL_TEST_AGENTS/bubblewrap/bin/bwrap ]]; then
+  if ! command -v micromamba >/dev/null; then
+    echo "Grok's sandbox needs bubblewrap. Install that, or micromamba to have it fetched." >&2
+    exit 1
+  fi
+  micromamba create -y -q -p "$SIDECALL_TEST_AGENTS/bubblewrap" -c conda-forge bubblewrap
+fi

@@ -14,7 +14,7 @@ fn start_task(rig: &Rig) {
 pub fn a_task_is_listed_and_stopped(rig: &Rig) {
     start_task(rig);
     if !rig.claims("tasks", "cancel s --task nonesuch") {
-        rig.ok("status s").has(json!({"tasks": []}));
+        assert_eq!(rig.ok("status s").list("tasks").len(), usize::from(rig.vendor.lists_tasks()));
         return;
     }
     let status = rig.await_status("s", "a task", |status| status.list("tasks").len() == 1);

@@ -95,3 +95,5 @@ macro_rules! suite {
 
 suite!(claude, vendors::claude::Claude);
 suite!(codex, vendors::codex::Codex);
+suite!(grok, vendors::grok::Grok);
+suite!(kimi, vendors::kimi::Kimi);

@@ -29,7 +29,11 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        let folder = tempfile::Builder::new().prefix("sidecall-").tempdir().unwrap();
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub fn within(parent: &Path) -> Self {
+        let folder = tempfile::Builder::new().prefix("sidecall-").tempdir_in(parent).unwrap();
         let mut world = Self { root: folder.path().canonicalize().unwrap(), env: BTreeMap::new(), folder };
         for dir in [world.home(), world.cwd()] {
             fs::create_dir(dir).unwrap();
@@ -78,6 +82,10 @@ impl World {
     /// Sets a variable for every later command.
     pub fn set_env(&mut self, name: &str, value: impl AsRef<OsStr>) {
         self.env.insert(name.to_owned(), value.as_ref().to_owned());
+    }
+
+    pub fn append_to_path(&mut self, folder: &Path) {
+        self.env.entry("PATH".into()).or_default().extend([OsStr::new(":"), folder.as_os_str()]);
     }
 
     /// Any program, in this world's environment and project.

@@ -108,17 +108,8 @@ impl<R: Reader> Driver for OneShot<R> {
         }
     }
 
-    fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
-        match command {
-            // It can be told nothing, so it is left to the signals that follow.
-            AgentCommand::Interrupt => self.end(Some(TurnEnd::Cancelled), out),
-            AgentCommand::Control { id, .. } => {
-                let reply = Err(Failure::new(Code::Unsupported, "a headless turn cannot be controlled"));
-                out.emit(AgentEvent::Done { id, reply });
-            }
-            AgentCommand::Prompt(_) | AgentCommand::Decide { .. } | AgentCommand::Shutdown => {}
-        }
-    }
+    /// It can be told nothing, and is stopped by signals.
+    fn command(&mut self, _command: AgentCommand, _out: &mut Outbox) {}
 
     fn timer(&mut self, out: &mut Outbox) {
         self.end(None, out);

@@ -18,14 +18,35 @@ impl Vendor for Grok {
 
     fn capabilities(&self) -> &'static [&'static str] {
         &[
-            "resume", "fork", "headless", "steer", "compact", "rewind_files", "rewind_conversation", "images",
-            "questions", "plan", "sandbox", "model", "effort", "instructions", "mcp", "tasks", "usage",
-            "inspect_models", "inspect_commands", "inspect_mcp", "inspect_account", "inspect_context",
+            "resume",
+            "fork",
+            "headless",
+            "steer",
+            "compact",
+            "rewind_files",
+            "rewind_conversation",
+            "images",
+            "questions",
+            "plan",
+            "sandbox",
+            "model",
+            "effort",
+            "instructions",
+            "mcp",
+            "tasks",
+            "usage",
+            "inspect_models",
+            "inspect_commands",
+            "inspect_mcp",
+            "inspect_account",
+            "inspect_context",
         ]
     }
 
     fn seal(&self, world: &mut World, url: &str) {
         world.set_env("GROK_TURN_TRANSIENT_RETRY", "0");
+        let agents = PathBuf::from(std::env::var_os("SIDECALL_TEST_AGENTS").unwrap());
+        world.append_to_path(&agents.join("bubblewrap/bin"));
         let models = ["one", "two"].map(|name| {
             format!(
                 r#"

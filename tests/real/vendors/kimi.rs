@@ -16,8 +16,21 @@ impl Vendor for Kimi {
 
     fn capabilities(&self) -> &'static [&'static str] {
         &[
-            "resume", "fork", "headless", "compact", "images", "questions", "plan", "model", "effort", "mcp", "usage",
-            "inspect_models", "inspect_commands", "inspect_mcp", "inspect_context",
+            "resume",
+            "fork",
+            "headless",
+            "compact",
+            "images",
+            "questions",
+            "plan",
+            "model",
+            "effort",
+            "mcp",
+            "usage",
+            "inspect_models",
+            "inspect_commands",
+            "inspect_mcp",
+            "inspect_context",
         ]
     }
 

@@ -2,6 +2,8 @@
 
 pub mod claude;
 pub mod codex;
+pub mod grok;
+pub mod kimi;
 
 use std::path::PathBuf;
 
@@ -66,6 +68,16 @@ pub trait Vendor: Sync {
     /// Whether it answers a finished background command with a turn that a client can see.
     fn shows_own_turns(&self) -> bool {
         true
+    }
+
+    /// Whether `status` lists its background tasks, which it may do although it cannot stop them.
+    fn lists_tasks(&self) -> bool {
+        self.capabilities().contains(&"tasks")
+    }
+
+    /// Where the world is made.
+    fn ground(&self) -> PathBuf {
+        std::env::temp_dir()
     }
 
     /// Whether a turn ends without waiting for the subagent that it started.

@@ -18,8 +18,8 @@ use crate::agents::acp::tools::ToolCall;
 use crate::agents::acp::{items, text, turn};
 use crate::agents::{Outbox, trouble};
 use crate::model::{
-    AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, ControlReply, Message, NativeId, Task, TaskKind, TurnEnd,
-    Usage, redact,
+    AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, ControlReply, Message, NativeId, Task,
+    TaskKind, TurnEnd, Usage, redact,
 };
 
 const RATE_LIMITED: i64 = -32003;
