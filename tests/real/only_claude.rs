@@ -46,10 +46,12 @@ fn model_effort_and_mode_change_in_the_same_process() {
     rig.send("[[say planning]]").ok();
     assert!(mentions(&rig.last_request()["model"], "sonnet") && mentions(&rig.last_request(), "Plan mode is active"));
     rig.run("set s --effort lots").fails(5, "unsupported");
-    rig.run("set s --model claude-sonnet-4-6 --effort xhigh").fails(5, "unsupported");
-    rig.ok("set s --model '' --effort ''");
+    rig.ok("set s --model '' --effort ''").has(json!({"agent_pid": session["agent_pid"]}));
     rig.send("[[say plain]]").ok();
     assert!(mentions(&rig.last_request()["model"], "opus") && rig.last_request()["effort"] == "medium");
+    rig.run("set s --model claude-sonnet-4-6 --effort xhigh").fails(5, "unsupported");
+    rig.send("[[say plain]]").ok();
+    assert!(mentions(&rig.last_request()["model"], "opus"));
 }
 
 #[test]

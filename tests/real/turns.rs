@@ -73,7 +73,8 @@ pub fn a_bad_request_is_no_answer(rig: &Rig) {
 fn fails_promptly(rig: &Rig, status: u16, exit: i32, code: &str) {
     rig.start("");
     rig.send(format!("[[fail {status}]]")).fails(exit, code).has(json!({"status": "failed", "text": ""}));
-    assert!(rig.requests().len() <= 6, "it sat through {} tries", rig.requests().len());
+    // Other errors are not waited on, though they may be tried on other models.
+    assert!(status == 400 || rig.requests().len() <= 6, "it sat through {} tries", rig.requests().len());
     assert_eq!(rig.answer("[[say better]]"), "better");
 }
 
