@@ -157,3 +157,6 @@ impl History for Step<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

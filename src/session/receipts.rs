@@ -65,10 +65,9 @@ fn fingerprint(op: &Op) -> String {
 }
 
 pub(super) fn precedent(history: &dyn History, call: &Call) -> Result<Precedent, Failure> {
-    if let Some(record) = history.find(&Label::Call(call.id.clone()))? {
-        return Ok(stands_for(record, false));
-    }
-    let Some(key) = &call.key else { return Ok(Precedent::None) };
+    let own = history.find(&Label::Call(call.id.clone()))?.map_or(Precedent::None, |record| stands_for(record, false));
+    // A call that is still to be done must win its key again: another may have taken it since.
+    let (Precedent::None | Precedent::Begun { .. }, Some(key)) = (&own, &call.key) else { return Ok(own) };
     let Some(record) = history.find(&Label::Key(key.clone()))? else { return Ok(Precedent::None) };
     let (earlier, outcome) = match (&record.entry, record.turn) {
         (Entry::Queued { ticket, .. }, Some(turn)) => (ticket, history::outcome(history, turn)?),
@@ -82,9 +81,10 @@ pub(super) fn precedent(history: &dyn History, call: &Call) -> Result<Precedent,
     if earlier.fingerprint != Some(fingerprint(&call.op)) {
         return Err(Failure::new(Code::KeyReused, format!("the key {:?} was used for other content", key.as_str())));
     }
+    let replayed = earlier.call != call.id;
     Ok(match (&call.op, outcome) {
         (Op::Prompt { retry_failed: true, .. }, Some((Ending::Failed, _))) => Precedent::None,
-        _ => stands_for(record, true),
+        _ => stands_for(record, replayed),
     })
 }
 

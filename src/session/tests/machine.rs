@@ -1,0 +1,235 @@
+//! A sidecar in memory. It checks the rules that hold at every moment, whoever drives it.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::model::*;
+use crate::session::*;
+
+#[derive(Default)]
+pub struct Disk {
+    pub records: Vec<Record>,
+    /// The records past this many may be lost in a crash.
+    pub synced: usize,
+    labels: HashMap<Label, usize>,
+    pub is_held: bool,
+}
+
+pub struct Machine {
+    pub disk: Disk,
+    pub session: Option<Session>,
+    pub tick: Duration,
+    pub effects: VecDeque<Effect>,
+    pub replies: BTreeMap<CallerId, Report>,
+    /// It outlives a crash, until the next sidecar's recovery.
+    pub process: Option<Process>,
+    pub hooks: usize,
+    /// The turns whose prompts reached an agent, with what it was sent.
+    pub received: Vec<(TurnNumber, String)>,
+    last_caller: CallerId,
+}
+
+pub struct Process {
+    pub startup: Startup,
+    pub told: VecDeque<AgentCommand>,
+    pub is_swept: bool,
+}
+
+impl Disk {
+    fn push(&mut self, record: Record) {
+        self.labels.extend(record.labels().into_iter().map(|label| (label, self.records.len())));
+        self.records.push(record);
+    }
+
+    pub fn state(&self) -> State {
+        let mut state = State::begin(&self.records[0]).unwrap();
+        self.records[1..].iter().for_each(|record| state.apply(record));
+        state
+    }
+
+    pub fn is_synced(&self, label: &Label) -> bool {
+        self.labels.get(label).is_some_and(|&at| at < self.synced)
+    }
+}
+
+impl History for Disk {
+    fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
+        Ok(self.labels.get(label).map(|&at| self.records[at].clone()))
+    }
+}
+
+impl World for Disk {
+    fn claim(&self, _: &Program, _: &NativeId) -> Result<(), Failure> {
+        if self.is_held { Err(Failure::new(Code::SessionHeld, "held")) } else { Ok(()) }
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        Some(path.to_owned())
+    }
+
+    fn last_words(&self) -> String {
+        "Trust this folder?".into()
+    }
+
+    fn mcp_servers(&self, _: &Path) -> Result<Vec<String>, Failure> {
+        Ok(Vec::new())
+    }
+}
+
+impl Machine {
+    pub fn new() -> Self {
+        let creation = Creation {
+            id: "id".into(),
+            name: "s".parse().unwrap(),
+            cwd: "/app".into(),
+            settings: Settings::new("a".parse().unwrap()),
+            pinned_env: BTreeMap::new(),
+            source: Source::New,
+            throwaway: false,
+        };
+        let mut disk = Disk { synced: 1, ..Disk::default() };
+        disk.push(Record { seq: 1, at: Timestamp(0), turn: None, entry: Entry::Created(Box::new(creation)) });
+        Self {
+            disk,
+            session: None,
+            tick: Duration::ZERO,
+            effects: VecDeque::new(),
+            replies: BTreeMap::new(),
+            process: None,
+            hooks: 0,
+            received: Vec::new(),
+            last_caller: 0,
+        }
+    }
+
+    fn now(&self) -> Now {
+        Now { wall: Timestamp(0).after(self.tick), tick: self.tick }
+    }
+
+    pub fn feed(&mut self, input: Input) {
+        let now = self.now();
+        let Some(session) = &mut self.session else { return };
+        let Decision { records, effects } = session.decide(input, now, &self.disk);
+        assert_eq!(session.progress.as_ref().map(|progress| progress.number), session.state.running_turn());
+        for record in records {
+            assert_eq!(record.seq, self.disk.records.len() as u64 + 1);
+            self.disk.push(record);
+        }
+        self.effects.extend(effects);
+    }
+
+    /// As the client does it: from the journal if it can, else through a sidecar, which is started if need be.
+    pub fn call(&mut self, call: Call) -> CallerId {
+        self.last_caller += 1;
+        if self.session.is_none() {
+            let state = self.disk.state();
+            if let Some(report) = asleep::answer(&state, &self.disk, &call).unwrap() {
+                self.replies.insert(self.last_caller, report);
+                return self.last_caller;
+            }
+            assert!(
+                self.process.take().is_none() || state.needs_recovery(),
+                "a process was left with no trace on disk"
+            );
+            self.session = Some(Session::new(state, 1));
+            self.feed(Input::Recovered("its sidecar died".into()));
+        }
+        self.feed(Input::Call { caller: self.last_caller, call: Box::new(call), from_agent: false });
+        self.last_caller
+    }
+
+    /// Syncs and carries out one effect. False if there was none.
+    pub fn act(&mut self) -> bool {
+        self.disk.synced = self.disk.records.len();
+        match self.effects.pop_front() {
+            None => return false,
+            Some(Effect::Reply { caller, report }) => assert!(self.replies.insert(caller, report).is_none()),
+            Some(Effect::Stream { .. }) => {}
+            Some(Effect::Notify { .. }) => self.hooks += 1,
+            Some(Effect::Start(startup)) => {
+                assert!(self.process.is_none(), "two agents at once");
+                assert_eq!(startup.marker, self.session.as_ref().unwrap().state.marker());
+                startup.headless.iter().for_each(|turn| self.receive(&turn.text));
+                self.process = Some(Process { startup: *startup, told: VecDeque::new(), is_swept: false });
+                self.feed(Input::Spawned(ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() }));
+            }
+            Some(Effect::Tell(command)) => {
+                if let AgentCommand::Prompt(Message::Text { text, .. }) = &command {
+                    self.receive(text);
+                }
+                self.process.as_mut().unwrap().told.push_back(command);
+            }
+            Some(Effect::Sweep) => assert!(!std::mem::replace(&mut self.process.as_mut().unwrap().is_swept, true)),
+            Some(Effect::Leave { .. }) => {
+                assert!(self.process.is_none() && self.effects.is_empty(), "it left something behind");
+                let (kept, folded) = (self.session.take().unwrap().state, self.disk.state());
+                assert!(kept == folded && !folded.needs_recovery());
+                self.hooks = 0;
+            }
+        }
+        true
+    }
+
+    fn receive(&mut self, sent: &str) {
+        let earlier = self.received.last().map_or(0, |(turn, _)| *turn);
+        let dispatched = self.disk.records[..self.disk.synced]
+            .iter()
+            .filter(|record| matches!(record.entry, Entry::Dispatched { .. }));
+        let is_its_prompt = |turn: &u64| sent.ends_with(&history::prompt(&self.disk, *turn).unwrap().unwrap().0.text);
+        let turn = dispatched.filter_map(|record| record.turn).filter(|&turn| turn > earlier).rfind(is_its_prompt);
+        self.received.push((turn.expect("sent twice, out of order, or before it was on disk"), sent.to_owned()));
+    }
+
+    pub fn finish_sweep(&mut self) -> bool {
+        let swept = self.process.take_if(|process| process.is_swept).is_some();
+        swept.then(|| self.feed(Input::Swept { survivors: Vec::new() })).is_some()
+    }
+
+    /// Moves the clock to the next deadline, or to `limit` if that comes first. Returns whether a timer fired.
+    pub fn next_timer(&mut self, limit: Duration) -> bool {
+        let deadline = self.session.as_ref().and_then(|session| session.deadline(self.now())).filter(|at| *at <= limit);
+        self.tick = self.tick.max(deadline.unwrap_or(limit));
+        deadline.map(|_| self.feed(Input::Timer)).is_some()
+    }
+
+    /// The sidecar dies, and of what it had not synced only the first `kept` records reach the disk.
+    pub fn crash(&mut self, kept: usize) {
+        let Disk { records, synced, is_held, .. } = std::mem::take(&mut self.disk);
+        records.into_iter().take(synced + kept).for_each(|record| self.disk.push(record));
+        (self.disk.synced, self.disk.is_held) = (self.disk.records.len(), is_held);
+        (self.session, self.hooks) = (None, 0);
+        self.effects.clear();
+    }
+}
+
+pub fn call(id: &str, op: Op) -> Call {
+    Call { id: id.to_owned(), key: None, timeout: Span::NEVER, stream: false, op }
+}
+
+pub fn prompt(text: &str, change: Change) -> Op {
+    let prompt = Prompt { text: text.to_owned(), ..Prompt::default() };
+    Op::Prompt { prompt, change: Box::new(change), until: Until::Done, retry_failed: false }
+}
+
+pub fn ready(startup: &Startup, capabilities: &[Capability]) -> AgentEvent {
+    let native_id = match &startup.opening {
+        Opening::Resume(id) => id.clone(),
+        _ => startup.marker.parse().unwrap(),
+    };
+    let capabilities = capabilities.iter().copied().collect();
+    AgentEvent::Ready(Readiness { native_id, capabilities, version: None, resume_command: None })
+}
+
+pub fn approval(handle: &str, preview: &str) -> AgentEvent {
+    let action = Action {
+        tool: "shell".into(),
+        kind: Kind::Shell,
+        call_id: handle.into(),
+        input: preview.into(),
+        preview: Some(preview.into()),
+        target: Target::Command { line: preview.into(), cwd: None },
+        leaves_sandbox: false,
+    };
+    AgentEvent::Asked { handle: handle.into(), ask: Ask::Approval(action), outlives_turn: false }
+}
