@@ -119,3 +119,17 @@ fn a_deleted_transcript_is_a_lost_conversation() {
     rig.ok("resume s --context handoff");
     rig.remembers("s", &["first"], &[]);
 }
+
+#[test]
+fn a_dry_run_foresees_that_a_compacted_turn_is_out_of_reach() {
+    let rig = Rig::new(&Claude);
+    rig.start("");
+    for text in ["one", "two", "/compact", "three"] {
+        rig.send(text).ok();
+    }
+    rig.sleep();
+    for flags in ["--dry-run", ""] {
+        rig.run(format!("rewind s 1 --conversation {flags}")).fails(1, "agent_error");
+        rig.ok(format!("rewind s 4 --conversation {flags}")).has(json!({"restored": {"conversation": true}}));
+    }
+}

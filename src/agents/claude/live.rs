@@ -185,7 +185,8 @@ impl Live {
     }
 
     fn result(&mut self, result: &Value, out: &mut Outbox) {
-        if self.stage == Stage::Starting {
+        let is_own = result["origin"].is_object();
+        if self.stage == Stage::Starting && !is_own {
             let complaint = outcome::complaint(result);
             let is_lost = result["startup_failure_reason"] == "resume_target_not_found"
                 || complaint.starts_with("No conversation found");
@@ -197,9 +198,8 @@ impl Live {
             return self.fail(failure, out);
         }
         self.asks.report_refusals(result, out);
-        let is_tracked = self.tracks_messages || result["origin"].is_object();
         match &mut self.turn {
-            Some(turn) => turn.result(result, is_tracked, out),
+            Some(turn) => turn.result(result, self.tracks_messages || is_own, out),
             None => out.emit(AgentEvent::Totals(outcome::totals(result))),
         }
     }

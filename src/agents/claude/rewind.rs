@@ -10,6 +10,7 @@ use crate::model::{ControlReply, Failure, Restored};
 
 /// How much guidance the last turn is searched for.
 const MOST_GUIDANCE: u32 = 64;
+const NO_CHECKPOINT: &str = "Name a prompt that came after the last compaction, or try --conversation alone";
 
 pub struct Rewind {
     turn: String,
@@ -21,6 +22,8 @@ pub struct Rewind {
 }
 
 enum Step {
+    /// The conversation has no dry run, but a turn that still has its checkpoint is still in it.
+    Foresee,
     /// Only a dry run names the files.
     ListFiles,
     RestoreFiles(Vec<String>),
@@ -40,7 +43,11 @@ impl Rewind {
     pub fn begin(turn: String, latest: String, files: bool, conversation: bool, dry_run: bool) -> Progress {
         let rewind =
             Self { turn, latest, conversation, dry_run, restored: Restored::default(), awaited: Step::ListFiles };
-        if files { rewind.ask(Step::ListFiles) } else { rewind.after_files() }
+        match (files, dry_run) {
+            (true, _) => rewind.ask(Step::ListFiles),
+            (false, true) => rewind.ask(Step::Foresee),
+            (false, false) => rewind.after_files(),
+        }
     }
 
     pub fn answered(mut self, reply: Result<&Value, Failure>) -> Progress {
@@ -53,7 +60,14 @@ impl Rewind {
             trouble::failure(None, &format!("Claude Code cannot restore the {what}: {cause}"))
         };
         match std::mem::replace(&mut self.awaited, Step::ListFiles) {
-            Step::ListFiles | Step::RestoreFiles(_) if reply["canRewind"] != true => self.done(Some(refusal("files"))),
+            Step::Foresee if reply["canRewind"] == true => self.after_files(),
+            Step::Foresee => {
+                let message = "Claude Code has no checkpoint of that turn, so it may be unable to go back to it";
+                self.done(Some(trouble::failure(None, message).with_hint(NO_CHECKPOINT)))
+            }
+            Step::ListFiles | Step::RestoreFiles(_) if reply["canRewind"] != true => {
+                self.done(Some(refusal("files").with_hint(NO_CHECKPOINT)))
+            }
             Step::ListFiles => {
                 let paths = list(&reply["filesChanged"]).iter().filter_map(owned).collect();
                 if self.dry_run { self.files_restored(paths) } else { self.ask(Step::RestoreFiles(paths)) }
@@ -97,7 +111,7 @@ impl Rewind {
     fn ask(self, step: Step) -> Progress {
         let files = |dry_run| json!({"subtype": "rewind_files", "user_message_id": self.turn, "dry_run": dry_run});
         let request = match step {
-            Step::ListFiles => files(true),
+            Step::Foresee | Step::ListFiles => files(true),
             Step::RestoreFiles(_) => files(false),
             Step::Cut { guidance, .. } => {
                 let seen = Uuid::try_parse(&self.latest).map(|latest| guidance_id(latest, guidance).to_string());
