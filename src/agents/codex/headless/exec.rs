@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use serde_json::Value;
 
 use crate::agents::codex::tools::{self, Call};
-use crate::agents::codex::{errors, text};
+use crate::agents::codex::{errors, records, text};
 use crate::agents::{Driver, Outbox, trouble};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Kind, NativeId, Sandbox, TurnEnd, Usage, tail};
 
@@ -15,6 +15,8 @@ pub struct Exec {
     prompt: String,
     /// The thread and its sandbox, unless this is a new task in the cloud.
     resumed: Option<(NativeId, Sandbox)>,
+    /// `exec` reports the totals of the whole thread.
+    totals_before: Usage,
     stage: Stage,
     last_error: Option<String>,
 }
@@ -27,12 +29,12 @@ enum Stage {
 }
 
 impl Exec {
-    pub fn resuming(id: &NativeId, sandbox: Sandbox, prompt: String) -> Self {
-        Self { resumed: Some((id.clone(), sandbox)), ..Self::in_cloud(prompt) }
+    pub fn resuming(id: &NativeId, sandbox: Sandbox, totals_before: Usage, prompt: String) -> Self {
+        Self { resumed: Some((id.clone(), sandbox)), totals_before, ..Self::in_cloud(prompt) }
     }
 
     pub fn in_cloud(prompt: String) -> Self {
-        Self { prompt, resumed: None, stage: Stage::Launched, last_error: None }
+        Self { prompt, resumed: None, totals_before: Usage::ZERO, stage: Stage::Launched, last_error: None }
     }
 
     fn end(&mut self, end: TurnEnd, out: &mut Outbox) {
@@ -104,15 +106,7 @@ impl Driver for Exec {
                 failure => out.emit(AgentEvent::Notice(self.last_error.insert(failure.message).clone())),
             },
             "turn.completed" => {
-                let tokens = |name: &str| frame["usage"][name].as_u64();
-                let usage = Usage {
-                    input_tokens: tokens("input_tokens"),
-                    output_tokens: tokens("output_tokens"),
-                    cached_input_tokens: tokens("cached_input_tokens"),
-                    cost_usd: None,
-                };
-                // These are the thread's totals, and a new task's thread has had this turn alone.
-                out.emit(if self.resumed.is_some() { AgentEvent::Totals(usage) } else { AgentEvent::Usage(usage) });
+                out.emit(AgentEvent::Usage(records::usage(&frame["usage"]).since(self.totals_before)));
                 self.end(TurnEnd::Completed(None), out);
             }
             "turn.failed" => self.end(TurnEnd::Failed(errors::of_turn(&frame["error"])), out),

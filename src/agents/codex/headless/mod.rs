@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use serde_json::Value;
 
 use self::exec::Exec;
-use super::{confines, sandbox_mode, schema};
+use super::{confines, records, sandbox_mode, schema};
 use crate::agents::{Driver, Launch, Start};
 use crate::model::{Code, Failure, Headless, Mode, NativeId, Opening, Sandbox, Tuning};
 
@@ -50,7 +50,8 @@ fn resume(start: &Start<'_>, turn: &Headless, id: &NativeId) -> Result<Launch, F
     args.extend(files.iter().flat_map(|(path, _)| ["--output-schema".into(), path.into()]));
     args.extend(words([id.as_str(), "-"]));
     let prompt = schema::in_words(instructed(turn, tuning), tuning);
-    Ok(Launch { files, ..plain(args, Exec::resuming(id, sandbox, prompt)) })
+    let totals = records::totals(id, start.env).unwrap_or_default();
+    Ok(Launch { files, ..plain(args, Exec::resuming(id, sandbox, totals, prompt)) })
 }
 
 /// A resumed thread ignores new instructions in its configuration, so they go ahead of the prompt.

@@ -7,7 +7,7 @@ use crate::agents::codex::{errors, owned, sandbox_mode, text};
 use crate::agents::rpc::{Incoming, RpcError};
 use crate::agents::{Outbox, Start};
 use crate::model::{
-    AgentEvent, Capability, Code, Failure, McpServer, McpTransport, Mode, NativeId, Opening, Readiness, Usage,
+    AgentEvent, Capability, Code, Failure, McpServer, McpTransport, Mode, NativeId, Opening, Readiness,
 };
 
 const CLIENT: &str = env!("CARGO_PKG_NAME");
@@ -125,9 +125,6 @@ impl AppServer {
                 let (capabilities, version) = (CAPABILITIES.into(), startup.version);
                 out.emit(AgentEvent::Ready(Readiness { native_id, capabilities, version, resume_command }));
                 out.emit(self.facts.commands());
-                if startup.opening == Opening::New {
-                    out.emit(AgentEvent::Totals(Usage { cost_usd: None, ..Usage::ZERO }));
-                }
                 startup.deferred.into_iter().for_each(|incoming| self.receive(incoming, out));
             }
             _ => self.startup = Some(startup),

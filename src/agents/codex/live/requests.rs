@@ -1,14 +1,15 @@
 //! Approvals and questions. Most are requests that Codex waits on. A plan and the questions in a message are not:
 //! Codex ends its turn, and ours stays open until they are decided.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, forms};
-use crate::agents::Outbox;
 use crate::agents::codex::{confines, list, text, tools};
 use crate::agents::rpc::{METHOD_NOT_FOUND, take};
+use crate::agents::{Outbox, trouble};
 use crate::model::{Action, AgentEvent, Ask, Kind, Mode, Question, Target, Verdict};
 
 pub enum Request {
@@ -81,6 +82,12 @@ impl AppServer {
             out.emit(AgentEvent::Notice(format!("declined a request with no question that can be shown: {method}")));
             return self.rpc.reply(&id, form.reply(&Verdict::Dismiss), out);
         }
+        // Codex's plan mode is only words to its model, and a policy that allows edits must not end it.
+        if let (Ask::Approval(Action { kind: Kind::Edit, tool, preview, .. }), Mode::Plan) = (&ask, self.tuning.mode) {
+            let reason = "nothing is edited in plan mode";
+            out.emit(AgentEvent::Denied(trouble::denial(Kind::Edit, tool, preview.as_deref(), Some(reason))));
+            return self.reply(id, &thread, &form, &Verdict::Deny { reason: reason.to_owned() }, out);
+        }
         let outlives_turn = thread != self.thread || self.turn.is_none();
         self.open_request(Request::Waiting { id, thread, form }, ask, outlives_turn, out);
     }
@@ -142,8 +149,6 @@ impl AppServer {
             }
             (action.preview, action.target) = (Some(preview), Target::Paths(paths));
         }
-        // Codex's plan mode is only words to the model, so policy must not let it edit.
-        action.leaves_sandbox |= self.tuning.mode == Mode::Plan;
         action
     }
 
@@ -184,12 +189,7 @@ impl AppServer {
     pub(super) fn decide(&mut self, handle: &str, verdict: Verdict, out: &mut Outbox) {
         let Some(request) = self.requests.remove(handle) else { return };
         match (request, &verdict) {
-            // Codex's refusals have no place for a reason.
-            (Request::Waiting { id, thread, form }, Verdict::Deny { reason }) if !reason.is_empty() => {
-                let purpose = Purpose::DenialNote { id, reply: form.reply(&verdict) };
-                self.note(&thread, &format!("A tool call was denied: {reason}"), purpose, out);
-            }
-            (Request::Waiting { id, form, .. }, _) => self.rpc.reply(&id, form.reply(&verdict), out),
+            (Request::Waiting { id, thread, form }, _) => self.reply(id, &thread, &form, &verdict, out),
             (Request::Plan, Verdict::Allow) => {
                 self.tuning.mode = Mode::Ask;
                 out.emit(AgentEvent::ModeChanged(Mode::Ask));
@@ -205,6 +205,17 @@ impl AppServer {
             (Request::Plan | Request::InMessage(_), _) => {}
         }
         self.settle(out);
+    }
+
+    fn reply(&mut self, id: Value, thread: &str, form: &Form, verdict: &Verdict, out: &mut Outbox) {
+        let reply = form.reply(verdict);
+        match verdict {
+            // Codex's refusals have no place for a reason.
+            Verdict::Deny { reason } if !reason.is_empty() => {
+                self.note(thread, &format!("A tool call was denied: {reason}"), Purpose::DenialNote { id, reply }, out);
+            }
+            _ => self.rpc.reply(&id, reply, out),
+        }
     }
 
     /// Codex no longer waits for `resolved`.
@@ -223,7 +234,7 @@ impl AppServer {
     }
 
     fn withdraw(&mut self, unwanted: impl Fn(&Request) -> bool, out: &mut Outbox) -> Vec<Request> {
-        let (gone, kept): (std::collections::BTreeMap<_, _>, _) =
+        let (gone, kept): (BTreeMap<_, _>, _) =
             std::mem::take(&mut self.requests).into_iter().partition(|(_, request)| unwanted(request));
         self.requests = kept;
         gone.keys().for_each(|handle| out.emit(AgentEvent::Withdrawn { handle: handle.clone() }));

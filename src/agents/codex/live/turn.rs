@@ -184,13 +184,12 @@ impl AppServer {
         match (method, &mut self.turn) {
             ("turn/started", _) => self.native_started(text(&params["turn"]["id"]), out),
             ("thread/tokenUsage/updated", turn) => {
-                let (totals, spent) = self.meter.report(&params["tokenUsage"]);
+                let spent = self.meter.report(&params["tokenUsage"]);
                 // A resume repeats the last report of an old turn.
                 if let (Some(turn), Some(spent)) = (turn.as_mut().filter(|turn| turn.runs(&params["turnId"])), spent) {
                     turn.usage = turn.usage.plus(spent);
                     out.emit(AgentEvent::Usage(turn.usage));
                 }
-                out.emit(AgentEvent::Totals(totals));
             }
             ("thread/closed", _) => {
                 out.emit(AgentEvent::Failed(Failure::new(Code::AgentError, "Codex closed the conversation")));

@@ -13,13 +13,13 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// The thread's totals, and what the latest request spent. Totals shrink on a rewind and are unknown after a
-    /// fork, so a turn's figure is the sum of its requests. A report that leaves the totals as they were is a repeat.
-    pub fn report(&mut self, report: &Value) -> (Usage, Option<Usage>) {
+    /// What the latest request spent. The totals shrink on a rewind and are unknown after a fork, so they serve only
+    /// to tell a report that is a repeat.
+    pub fn report(&mut self, report: &Value) -> Option<Usage> {
         let totals = usage(&report["total"]);
         self.used_tokens = report["last"]["totalTokens"].as_u64();
         self.max_tokens = report["modelContextWindow"].as_u64();
-        (totals, (self.totals.replace(totals) != Some(totals)).then(|| usage(&report["last"])))
+        (self.totals.replace(totals) != Some(totals)).then(|| usage(&report["last"]))
     }
 
     /// The conversation was rewound.

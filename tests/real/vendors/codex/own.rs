@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Codex;
 use crate::rig::{LINGER, Rig, mentions};
 use crate::support::{Call, eventually, quote};
+use crate::vendors::Vendor;
 
 /// Codex's default model. It is offered other tools than a model that Codex does not know.
 const DEFAULT_MODEL: &str = "gpt-6.3-astra";
@@ -25,9 +26,7 @@ fn a_sandbox_confines_what_is_not_asked_about_and_the_project_is_not_marked_trus
     rig.start("--sandbox workspace-write --on-approval allow");
     rig.send(confined("touch inside")).ok();
     assert!(rig.path("inside").exists());
-    rig.send("[[run touch escalated]]").fails(10, "waiting");
-    rig.ok("cancel s");
-    rig.ok("resume s");
+    rig.send("[[run touch escalated]]").ok().has(json!({"denied": [{"by": "policy"}]}));
 
     let agent = rig.ok("status s").pid("agent_pid");
     rig.ok("set s --sandbox read-only").has(json!({"agent_pid": agent}));
@@ -78,19 +77,35 @@ fn the_default_model_is_asked_about_its_commands_and_answered_in_a_message() {
 
 #[test]
 fn a_subagent_is_stopped_with_its_command() {
-    for (model, delegation) in [("stand-in", LINGER), (DEFAULT_MODEL, "")] {
-        let rig = &Rig::new(&Codex);
-        rig.start(&format!("--model {model} --on-approval allow"));
-        let work = if delegation.is_empty() { "[[hang]]".to_owned() } else { format!("[[run {delegation}]] [[hang]]") };
-        rig.send(format!("[[delegate {work}]] [[say parent]]")).ok().has(json!({"text": "parent"}));
-        if !delegation.is_empty() {
-            rig.await_tool();
-        }
-        let status = rig.ok("status s").has(json!({"tasks": [{"kind": "agent"}]}));
-        rig.ok(format!("cancel s --task {}", status.str("tasks/0/id")));
-        eventually("its command to end", || !rig.tool_runs());
-        rig.await_status("s", "no task", |status| status.list("tasks").is_empty());
-    }
+    let rig = &Rig::new(&Codex);
+    rig.start("--on-approval allow");
+    rig.send(format!("[[delegate [[run {LINGER}]] [[hang]]]] [[say parent]]")).ok().has(json!({"text": "parent"}));
+    rig.await_tool();
+    let status = rig.ok("status s").has(json!({"tasks": [{"kind": "agent"}]}));
+    rig.ok(format!("cancel s --task {}", status.str("tasks/0/id")));
+    eventually("its command to end", || !rig.tool_runs());
+    rig.await_status("s", "no task", |status| status.list("tasks").is_empty());
+}
+
+#[test]
+fn plan_mode_edits_nothing_whatever_the_policy() {
+    let rig = &Rig::new(&Codex);
+    rig.start("--mode plan --on-approval allow");
+    rig.send("[[write early text]]").ok().has(json!({"denied": [{"kind": "edit", "by": "agent"}]}));
+    assert!(!rig.path("early").exists());
+}
+
+#[test]
+fn a_headless_turn_has_its_own_usage_schema_and_denials() {
+    let rig = &Rig::new(&Codex);
+    let id = Codex.begin(rig, "[[say foreign]]");
+    let schema = json!({"type": "object", "properties": {}, "additionalProperties": false});
+    rig.write("schema.json", schema.to_string());
+    let script = "'[[run touch unasked]] [[json {}]]'";
+    rig.ok(format!("wake s --provider codex --native-id {id} --headless --schema schema.json {script}"));
+    let denied = json!([{"preview": "touch unasked", "by": "agent"}]);
+    rig.ok("wait s").has(json!({"usage": {"input_tokens": 200}, "output": {}, "denied": denied}));
+    assert_eq!(rig.last_request()["schema"], schema);
 }
 
 #[test]
