@@ -1,0 +1,128 @@
+//! Every process that an agent started is ended, wherever it went, and no other is ever signalled.
+
+use std::fs;
+
+use serde_json::json;
+use sidecall::model::{Entry, ProcessIdentity, Record};
+use sidecall::os::process;
+use sidecall::session::State;
+use sidecall::store::{Batch, Home, Writer};
+
+use crate::phases::{Phase, assert_gone, launched, send, sidecar};
+use crate::support::{Call, Running, SIDECALL, World, await_gone, await_pid, is_alive, kill, quote};
+
+/// The ways in which a process can hide. `stay NAME` writes `NAME.pid` and then ignores polite signals.
+const HIDING: [(&str, &str); 4] = [
+    ("other-session", "setsid sh stay other-session &"),
+    ("orphan", "(setsid sh stay orphan &)"),
+    ("no-environment", "env -i setsid sh stay no-environment &"),
+    ("orphan-with-no-environment", "(env -i setsid sh stay orphan-with-no-environment &)"),
+];
+
+/// Has a running tool of session `a` start a process in each way, and returns their pids.
+fn hide(world: &World, ways: &[(&str, &str)]) -> Vec<u32> {
+    world.write("stay", "trap '' TERM HUP INT; echo $$ >$1.pid; exec sleep 600");
+    world.write("hide", ways.iter().map(|(_, line)| format!("{line}\n")).collect::<String>() + "sleep 600");
+    send(world, "[[exec sh hide]]");
+    ways.iter().map(|(name, _)| await_pid(&world.path(format!("{name}.pid")))).collect()
+}
+
+/// A process of the same user, in the same directory and environment, that is none of the agent's.
+fn bystander(world: &World) -> Running {
+    Call::new(world.program("sleep")).arg("600").spawn()
+}
+
+#[test]
+fn no_descendant_survives_wherever_it_went() {
+    for line in ["cancel a", "close a --force", "rm a --force"] {
+        let world = launched("");
+        let (hidden, bystander) = (hide(&world, &HIDING), bystander(&world));
+        world.ok(line);
+        assert_gone(&hidden);
+        assert!(is_alive(bystander.pid()), "{line}");
+    }
+}
+
+#[test]
+fn no_descendant_survives_the_death_of_the_agent() {
+    let world = launched("");
+    let hidden = hide(&world, &HIDING);
+    kill(world.agents_started()[0]);
+    world.run("wait a").fails(6, "lost");
+    assert_gone(&hidden);
+}
+
+/// An orphan with no environment is left out: with the sidecar gone, nothing ties it to the session.
+#[test]
+fn the_next_sidecar_finds_the_descendants_that_a_killed_one_left() {
+    let world = launched("");
+    let (hidden, bystander) = (hide(&world, &HIDING[..3]), bystander(&world));
+    kill(sidecar(&world));
+    world.prompt("a", "next").ok();
+    assert_gone(&hidden);
+    assert!(is_alive(bystander.pid()));
+}
+
+#[test]
+fn a_session_that_an_agent_launched_is_spared() {
+    for crash in [false, true] {
+        let world = launched("");
+        world.write("launch", format!("{} launch inner {}", quote(SIDECALL), world.agent("")));
+        world.prompt("a", "[[exec sh launch]]").ok();
+        let inner = world.ok("status inner");
+        Phase::Streaming.enter(&world);
+        if crash {
+            kill(sidecar(&world));
+        }
+        world.ok("close a --force");
+        world.ok("status inner").has(json!({"sidecar_pid": inner["sidecar_pid"], "agent_pid": inner["agent_pid"]}));
+        world.prompt("inner", "alive").ok().has(json!({"context": "fresh"}));
+    }
+}
+
+#[test]
+fn a_notify_command_is_spared_by_a_cancel_and_takes_its_children_with_it() {
+    let world = World::new();
+    world.write("hook", "sleep 600 & echo $! >child.pid; until test -e finish; do sleep 0.05; done; touch finished");
+    world.launch("a", "--notify 'sh hook'");
+    Phase::WaitingApproval.enter(&world);
+    let child = await_pid(&world.path("child.pid"));
+    world.ok("cancel a");
+    assert!(is_alive(child));
+    world.write("finish", "");
+    await_gone(child);
+    assert!(world.path("finished").exists());
+}
+
+/// Leaves the journal as a sidecar would that died right after it started `process`.
+fn record_as_agent(world: &World, process: ProcessIdentity) {
+    let seq = world.events("a").len() as u64 + 1;
+    let dir = Home::at(world.state()).session(&"a".parse().unwrap());
+    let life = dir.lock_life(None).unwrap().unwrap();
+    let (mut writer, state) = Writer::open::<State>(&dir, &life).unwrap();
+    writer.append(&Record { seq, at: state.updated_at, turn: None, entry: Entry::AgentSpawned { process } });
+    writer.sync(Batch::Ordinary).unwrap();
+}
+
+#[test]
+fn after_a_reboot_a_recorded_pid_signals_nobody() {
+    type Forgery = fn(&mut ProcessIdentity);
+    let another_boot: Forgery = |process| process.boot_id = "00000000-0000-4000-8000-000000000000".into();
+    let a_recycled_pid: Forgery = |process| process.start_time -= 1;
+    // The last row shows that the record is heeded when it does name that very process.
+    for (forge, survives) in [(another_boot, true), (a_recycled_pid, true), (|_| {}, false)] {
+        let world = launched("");
+        let agent = Phase::Streaming.enter(&world);
+        send(&world, "queued");
+        [sidecar(&world), agent[0]].into_iter().for_each(kill);
+        let stranger = bystander(&world);
+        let mut process = process::identity(stranger.pid()).unwrap();
+        forge(&mut process);
+        record_as_agent(&world, process);
+        fs::write(world.state().join("locks/a.life"), format!("{} a\n", stranger.pid())).unwrap();
+
+        world.ok("status a").has(json!({"state": "asleep", "sidecar_pid": null, "agent_pid": null}));
+        world.ok("wait a:2").has(json!({"text": "queued", "context": "resumed"}));
+        assert_eq!(is_alive(stranger.pid()), survives);
+    }
+}
