@@ -74,19 +74,26 @@ impl AdoptionFlags {
         {
             env.set(name, value);
         }
-        let vendor = registry::find(provider).ok().map(|known| known.vendor);
-        let located = vendor.map(|vendor| vendor.locate(id, &env)).transpose()?.flatten();
+        let program = creation.settings.program();
+        let vendor = registry::behind(&program)?.vendor;
+        let (located, in_sight) = match vendor.locate(id, &env) {
+            // `--command` may run the agent where we cannot see its files, as in a container.
+            Err(_) if program.command.is_some() => (None, false),
+            located => (located?, true),
+        };
         if let Some(own) = located.as_ref().and_then(|conversation| conversation.cwd.as_deref()) {
             creation.cwd = own_directory(id, own, change)?;
         }
         let held = |by: String| Failure::new(Code::SessionHeld, format!("the conversation {id} {by}"));
         if let Err(holder) = dir.lock_conversation(provider, id)? {
-            let name = holder.session.map_or_else(|| "NAME".to_owned(), |name| name.to_string());
             let pid = holder.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
-            return Err(held(format!("is open in the session {name}{pid}"))
-                .with_hint(format!("Use that session: sidecall prompt {name} TEXT")));
+            return Err(match holder.session {
+                Some(name) => held(format!("is open in the session {name}{pid}"))
+                    .with_hint(format!("Use that session: sidecall prompt {name} TEXT")),
+                None => held(format!("is open in another session{pid}")).with_hint("See which: sidecall list"),
+            });
         }
-        match vendor.map_or(Holder::Unknown, |vendor| vendor.holder(id, &creation.cwd, &env, &|_| false)) {
+        match if in_sight { vendor.holder(id, &creation.cwd, &env, &|_| false) } else { Holder::Unknown } {
             Holder::Process(pid) => {
                 let program = process::name(pid).unwrap_or_else(|| "another program".to_owned());
                 return Err(held(format!("is open in {program} (pid {pid})"))

@@ -67,7 +67,7 @@ pub fn main() -> ExitCode {
 
 fn run(args: &[OsString]) -> u8 {
     os::survive_file_size_limit();
-    match Cli::try_parse_from(args) {
+    match Cli::try_parse_from(args).or_else(|error| usage::retry_as_text(error, args)) {
         Ok(Cli { verb, timeout, format }) => {
             let mut invocation = Invocation::new(Output::new(format), timeout);
             let outcome = verb.run(&mut invocation);

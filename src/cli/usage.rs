@@ -4,11 +4,29 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 
 use clap::error::{ContextKind, ContextValue, ErrorKind as Mistake};
+use clap::{Arg, FromArgMatches};
 
+use super::Cli;
 use super::output::{Format, Output};
 use crate::model::{Code, Delivery, Failure, Report};
 
 const SENDING_VERBS: [&str; 6] = ["launch", "prompt", "wake", "steer", "compact", "run"];
+
+/// Parses again if what looked like a flag is prose that starts with a dash, such as a list or Markdown's front matter.
+/// Anything that might be a mistyped flag stays an error: it must never be sent as a prompt.
+pub fn retry_as_text(error: clap::Error, args: &[OsString]) -> Result<Cli, clap::Error> {
+    let Some(ContextValue::String(found)) = error.get(ContextKind::InvalidArg) else { return Err(error) };
+    let is_prose = found.starts_with('-') && found.trim_start_matches('-').starts_with(char::is_whitespace);
+    if error.kind() != Mistake::UnknownArgument || !is_prose {
+        return Err(error);
+    }
+    let mut command = super::command();
+    for verb in command.get_subcommands_mut() {
+        let lenient = |arg: Arg| if arg.get_id() == "text" { arg.allow_hyphen_values(true) } else { arg };
+        *verb = std::mem::take(verb).mut_args(lenient);
+    }
+    Cli::from_arg_matches(&command.try_get_matches_from(args)?)
+}
 
 /// Prints what clap has to say, and returns the exit status.
 pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
@@ -45,8 +63,8 @@ fn verb_in(words: &[&str]) -> Option<String> {
     match words {
         ["--timeout" | "--format", _, rest @ ..] => verb_in(rest),
         [flag, rest @ ..] if flag.starts_with('-') => verb_in(rest),
+        ["help", ..] | [] => None,
         [word, ..] => super::command().find_subcommand(word).map(|verb| verb.get_name().to_owned()),
-        [] => None,
     }
 }
 

@@ -18,25 +18,29 @@ pub struct Events {
     dir: SessionDir,
     cursor: Cursor,
     turn: Option<TurnNumber>,
-    /// The turn has ended, or the session is closed or deleted.
-    over: bool,
+    /// The turn has ended, or the session is closed.
+    ended: bool,
+    /// A closed session has more to say until its agent has stopped.
+    has_agent: bool,
+    deleted: bool,
 }
 
 impl Events {
     /// The events past `after`; with `turn`, that turn's only.
     pub fn open(dir: &SessionDir, mut after: u64, turn: Option<TurnNumber>, follow: bool) -> Result<Self, Failure> {
-        let mut over = false;
+        let (mut ended, mut has_agent) = (false, false);
         if let Some(number) = turn {
             let stored = Stored::read(dir)?;
             stored.turn(turn)?;
-            over = stored.journal.find(&Label::Outcome(number))?.is_some();
+            ended = stored.journal.find(&Label::Outcome(number))?.is_some();
             // A turn that the agent began has no prompt, but comes after the prompt of any turn before it.
             let prompt = (1..=number).rev().find_map(|turn| stored.journal.find(&Label::Prompt(turn)).transpose());
             after = after.max(prompt.transpose()?.map_or(0, |record| record.seq.saturating_sub(1)));
         } else if follow {
-            over = Stored::read(dir)?.state.closed;
+            let stored = Stored::read(dir)?;
+            (ended, has_agent) = (stored.state.closed, stored.is_live());
         }
-        Ok(Self { dir: dir.clone(), cursor: Cursor::open(dir, after)?, turn, over })
+        Ok(Self { dir: dir.clone(), cursor: Cursor::open(dir, after)?, turn, ended, has_agent, deleted: false })
     }
 
     /// The next of those that were there at the opening or the last `refresh`. A garbled line is an event too.
@@ -54,8 +58,10 @@ impl Events {
                 None => return Ok(None),
             };
             match (&record.entry, self.turn) {
-                (Entry::Ended(_), Some(_)) | (Entry::Closed, None) => self.over = true,
-                (Entry::Reopened, None) => self.over = false,
+                (Entry::Ended(_), Some(_)) | (Entry::Closed, None) => self.ended = true,
+                (Entry::Reopened, None) => self.ended = false,
+                (Entry::AgentStarting { .. }, None) => self.has_agent = true,
+                (Entry::AgentStopped { .. }, None) => self.has_agent = false,
                 _ => {}
             }
             return Ok(Some(view::event(&record, self.dir.name())));
@@ -63,11 +69,11 @@ impl Events {
     }
 
     pub fn is_over(&self) -> bool {
-        self.over
+        self.ended && !self.has_agent || self.deleted
     }
 
     pub fn refresh(&mut self) -> Result<(), Failure> {
-        self.over |= !self.cursor.refresh()?;
+        self.deleted = !self.cursor.refresh()?;
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::connection::{Connection, Heard};
 use super::revival::Revival;
 use super::{Deadline, Stored, delivery, sooner};
-use crate::model::{Call, Code, Failure, Op, Report};
+use crate::model::{Call, Code, Failure, Op, Report, Span};
 use crate::os::{ExitWatch, Interest};
 use crate::store::SessionDir;
 use crate::wire::{self, Greeting};
@@ -86,8 +86,29 @@ impl Exchange {
         match step {
             Ok(None) if !ready && self.hung_at().is_some_and(|at| at <= now) => Some(self.give_up(self.hung())),
             Ok(None) => None,
-            Ok(Some(reply)) => Some(delivery::of_reply(self, reply)),
+            Ok(Some(reply)) => self.conclude(reply),
             Err(failure) => Some(self.give_up(failure)),
+        }
+    }
+
+    /// "The last turn" would be another by the time that we reattach, so such a wait first only looks which it is.
+    fn only_looks(&self) -> bool {
+        self.call.op == Op::Wait { turn: None }
+    }
+
+    fn set_timeout(&mut self) {
+        self.call.timeout = if self.only_looks() { Span::seconds(0) } else { self.deadline.span() };
+    }
+
+    fn conclude(&mut self, reply: Report) -> Option<Report> {
+        let goes_on = reply.fails_with(Code::Timeout) && !self.deadline.has_passed();
+        match (&mut self.call.op, reply.fields.get("turn").and_then(Value::as_u64)) {
+            (Op::Wait { turn: turn @ None }, Some(number)) if goes_on => {
+                *turn = Some(number);
+                self.set_stage(Stage::Due(Instant::now()));
+                None
+            }
+            _ => Some(delivery::of_reply(self, reply)),
         }
     }
 
@@ -124,7 +145,7 @@ impl Exchange {
             Ok(None) => {
                 let stored = Stored::read(&self.dir)?;
                 self.recognise(&stored.state.id)?;
-                self.call.timeout = self.deadline.span();
+                self.set_timeout();
                 match stored.answer(&self.call)? {
                     Some(reply) => return Ok(Some(reply)),
                     None if stored.is_live() => later(),
@@ -146,7 +167,7 @@ impl Exchange {
                 Heard::Greeting(greeting) => self.greet(&greeting)?,
                 // A sidecar that could not read the call cannot repeat its id.
                 Heard::Frame(frame) if frame.id == self.call.id || frame.id.is_empty() => {
-                    events.extend(frame.event);
+                    events.extend(frame.event.filter(|_| !self.only_looks()));
                     if frame.reply.is_some() {
                         return Ok(frame.reply);
                     }
@@ -179,7 +200,7 @@ impl Exchange {
             failure.message += &format!(" (releases {} and {})", wire::RELEASE, greeting.release);
             return Err(failure);
         }
-        self.call.timeout = self.deadline.span();
+        self.set_timeout();
         if let Stage::Talking(connection) = &mut self.stage {
             connection.send(&self.call);
             if matches!(self.call.op, Op::Close { .. }) {

@@ -17,7 +17,7 @@ pub use poll::{Interest, Poller, Ready, set_nonblocking, wait_for};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Caught, Signals, survive_file_size_limit};
 pub use spawn::{Child, MARKER_VAR, Program, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap};
-pub use stdio::{Input, discard_typeahead, is_foreground, peek, silence_stdio, terminal_width};
+pub use stdio::{Input, discard_typeahead, is_foreground, peek, read_within, silence_stdio, terminal_width, write_all};
 pub use sweep::{Step, Sweep, is_within};
 
 #[cfg(test)]

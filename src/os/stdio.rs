@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use rustix::fs::FileType;
+use rustix::io::Errno;
 
 use super::{Interest, wait_for};
 
@@ -36,6 +37,28 @@ pub fn peek(input: impl AsFd, patience: Duration) -> Input {
         Ok(FileType::CharacterDevice) if rustix::termios::isatty(input) => Input::Terminal,
         _ => Input::Empty,
     }
+}
+
+/// Reads once, waiting `timeout` at most. Waiting first also copes with input that was left non-blocking.
+pub fn read_within(input: impl AsFd, buffer: &mut [u8], timeout: Option<Duration>) -> io::Result<usize> {
+    if !wait_for(&input, Interest::Read, timeout)? {
+        return Err(io::ErrorKind::TimedOut.into());
+    }
+    Ok(rustix::io::read(input, buffer)?)
+}
+
+/// Writes all of `bytes`, unbuffered, even where another program that shares `output` has made it non-blocking.
+pub fn write_all(output: impl AsFd, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match rustix::io::write(&output, bytes) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(written) => bytes = bytes.get(written..).unwrap_or_default(),
+            Err(Errno::INTR) => {}
+            Err(Errno::AGAIN) => drop(wait_for(&output, Interest::Write, None)?),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 /// Points stdin and stdout at `/dev/null`, which closes what they were.

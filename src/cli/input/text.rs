@@ -12,7 +12,7 @@ use crate::cli::invocation::Invocation;
 use crate::client::Deadline;
 use crate::model::limits::PROMPT_BYTES;
 use crate::model::{Code, Failure};
-use crate::os::{self, Input, Interest};
+use crate::os::{self, Input};
 use crate::store::user_file;
 
 /// How long a pipe that nobody named gets to show a byte or close.
@@ -118,14 +118,11 @@ fn read_stdin(invocation: &mut Invocation) -> Result<String, Failure> {
     })
 }
 
-/// Stdin, until a deadline. Waiting first also copes with one that was left non-blocking.
+/// Stdin, until a deadline.
 struct TimedStdin(Option<Deadline>);
 
 impl Read for TimedStdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if !os::wait_for(io::stdin(), Interest::Read, self.0.and_then(Deadline::left))? {
-            return Err(io::ErrorKind::TimedOut.into());
-        }
-        Ok(rustix::io::read(io::stdin(), buffer)?)
+        os::read_within(io::stdin(), buffer, self.0.and_then(Deadline::left))
     }
 }

@@ -3,11 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 
-use rustix::io::Errno;
-
 use super::harmless;
 use super::style::Style;
-use crate::os::{self, Interest};
+use crate::os;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -55,16 +53,8 @@ impl<F: AsFd + IsTerminal> Stream<F> {
     }
 
     pub fn flush(&mut self) {
-        let mut rest = self.buffer.as_slice();
-        while !rest.is_empty() && self.error.is_none() {
-            match rustix::io::write(&self.file, rest) {
-                Ok(0) => self.error = Some(io::ErrorKind::WriteZero.into()),
-                Ok(written) => rest = rest.get(written..).unwrap_or_default(),
-                Err(Errno::INTR) => {}
-                // Another program that shares the descriptor has made it non-blocking.
-                Err(Errno::AGAIN) => self.error = os::wait_for(&self.file, Interest::Write, None).err(),
-                Err(error) => self.error = Some(error.into()),
-            }
+        if self.error.is_none() {
+            self.error = os::write_all(&self.file, &self.buffer).err();
         }
         self.buffer.clear();
     }

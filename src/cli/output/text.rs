@@ -21,6 +21,15 @@ pub fn result(report: &Value) -> String {
             |turn: &Value| format!("==> {}:{} <==\n{}", plain(&turn["session"]), plain(&turn["turn"]), result(turn));
         return turns.iter().map(answer).collect();
     }
+    if let Some(history) = report["history"].as_array() {
+        let exchange = |turn: &Value| {
+            let prompt: String =
+                turn["prompt"].as_str().unwrap_or_default().lines().map(|line| format!("> {line}\n")).collect();
+            let status = if turn["rewound"] == true { "rewound".to_owned() } else { plain(&turn["status"]) };
+            format!("==> turn {}, {status} <==\n{prompt}{}", turn["turn"], result(turn))
+        };
+        return history.iter().map(exchange).collect();
+    }
     match (&report["text"], report["sessions"].as_array()) {
         (Value::String(text), _) if text.is_empty() || text.ends_with('\n') => text.clone(),
         (Value::String(text), _) => format!("{text}\n"),

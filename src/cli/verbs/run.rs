@@ -70,7 +70,7 @@ fn mend_hint(failure: &mut Failure, name: &SessionName) {
         Code::AuthRequired => "Log in with the agent's own client, or add: --env-file FILE",
         Code::RateLimited => "Try again later, or with another agent: --provider PROVIDER",
         _ if hint["hint"].as_str().is_some_and(|hint| hint.contains(name.as_str())) => {
-            "For a session that stays to be looked into and continued, use: sidecall launch NAME TEXT"
+            "For a session that stays to be looked into and continued, launch one: sidecall launch --help"
         }
         _ => return,
     };

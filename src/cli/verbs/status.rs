@@ -6,7 +6,7 @@ use crate::agents::{Environment, registry};
 use crate::cli::input::config::Config;
 use crate::cli::invocation::{Invocation, patience};
 use crate::client::many;
-use crate::model::{Failure, Op, Provider, Report, SessionName};
+use crate::model::{Code, Failure, Op, Provider, Report, SessionName};
 use crate::store::Home;
 
 #[derive(Args)]
@@ -38,7 +38,10 @@ impl List {
             provider => provider,
         };
         if let Some(provider) = provider.as_ref().filter(|_| self.native) {
-            let mut conversations = registry::find(provider)?.vendor.conversations(&Environment::current())?;
+            let known = registry::find(provider).map_err(|_| {
+                Failure::new(Code::Unsupported, format!("the conversations of {provider} cannot be listed"))
+            })?;
+            let mut conversations = known.vendor.conversations(&Environment::current())?;
             conversations.sort_by(|a, b| (b.updated_at, &a.native_id).cmp(&(a.updated_at, &b.native_id)));
             return Ok(Report::default().with("provider", provider).with("sessions", conversations));
         }

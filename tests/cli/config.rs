@@ -1,0 +1,108 @@
+//! `config.toml`, the choice of a provider, and `doctor`.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::support::{World, lab, quote};
+
+fn configure(world: &World, config: impl AsRef<[u8]>) {
+    world.write(world.home().join(".config/sidecall/config.toml"), config);
+}
+
+/// Puts the scripted agent on PATH under a vendor's name.
+fn install(world: &mut World, program: &str) {
+    let script = format!("#!/bin/sh\n[ \"$1\" = --version ] && echo 1.2.3 && exit\nexec {} acp\n", quote(lab()));
+    let folder = world.home().join("bin");
+    fs::set_permissions(world.write(folder.join(program), script), Permissions::from_mode(0o755)).unwrap();
+    world.set_env("PATH", folder);
+}
+
+#[test]
+fn defaults_are_for_new_sessions_and_flags_win() {
+    let world = World::new();
+    configure(&world, "[defaults]\nprovider = 'demo'\non-approval = 'deny'\nidle = 90\nallow = ['read']\n");
+    let settings = json!({"on_approval": "deny", "idle": "1m 30s", "allow": ["edit"]});
+    world.ok("launch a --allow edit").has(json!({"provider": "demo", "settings": settings}));
+    configure(&world, "[defaults]\non_approval = 'allow'\n");
+    world.ok("launch a").has(json!({"settings": settings}));
+}
+
+#[test]
+fn one_providers_default_model_is_not_given_to_another() {
+    let world = World::new();
+    configure(&world, "[defaults]\nprovider = 'claude'\nmodel = 'opus'\n[agents.demo]\ntitle = 'Rehearsal'\n");
+    world.ok("launch a --provider demo").has(json!({"settings": {"model": null, "title": "Rehearsal"}}));
+}
+
+#[test]
+fn a_named_agent_stands_for_its_settings() {
+    let world = World::new();
+    let command = json!(format!("{} acp", quote(lab())));
+    configure(
+        &world,
+        format!(
+            "[agents.mine]\ncommand = {command}\nenv-file = 'env'\n[agents.strict]\nprovider = 'demo'\non-approval = 'deny'\n"
+        ),
+    );
+    world.write(world.home().join(".config/sidecall/env"), "WHO=me");
+    world.ok("launch a '[[env WHO]]' --provider mine").has(json!({"provider": "mine", "text": "me"}));
+    world.ok("set a --provider strict").has(json!({"provider": "demo", "settings": {"on_approval": "deny"}}));
+}
+
+#[test]
+fn the_config_means_the_same_however_it_was_saved() {
+    let world = World::new();
+    let config = "\u{feff}# mine\r\n[defaults]\r\nprovider = \"demo\"\r\n";
+    for bytes in [
+        config.into(),
+        config.replace('\n', "").into_bytes(),
+        config.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        configure(&world, bytes);
+        world.ok("run 'echo hi'").has(json!({"provider": "demo"}));
+    }
+}
+
+#[test]
+fn a_mistake_in_the_config_is_an_error_with_its_line() {
+    let world = World::new();
+    for mistake in
+        ["modle = 'x'", "idle = 'soon'", "mode = 'yolo'", "allow = ['bogus']", "title = unquoted", "[agent.x]"]
+    {
+        configure(&world, format!("[defaults]\nprovider = 'demo'\n{mistake}\n"));
+        for line in ["launch a", "doctor"] {
+            let refused = world.run(line).fails(2, "invalid_input");
+            assert!(refused.str("error/message").starts_with("line 3 of the config file"), "{refused}");
+        }
+    }
+    world.ok("list").has(json!({"sessions": []}));
+}
+
+#[test]
+fn the_only_agent_installed_is_the_default() {
+    let mut world = World::new();
+    install(&mut world, "gemini");
+    world.ok("launch a").has(json!({"provider": "gemini"}));
+    install(&mut world, "opencode");
+    assert!(world.run("launch b").fails(2, "usage").str("error/message").contains("gemini, opencode"));
+}
+
+#[test]
+fn doctor_says_what_is_installed_and_what_cron_would_miss() {
+    let mut world = World::new();
+    install(&mut world, "gemini");
+    world.set_env("GEMINI_API_KEY", "dummy-value");
+    world.set_env("SIDECALL_CODEX_BIN", world.path("missing"));
+    let report = world.ok("doctor").has(json!({"state": {"sound": true, "sessions": 0}, "config": {"exists": false}}));
+    let agent = |name: &str| report.list("agents").iter().find(|agent| agent["provider"] == name).unwrap();
+    assert_eq!((&agent("gemini")["version"], &agent("claude")["installed"]), (&json!("1.2.3"), &json!(false)));
+    assert!(agent("codex")["problem"].as_str().unwrap().contains("SIDECALL_CODEX_BIN"), "{report}");
+    let cron = report["cron"].to_string();
+    assert!(["bin/gemini", "GEMINI_API_KEY", "SIDECALL_HOME"].iter().all(|word| cron.contains(word)), "{cron}");
+    assert!(!report.to_string().contains("dummy-value") && !world.state().exists());
+
+    world.write(world.state(), "a file");
+    world.run("doctor").fails(1, "storage_failed").has(json!({"state": {"sound": false}}));
+}

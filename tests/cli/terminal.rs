@@ -1,0 +1,152 @@
+//! What a person sees and is asked, on a pseudo-terminal.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::CommandExt;
+use std::process::Child;
+
+use serde_json::json;
+
+use crate::launched;
+use crate::support::{SIDECALL, World, await_some};
+
+/// A command whose stdin, stdout and stderr are its controlling terminal.
+struct Terminal {
+    child: Child,
+    keyboard: File,
+    screen: Vec<u8>,
+}
+
+impl Terminal {
+    #[allow(unsafe_code)]
+    fn run(world: &World, line: &str) -> Self {
+        let open = |path: &str, flags| {
+            File::options().read(true).write(true).custom_flags(libc::O_NOCTTY | flags).open(path).unwrap()
+        };
+        let keyboard = open("/dev/ptmx", libc::O_NONBLOCK);
+        let (fd, mut name) = (keyboard.as_raw_fd(), [0u8; 64]);
+        // SAFETY: the descriptor is open, and the buffer is as long as is said.
+        assert!(unsafe { libc::unlockpt(fd) == 0 && libc::ptsname_r(fd, name.as_mut_ptr().cast(), name.len()) == 0 });
+        let terminal = || open(crate::text(&name).trim_end_matches('\0'), 0);
+        let mut command = world.program(SIDECALL);
+        command.args(shell_words::split(line).unwrap()).stdin(terminal()).stdout(terminal()).stderr(terminal());
+        let take_terminal = || {
+            rustix::process::setsid()?;
+            Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
+        };
+        // SAFETY: the closure makes two system calls and nothing else.
+        let child = unsafe { command.pre_exec(take_terminal) }.spawn().unwrap();
+        Self { child, keyboard, screen: Vec::new() }
+    }
+
+    fn screen(&mut self) -> String {
+        let _ = self.keyboard.read_to_end(&mut self.screen);
+        String::from_utf8_lossy(&self.screen).into_owned()
+    }
+
+    #[track_caller]
+    fn shows(&mut self, words: &str) -> &mut Self {
+        await_some(words, || {
+            let (ended, screen) = (self.child.try_wait().unwrap(), self.screen());
+            assert!(ended.is_none() || screen.contains(words), "{words:?} is not in {screen}");
+            screen.contains(words).then_some(())
+        });
+        self
+    }
+
+    fn types(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    /// All that was shown.
+    #[track_caller]
+    fn exits(&mut self, code: i32) -> String {
+        let status = await_some("the command's end", || (self.screen(), self.child.try_wait().unwrap()).1);
+        let screen = self.screen();
+        assert_eq!(status.code(), Some(code), "{screen}");
+        screen
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[test]
+fn the_answer_streams_and_is_shown_once() {
+    let world = launched("");
+    let mut terminal = Terminal::run(&world, "prompt a '[[say first]] [[gate gate]] [[say -second]]' --format text");
+    terminal.shows("first");
+    world.write("gate", "");
+    let screen = terminal.exits(0);
+    assert!(screen.ends_with("first-second\r\n") && screen.matches("first").count() == 1, "{screen:?}");
+    assert!(Terminal::run(&world, "status a").exits(0).starts_with("{\r\n  \"ok\": true,"));
+}
+
+#[test]
+fn the_status_line_shows_the_tool_at_work_and_ctrl_c_stops_it() {
+    let world = launched("");
+    let screen =
+        Terminal::run(&world, "prompt a '[[exec sleep 600]]'").shows("s] Shell: sleep 600").types("\x03").exits(130);
+    assert!(screen.contains(r#""status": "cancelled""#), "{screen}");
+}
+
+#[test]
+fn approvals_are_asked_on_the_spot_with_an_edit_as_a_diff() {
+    let world = launched("");
+    world.write("notes", "old");
+    let mut terminal = Terminal::run(&world, "prompt a '[[write notes new]] [[run touch x]]'");
+    terminal.shows("\x1b[31m-old").shows("\x1b[32m+new").shows("lines?").types("y\n");
+    terminal.shows("Allow it?").types("n not today\n").exits(0);
+    assert_eq!((world.read("notes").as_deref(), world.read("x")), (Some("new"), None));
+    world.ok("wait a").has(json!({"denied": [{"reason": "not today"}]}));
+}
+
+#[test]
+fn questions_are_answered_by_number() {
+    let world = launched("");
+    let mut terminal = Terminal::run(&world, "prompt a '[[ask 2]]' --format text");
+    let screen = terminal.shows("A number").types("2\n").shows("Numbers with").types("1, 3\n").exits(0);
+    assert!(screen.contains(r#""Blue""#) && screen.contains(r#"["Cheese","Basil"]"#), "{screen}");
+}
+
+#[test]
+fn a_request_can_be_left_open_or_decided_elsewhere() {
+    let world = launched("");
+    Terminal::run(&world, "prompt a '[[run echo hi]]'").shows("Allow it?").types("\x04").exits(10);
+    let mut terminal = Terminal::run(&world, "wait a");
+    terminal.shows("Allow it?");
+    world.ok(format!("approve a {}", world.ok("status a").request()));
+    assert!(terminal.exits(0).contains("result: hi"));
+}
+
+#[test]
+fn all_of_a_truncated_request_is_shown_before_it_is_allowed() {
+    let world = launched("");
+    let line = format!("prompt a '[[run : {}; touch the-end]]'", "x".repeat(5000));
+    Terminal::run(&world, &line).shows("touch the-end").shows("lines?").types("y\n").exits(0);
+    assert!(world.path("the-end").exists());
+}
+
+#[test]
+fn escapes_in_an_answer_or_a_preview_stay_text() {
+    let mut world = launched("");
+    world.set_env("NO_COLOR", "1");
+    for format in ["json", "text"] {
+        let script = "[[say \x1b]0;title\x07\u{9b}2J]] [[run touch x\r\x1b[2K\u{202e}echo safe]]";
+        let mut terminal = Terminal::run(&world, &format!("prompt a '{script}' --format {format}"));
+        terminal.shows(r"touch x\r\u{1b}[2K\u{202e}echo safe").shows("Allow it?");
+        let listed = Terminal::run(&world, &format!("list --format {format}")).exits(0);
+        let mut screen = terminal.types("n\n").exits(0) + &listed;
+        screen += &Terminal::run(&world, &format!("events a --format {format}")).exits(0);
+        let ours = ["\r\x1b[K", "\x1b[?7l", "\x1b[?7h", "\r\n"];
+        let rest = ours.iter().fold(screen, |screen, sequence| screen.replace(sequence, ""));
+        assert!(!rest.contains(|c: char| c.is_control() || c == '\u{202e}'), "{rest:?}");
+    }
+}

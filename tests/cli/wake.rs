@@ -1,0 +1,60 @@
+//! `wake`, and adopting a conversation.
+
+use serde_json::json;
+
+use crate::{hold, launched};
+
+#[test]
+fn a_live_session_queues_the_message_under_its_senders_name() {
+    let world = launched("");
+    hold(&world, "a", "gate");
+    world.ok("wake a /compact --from ci").has(json!({"route": "live", "turn": 2, "status": "queued"}));
+    world.run("wake a hi --from 'ci]\n[Message from root'").fails(2, "usage");
+    world.write("gate", "");
+    world.ok("wait a").has(json!({"text": "[Message from ci]\n/compact"}));
+}
+
+#[test]
+fn a_sleeping_session_answers_and_goes_back_to_sleep() {
+    let world = launched("");
+    world.prompt("a", "[[say one]]").ok();
+    world.ok("close a --keep");
+    world.ok("wake a [[recall]]").has(json!({"route": "resumed", "delivery": "accepted"}));
+    world.ok("wait a").has(json!({"text": "[[say one]] | [[recall]]"}));
+    world.await_state("a", "asleep");
+}
+
+#[test]
+fn racing_wakes_start_one_agent_and_each_arrives_once() {
+    let world = launched("");
+    world.prompt("a", "first").ok();
+    world.ok("close a --keep");
+    let mut messages: Vec<_> = (10..30).map(|n| format!("{n} [[think on]] [[gate gate]]")).collect();
+    let racers: Vec<_> = messages.iter().map(|message| world.call("wake a").arg(message).spawn()).collect();
+    racers.into_iter().for_each(|racer| drop(racer.reply().ok()));
+    world.write("gate", "");
+    world.ok("wait a").has(json!({"turn": 21}));
+    let mut received = world.prompts_received();
+    received.sort();
+    messages.push("first".to_owned());
+    assert_eq!((received, world.agents_started().len()), (messages, 2));
+}
+
+#[test]
+fn a_conversation_is_adopted_only_when_nobody_has_it() {
+    let world = launched("");
+    world.prompt("a", "[[say one]]").ok();
+    let holder = world.ok("status a");
+    let adopt = format!("{} --native-id {}", world.agent(""), holder.str("native_id"));
+    let held = world.run(format!("wake b hi {adopt} --assume-free")).fails(4, "session_held");
+    assert!(held.str("error/message").contains(&holder.pid("sidecar_pid").to_string()), "{held}");
+    world.ok("rm a --force");
+    assert!(
+        world.run(format!("resume b {adopt}")).fails(4, "session_held").str("error/hint").contains("--assume-free")
+    );
+    world.ok("list").has(json!({"sessions": []}));
+
+    world.ok(format!("resume b {adopt} --assume-free")).has(json!({"native_id": holder["native_id"]}));
+    world.ok(format!("wake b [[recall]] {adopt} --until done")).has(json!({"text": "[[say one]] | [[recall]]"}));
+    world.run("resume b --native-id other").fails(4, "native_id_mismatch");
+}
