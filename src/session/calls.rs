@@ -103,10 +103,7 @@ impl Step<'_> {
     fn admit(&mut self, id: CallerId, call: Call, from_agent: bool) -> Result<(), Failure> {
         let (ticket, deadline) = (receipts::ticket(&call), self.now.after(call.timeout));
         let mut caller = Caller { id, ticket, deadline, stream: call.stream, replayed: false };
-        let precedent = match &call.op {
-            Op::Status | Op::Wait { .. } | Op::Inspect { .. } | Op::Lease => Precedent::None,
-            _ => receipts::precedent(self, &call)?,
-        };
+        let precedent = receipts::precedent(self, &call)?;
         let only_looks = matches!(call.op, Op::Wait { .. }) && call.timeout == Span::seconds(0);
         let was_awake = self.tenure.runs_queue;
         if !only_looks {

@@ -43,11 +43,13 @@ impl Operation {
 }
 
 pub(super) fn ticket(call: &Call) -> Ticket {
-    Ticket {
-        call: call.id.clone(),
-        key: call.key.clone(),
-        fingerprint: call.key.as_ref().map(|_| fingerprint(&call.op)),
-    }
+    let key = call.key.clone().filter(|_| !only_reads(&call.op));
+    Ticket { call: call.id.clone(), fingerprint: key.as_ref().map(|_| fingerprint(&call.op)), key }
+}
+
+/// Such a call neither takes a key nor frees one.
+fn only_reads(op: &Op) -> bool {
+    matches!(op, Op::Status | Op::Wait { .. } | Op::Inspect { .. } | Op::Lease)
 }
 
 /// What a call says, leaving out how it is to be carried out and waited for.
@@ -65,6 +67,9 @@ fn fingerprint(op: &Op) -> String {
 }
 
 pub(super) fn precedent(history: &dyn History, call: &Call) -> Result<Precedent, Failure> {
+    if only_reads(&call.op) {
+        return Ok(Precedent::None);
+    }
     let own = history.find(&Label::Call(call.id.clone()))?.map_or(Precedent::None, |record| stands_for(record, false));
     // A call that is still to be done must win its key again: another may have taken it since.
     let (Precedent::None | Precedent::Begun { .. }, Some(key)) = (&own, &call.key) else { return Ok(own) };

@@ -58,6 +58,9 @@ impl Schedule {
             schedule.make_a_move();
         }
         schedule.come_to_rest();
+        if std::env::var_os("SIDECALL_TEST_SEED").is_some() {
+            schedule.machine.disk.records.iter().for_each(|record| println!("{}", to_json(record)));
+        }
         schedule.check();
         schedule
     }
