@@ -133,3 +133,14 @@ fn a_dry_run_foresees_that_a_compacted_turn_is_out_of_reach() {
         rig.ok(format!("rewind s 4 --conversation {flags}")).has(json!({"restored": {"conversation": true}}));
     }
 }
+
+#[test]
+fn a_task_that_died_with_it_makes_no_turn() {
+    let rig = Rig::new(&Claude);
+    let session = rig.start("");
+    rig.send("[[delegate [[hang]]]] [[say parent]]").ok();
+    crate::support::kill(session.pid("agent_pid"));
+    rig.await_status("s", "the task to go", |status| status.list("tasks").is_empty());
+    rig.ok("resume s");
+    rig.send("[[say next]]").ok().has(json!({"turn": 2, "text": "next"}));
+}

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use sidecall::model::Capability;
 
 use crate::support::{Reply, Server, World, await_some, eventually, quote};
 use crate::vendors::Vendor;
@@ -37,7 +38,8 @@ impl Rig {
     }
 
     pub fn can(&self, capability: &str) -> bool {
-        self.vendor.capabilities().contains(&capability)
+        assert!(Capability::WORDS.contains(&capability), "there is no capability {capability}");
+        !self.vendor.lacks().contains(&capability)
     }
 
     /// Whether the vendor claims `capability`. If it does not, `line` must be refused as unsupported.

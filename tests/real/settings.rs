@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
+use sidecall::model::Capability;
 
 use crate::rig::{Rig, mentions};
 use crate::support::quote;
@@ -10,7 +11,7 @@ use crate::support::quote;
 pub fn the_capabilities_are_the_expected_ones(rig: &Rig) {
     let session = rig.start("");
     let listed: BTreeSet<_> = session.list("capabilities").iter().filter_map(|word| word.as_str()).collect();
-    assert_eq!(listed, rig.vendor.capabilities().iter().copied().collect());
+    assert_eq!(listed, Capability::WORDS.iter().copied().filter(|word| rig.can(word)).collect());
 }
 
 pub fn a_change_keeps_the_conversation(rig: &Rig) {

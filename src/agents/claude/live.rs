@@ -49,7 +49,9 @@ const CAPABILITIES: [Capability; 22] = {
 pub struct Live {
     id: NativeId,
     stage: Stage,
-    /// It has reported on a single message, as every release does that we can steer.
+    /// Between an `init` and its `result`.
+    running: bool,
+    /// It reports on single messages, as every release does that we can steer.
     tracks_messages: bool,
     asks: Asks,
     pub(super) tuning: Tuning,
@@ -75,6 +77,7 @@ impl Live {
         Self {
             id,
             stage: Stage::Starting,
+            running: false,
             tracks_messages: false,
             asks: Asks::default(),
             tuning: start.tuning.clone(),
@@ -152,6 +155,7 @@ impl Live {
     }
 
     fn run_began(&mut self, init: &Value, out: &mut Outbox) {
+        self.running = true;
         if self.stage == Stage::Starting {
             return;
         }
@@ -165,10 +169,19 @@ impl Live {
             out.emit(AgentEvent::ConversationChanged { native_id, resume_command });
         }
         self.stage = Stage::Confirmed;
-        if self.turn.is_none() {
+    }
+
+    /// A run of its own is a turn once it goes to the model. After a crash it has an empty one for each lost task.
+    fn notice_own_turn(&mut self, frame: &Value, out: &mut Outbox) {
+        let is_at_work = || {
+            matches!(word(&frame["type"]), "stream_event" | "assistant")
+                || matches!(word(&frame["status"]), "requesting" | "compacting")
+                || frame["subtype"] == "api_retry"
+        };
+        if self.running && self.turn.is_none() && self.stage != Stage::Starting && is_at_work() {
+            self.turn = Some(Turn::default());
             out.emit(AgentEvent::TurnBegan);
         }
-        self.turn.get_or_insert_default().run_began();
     }
 
     fn mode_changed(&mut self, name: &str, out: &mut Outbox) {
@@ -185,6 +198,7 @@ impl Live {
     }
 
     fn result(&mut self, result: &Value, out: &mut Outbox) {
+        self.running = false;
         let is_own = result["origin"].is_object();
         if self.stage == Stage::Starting && !is_own {
             let complaint = outcome::complaint(result);
@@ -220,6 +234,7 @@ impl Driver for Live {
         if self.stage == Stage::Over || frame["parent_tool_use_id"].is_string() {
             return;
         }
+        self.notice_own_turn(&frame, out);
         match (word(&frame["type"]), &mut self.turn) {
             ("control_response", _) => self.response(&frame["response"], out),
             ("control_request", _) => self.asks.request(word(&frame["request_id"]), &frame["request"], out),
@@ -238,7 +253,7 @@ impl Driver for Live {
             ("rate_limit_event", Some(turn)) => turn.rate_limit(&frame),
             _ => {}
         }
-        if let Some(turn) = self.turn.take_if(|turn| turn.is_over()) {
+        if let Some(turn) = self.turn.take_if(|turn| !self.running && turn.is_settled()) {
             out.emit(AgentEvent::TurnEnded(turn.into_end()));
         }
     }

@@ -17,7 +17,6 @@ pub struct Turn {
     prompt: Option<Uuid>,
     guidance_sent: u32,
     unsettled: Vec<Sent>,
-    running: bool,
     /// The last run's outcome.
     end: Option<TurnEnd>,
     stop: Stop,
@@ -89,10 +88,6 @@ impl Turn {
         self.stop = why;
     }
 
-    pub fn run_began(&mut self) {
-        self.running = true;
-    }
-
     /// Takes in a `command_lifecycle`.
     pub fn lifecycle(&mut self, frame: &Value, out: &mut Outbox) {
         let Some(at) = self.unsettled.iter().position(|sent| frame["command_uuid"] == *sent.id) else { return };
@@ -160,7 +155,6 @@ impl Turn {
 
     /// `tracked` is false for a release that says nothing of single messages. Any result is then taken for ours.
     pub fn result(&mut self, result: &Value, tracked: bool, out: &mut Outbox) {
-        self.running = false;
         self.usage = self.usage.plus(outcome::own_usage(result));
         out.emit(AgentEvent::Usage(self.usage));
         out.emit(AgentEvent::Totals(outcome::totals(result)));
@@ -194,8 +188,8 @@ impl Turn {
         self.end = Some(end);
     }
 
-    pub fn is_over(&self) -> bool {
-        !self.running && self.unsettled.is_empty()
+    pub fn is_settled(&self) -> bool {
+        self.unsettled.is_empty()
     }
 
     pub fn into_end(self) -> TurnEnd {

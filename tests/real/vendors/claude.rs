@@ -12,31 +12,8 @@ impl Vendor for Claude {
         "claude"
     }
 
-    fn capabilities(&self) -> &'static [&'static str] {
-        &[
-            "resume",
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "images",
-            "questions",
-            "plan",
-            "model",
-            "effort",
-            "instructions",
-            "mcp",
-            "tasks",
-            "usage",
-            "inspect_models",
-            "inspect_commands",
-            "inspect_agents",
-            "inspect_mcp",
-            "inspect_account",
-            "inspect_context",
-        ]
+    fn lacks(&self) -> &'static [&'static str] {
+        &["sandbox"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {

@@ -16,31 +16,8 @@ impl Vendor for Grok {
         "grok"
     }
 
-    fn capabilities(&self) -> &'static [&'static str] {
-        &[
-            "resume",
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "images",
-            "questions",
-            "plan",
-            "sandbox",
-            "model",
-            "effort",
-            "instructions",
-            "mcp",
-            "tasks",
-            "usage",
-            "inspect_models",
-            "inspect_commands",
-            "inspect_mcp",
-            "inspect_account",
-            "inspect_context",
-        ]
+    fn lacks(&self) -> &'static [&'static str] {
+        &["inspect_agents"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {

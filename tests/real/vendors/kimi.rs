@@ -14,23 +14,16 @@ impl Vendor for Kimi {
         "kimi"
     }
 
-    fn capabilities(&self) -> &'static [&'static str] {
+    fn lacks(&self) -> &'static [&'static str] {
         &[
-            "resume",
-            "fork",
-            "headless",
-            "compact",
-            "images",
-            "questions",
-            "plan",
-            "model",
-            "effort",
-            "mcp",
-            "usage",
-            "inspect_models",
-            "inspect_commands",
-            "inspect_mcp",
-            "inspect_context",
+            "steer",
+            "rewind_files",
+            "rewind_conversation",
+            "sandbox",
+            "instructions",
+            "tasks",
+            "inspect_agents",
+            "inspect_account",
         ]
     }
 

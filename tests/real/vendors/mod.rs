@@ -13,8 +13,8 @@ pub trait Vendor: Sync {
     /// What `--provider` takes, and the name of its program, which is on the world's PATH.
     fn name(&self) -> &'static str;
 
-    /// Exactly what `status` must list. Each must work, and every other must be `unsupported`.
-    fn capabilities(&self) -> &'static [&'static str];
+    /// The capabilities that must be `unsupported`. `status` must list every other, and each of those must work.
+    fn lacks(&self) -> &'static [&'static str];
 
     /// Points the agent at the scripted model at `url` (`http://127.0.0.1:PORT`), with a dummy key, and stops its
     /// other traffic.
@@ -72,7 +72,7 @@ pub trait Vendor: Sync {
 
     /// Whether `status` lists its background tasks, which it may do although it cannot stop them.
     fn lists_tasks(&self) -> bool {
-        self.capabilities().contains(&"tasks")
+        !self.lacks().contains(&"tasks")
     }
 
     /// Where the world is made.

@@ -116,7 +116,8 @@ fn guidance_does_not_hide_a_failure() {
 #[test]
 fn the_agents_own_run_is_a_turn_or_is_folded_into_ours() {
     let mut bench = Bench::ready();
-    assert_eq!(bench.frames([init(ID)]), [AgentEvent::TurnBegan]);
+    assert!(matches!(bench.frames([init(ID), own_result()])[..], [AgentEvent::Totals(_)]));
+    assert_eq!(bench.frames([init(ID), system("status", json!({"status": "requesting"}))]), [AgentEvent::TurnBegan]);
     assert_eq!(ending(bench.frames([own_result()])), COMPLETED);
 
     let prompt = bench.prompt("hello");

@@ -18,30 +18,8 @@ impl Vendor for Codex {
         "codex"
     }
 
-    fn capabilities(&self) -> &'static [&'static str] {
-        &[
-            "resume",
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_conversation",
-            "images",
-            "questions",
-            "plan",
-            "sandbox",
-            "model",
-            "effort",
-            "instructions",
-            "mcp",
-            "tasks",
-            "usage",
-            "inspect_models",
-            "inspect_commands",
-            "inspect_mcp",
-            "inspect_account",
-            "inspect_context",
-        ]
+    fn lacks(&self) -> &'static [&'static str] {
+        &["rewind_files", "inspect_agents"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {
