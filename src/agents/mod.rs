@@ -9,6 +9,7 @@ pub mod diff;
 mod driver;
 pub mod env_file;
 mod environment;
+mod json;
 pub mod mcp_file;
 pub mod registry;
 pub mod rpc;

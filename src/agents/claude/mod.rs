@@ -23,6 +23,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use self::live::Live;
+use super::json::{list, owned, word};
 use super::{Driver, Environment, Holder, Launch, NativeConversation, Start, Vendor};
 use crate::model::{Code, Failure, Headless, Mode, NativeId, Opening};
 
@@ -125,18 +126,6 @@ fn mode_name(mode: Mode) -> &'static str {
         Mode::Ask => "default",
         Mode::Plan => "plan",
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn word(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn owned(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
 /// The text of a `content`, which is a string or a list of blocks.

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::text;
+use crate::agents::json::word;
 use crate::agents::rpc::RpcError;
 use crate::agents::trouble;
 use crate::model::{Code, Failure};
 
 /// The `error` of a turn, or of a notification that announces a retry.
 pub fn of_turn(error: &Value) -> Failure {
-    let message = match (text(&error["message"]), text(&error["additionalDetails"])) {
+    let message = match (word(&error["message"]), word(&error["additionalDetails"])) {
         ("", "") => "Codex failed the turn and gave no reason".to_owned(),
         (only, "") | ("", only) => only.to_owned(),
         (message, details) => format!("{message} ({details})"),
@@ -22,7 +22,7 @@ pub fn blames_model(error: &Value, model: &str) -> bool {
     match http_status(error) {
         Some(404) => true,
         None | Some(400 | 403) => {
-            let message = text(&error["message"]);
+            let message = word(&error["message"]);
             message.contains("model")
                 && ["'", "`"].iter().any(|quote| message.contains(&format!("{quote}{model}{quote}")))
         }
@@ -34,7 +34,7 @@ pub fn blames_model(error: &Value, model: &str) -> bool {
 fn http_status(error: &Value) -> Option<u64> {
     match &error["codexErrorInfo"] {
         Value::Object(info) => info.values().find_map(|detail| detail["httpStatusCode"].as_u64()),
-        info => match text(info) {
+        info => match word(info) {
             "unauthorized" => Some(401),
             "modelNotFound" => Some(404),
             "usageLimitExceeded" | "rateLimitExceeded" => Some(429),

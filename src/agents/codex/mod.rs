@@ -11,8 +11,6 @@ mod tools;
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
 use crate::model::{Failure, Headless, NativeId, Sandbox};
 
@@ -54,18 +52,4 @@ fn sandbox_mode(sandbox: Sandbox) -> &'static str {
 
 fn confines(sandbox: Option<Sandbox>) -> bool {
     matches!(sandbox, Some(Sandbox::ReadOnly | Sandbox::WorkspaceWrite))
-}
-
-/// Empty unless `value` is a string.
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn owned(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
-}
-
-/// Empty unless `value` is an array.
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

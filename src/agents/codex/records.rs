@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{HOME_VARIABLE, list, owned, text};
+use super::HOME_VARIABLE;
+use crate::agents::json::{list, owned, word};
 use crate::agents::{Environment, Holder, NativeConversation};
 use crate::model::{Code, Failure, NativeId, ProcessIdentity, Timestamp, Usage, head};
 use crate::os::process;
@@ -134,7 +135,7 @@ fn describe(id: &str, files: &[PathBuf], names: &BTreeMap<String, String>) -> Op
 
 /// The first line of a prompt, in either of the forms that rollouts have.
 fn title_in(event: &Value) -> Option<String> {
-    let prompt = match (text(&event["type"]), text(&event["item"]["type"])) {
+    let prompt = match (word(&event["type"]), word(&event["item"]["type"])) {
         ("user_message", _) => event["message"].as_str(),
         (_, "UserMessage") => list(&event["item"]["content"]).iter().find_map(|part| part["text"].as_str()),
         _ => None,

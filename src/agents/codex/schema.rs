@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::list;
+use crate::agents::json::list;
 use crate::model::Tuning;
 
 /// The keywords that strict mode takes, beside those that hold further schemas.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{list, text};
+use crate::agents::json::{list, word};
 use crate::agents::{diff, trouble};
 use crate::model::{AgentEvent, Kind};
 
@@ -23,18 +23,18 @@ impl Call {
     pub fn of(item: &Value) -> Option<Self> {
         let only =
             |names: &[&str]| names.iter().filter_map(|name| Some((*name, item.get(name)?.clone()))).collect::<Value>();
-        let (tool, kind, input) = match text(&item["type"]) {
+        let (tool, kind, input) = match word(&item["type"]) {
             "commandExecution" | "command_execution" => (SHELL.to_owned(), Kind::Shell, only(&["command", "cwd"])),
             "fileChange" | "file_change" => (PATCH.to_owned(), Kind::Edit, only(&["changes"])),
             "mcpToolCall" | "mcp_tool_call" => {
-                (format!("{}/{}", text(&item["server"]), text(&item["tool"])), Kind::Mcp, item["arguments"].clone())
+                (format!("{}/{}", word(&item["server"]), word(&item["tool"])), Kind::Mcp, item["arguments"].clone())
             }
             "webSearch" | "web_search" => ("web_search".to_owned(), Kind::Fetch, only(&["query", "action"])),
             "imageView" => ("view_image".to_owned(), Kind::Read, only(&["path"])),
             "imageGeneration" => ("generate_image".to_owned(), Kind::Other, json!({})),
             "sleep" => ("sleep".to_owned(), Kind::Other, only(&["durationMs"])),
             "collabAgentToolCall" | "collab_tool_call" => {
-                (text(&item["tool"]).to_owned(), Kind::Other, only(&["prompt"]))
+                (word(&item["tool"]).to_owned(), Kind::Other, only(&["prompt"]))
             }
             _ => return None,
         };
@@ -53,9 +53,9 @@ impl Call {
     /// A short name for it in a list.
     pub fn summary(&self) -> String {
         match self.kind {
-            Kind::Shell => unwrapped(text(&self.input["command"])),
+            Kind::Shell => unwrapped(word(&self.input["command"])),
             Kind::Edit => {
-                let paths: Vec<_> = list(&self.input["changes"]).iter().map(|change| text(&change["path"])).collect();
+                let paths: Vec<_> = list(&self.input["changes"]).iter().map(|change| word(&change["path"])).collect();
                 paths.join("\n")
             }
             _ => format!("{} {}", self.tool, self.input),
@@ -75,7 +75,7 @@ pub fn ended(item: &Value) -> AgentEvent {
         .filter_map(Value::as_str);
     let first = parts.next().unwrap_or_default().to_owned();
     AgentEvent::ToolEnded {
-        id: text(&item["id"]).to_owned(),
+        id: word(&item["id"]).to_owned(),
         ok: item["status"].as_str().is_none_or(|status| status == "completed"),
         output: parts.fold(first, |all, part| all + "\n" + part),
     }
@@ -110,7 +110,7 @@ pub fn patch(changes: &[Value]) -> Option<(String, Vec<PathBuf>)> {
         let (path, body) = (change["path"].as_str()?, change["diff"].as_str()?);
         let moved_to = change["kind"]["move_path"].as_str();
         paths.extend([path].into_iter().chain(moved_to).map(PathBuf::from));
-        shown += &match text(&change["kind"]["type"]) {
+        shown += &match word(&change["kind"]["type"]) {
             "add" => diff::unified(path, None, body),
             "delete" => {
                 diff::unified(path, Some(body), "").replacen(&format!("\n+++ {path}\n"), "\n+++ /dev/null\n", 1)

@@ -5,7 +5,8 @@ use std::process::ExitStatus;
 use serde_json::Value;
 
 use crate::agents::codex::tools::{self, Call};
-use crate::agents::codex::{errors, records, text};
+use crate::agents::codex::{errors, records};
+use crate::agents::json::word;
 use crate::agents::{Driver, Outbox, trouble};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Kind, NativeId, Sandbox, TurnEnd, Usage, tail};
 
@@ -18,6 +19,7 @@ pub struct Exec {
     /// `exec` reports the totals of the whole thread.
     totals_before: Usage,
     stage: Stage,
+    has_worked: bool,
     last_error: Option<String>,
 }
 
@@ -34,7 +36,14 @@ impl Exec {
     }
 
     pub fn in_cloud(prompt: String) -> Self {
-        Self { prompt, resumed: None, totals_before: Usage::ZERO, stage: Stage::Launched, last_error: None }
+        Self {
+            prompt,
+            resumed: None,
+            totals_before: Usage::ZERO,
+            stage: Stage::Launched,
+            has_worked: false,
+            last_error: None,
+        }
     }
 
     fn end(&mut self, end: TurnEnd, out: &mut Outbox) {
@@ -54,13 +63,24 @@ impl Exec {
         }
     }
 
-    fn item_completed(&self, item: &Value, out: &mut Outbox) {
-        match (text(&item["type"]), Call::of(item)) {
+    /// A turn whose prompt a hook blocked is called completed too.
+    fn completed(&mut self, usage: Usage, out: &mut Outbox) {
+        out.emit(AgentEvent::Usage(usage));
+        if self.has_worked || usage.output_tokens > Some(0) {
+            return self.end(TurnEnd::Completed(None), out);
+        }
+        let message = "Codex ended the turn with nothing from its model; a hook may have blocked the prompt";
+        self.end(TurnEnd::Failed(Failure::new(Code::AgentError, message)), out);
+    }
+
+    fn item_completed(&mut self, item: &Value, out: &mut Outbox) {
+        self.has_worked |= item["type"] != "error";
+        match (word(&item["type"]), Call::of(item)) {
             ("agent_message", _) => {
                 out.emit(AgentEvent::MessageBreak);
-                out.text(text(&item["text"]));
+                out.text(word(&item["text"]));
             }
-            ("error", _) => out.log(format!("Codex warns: {}", text(&item["message"]))),
+            ("error", _) => out.log(format!("Codex warns: {}", word(&item["message"]))),
             (_, Some(call)) => {
                 out.emit(tools::ended(item));
                 if self.was_refused(call.kind, item) {
@@ -76,9 +96,7 @@ impl Exec {
         let never_ran = match kind {
             Kind::Shell => item["exit_code"].is_null(),
             Kind::Edit => matches!(self.resumed, Some((_, Sandbox::ReadOnly))),
-            Kind::Mcp => {
-                ["user rejected", "user cancelled"].iter().any(|cue| text(&item["error"]["message"]).starts_with(cue))
-            }
+            Kind::Mcp => word(&item["error"]["message"]).contains("approval is unavailable"),
             _ => false,
         };
         item["status"] == "declined" || (item["status"] == "failed" && never_ran)
@@ -92,23 +110,20 @@ impl Driver for Exec {
     }
 
     fn frame(&mut self, frame: Value, out: &mut Outbox) {
-        match text(&frame["type"]) {
+        match word(&frame["type"]) {
             _ if self.stage == Stage::Ended => {}
-            "thread.started" => self.opened(text(&frame["thread_id"]), out),
+            "thread.started" => self.opened(word(&frame["thread_id"]), out),
             "turn.started" => out.emit(AgentEvent::Accepted { native_turn: None }),
             "item.started" => {
-                out.events.extend(Call::of(&frame["item"]).map(|call| call.started(text(&frame["item"]["id"]))))
+                out.events.extend(Call::of(&frame["item"]).map(|call| call.started(word(&frame["item"]["id"]))))
             }
             "item.completed" => self.item_completed(&frame["item"], out),
-            "error" => match trouble::failure(None, text(&frame["message"])) {
+            "error" => match trouble::failure(None, word(&frame["message"])) {
                 // It would send the same credentials five more times.
                 failure if failure.code == Code::AuthRequired => self.end(TurnEnd::Failed(failure), out),
                 failure => out.emit(AgentEvent::Notice(self.last_error.insert(failure.message).clone())),
             },
-            "turn.completed" => {
-                out.emit(AgentEvent::Usage(records::usage(&frame["usage"]).since(self.totals_before)));
-                self.end(TurnEnd::Completed(None), out);
-            }
+            "turn.completed" => self.completed(records::usage(&frame["usage"]).since(self.totals_before), out),
             "turn.failed" => self.end(TurnEnd::Failed(errors::of_turn(&frame["error"])), out),
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::agents::codex::{list, owned, text};
+use crate::agents::json::{list, owned, word};
 use crate::model::Question;
 
 /// The questions of `item/tool/requestUserInput`.
@@ -10,8 +10,8 @@ pub fn of_tool(questions: &[Value]) -> Vec<Question> {
     let question = |asked: &Value| {
         let options: Vec<_> = list(&asked["options"]).iter().filter_map(|option| owned(&option["label"])).collect();
         Question {
-            topic: owned(&asked["header"]).filter(|header| !header.is_empty()),
-            question: text(&asked["question"]).to_owned(),
+            topic: owned(&asked["header"]),
+            question: word(&asked["question"]).to_owned(),
             multiple: false,
             free_text: asked["isOther"] == true || options.is_empty(),
             options,
@@ -21,7 +21,7 @@ pub fn of_tool(questions: &[Value]) -> Vec<Question> {
 }
 
 pub fn tool_answers(questions: &[Value], answers: &[Vec<String>]) -> Value {
-    let by_id = questions.iter().zip(answers).map(|(asked, chosen)| (text(&asked["id"]), json!({"answers": chosen})));
+    let by_id = questions.iter().zip(answers).map(|(asked, chosen)| (word(&asked["id"]), json!({"answers": chosen})));
     json!({"answers": by_id.collect::<Value>()})
 }
 
@@ -29,7 +29,7 @@ pub fn tool_answers(questions: &[Value], answers: &[Vec<String>]) -> Value {
 pub fn of_message(questions: &[Value]) -> Vec<Question> {
     let question = |asked: &Value| Question {
         topic: None,
-        question: text(&asked["title"]).to_owned(),
+        question: word(&asked["title"]).to_owned(),
         options: list(&asked["options"]).iter().filter_map(owned).collect(),
         multiple: false,
         free_text: true,
@@ -61,7 +61,7 @@ pub fn of_server(message: &str, schema: &Value) -> Vec<Question> {
 }
 
 pub fn server_answers(schema: &Value, answers: &[Vec<String>]) -> Value {
-    let value = |field: &Value, chosen: &Vec<String>| match (text(&field["type"]), chosen.first()) {
+    let value = |field: &Value, chosen: &Vec<String>| match (word(&field["type"]), chosen.first()) {
         ("array", _) => json!(chosen),
         ("boolean" | "integer" | "number", Some(one)) => serde_json::from_str(one).unwrap_or_else(|_| json!(one)),
         (_, one) => json!(one),

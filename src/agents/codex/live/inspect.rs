@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, done};
 use crate::agents::Outbox;
-use crate::agents::codex::{list, owned, text};
+use crate::agents::json::{list, owned, word};
 use crate::model::{Code, ControlId, ControlReply, Failure, Inspection, McpState, McpStatus, Topic};
 
 impl AppServer {
@@ -40,9 +40,9 @@ impl AppServer {
 }
 
 fn server(server: &Value) -> McpStatus {
-    let state = text(&server["runtimeStatus"]);
+    let state = word(&server["runtimeStatus"]);
     McpStatus {
-        name: text(&server["name"]).to_owned(),
+        name: word(&server["name"]).to_owned(),
         status: match state {
             "notStarted" | "starting" => Some(McpState::Pending),
             "connected" => Some(McpState::Connected),

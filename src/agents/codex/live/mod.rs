@@ -23,8 +23,9 @@ use self::settings::Facts;
 use self::tasks::Work;
 use self::turn::Turn;
 use self::usage::Meter;
-use super::{errors, text};
+use super::errors;
 use crate::agents::delta::DeltaShortcut;
+use crate::agents::json::word;
 use crate::agents::rpc::{Incoming, Rpc, RpcError};
 use crate::agents::{Driver, Outbox, Start};
 use crate::model::{
@@ -166,12 +167,12 @@ impl AppServer {
             "serverRequest/resolved" => self.resolved(&params["requestId"], out),
             "account/rateLimits/updated" => self.meter.limits(&params["rateLimits"]),
             "skills/changed" => self.list_skills(out),
-            "warning" => out.log(format!("Codex warns: {}", text(&params["message"]))),
+            "warning" => out.log(format!("Codex warns: {}", word(&params["message"]))),
             "configWarning" => {
-                out.log(format!("Codex warns: {} {}", text(&params["summary"]), text(&params["details"])))
+                out.log(format!("Codex warns: {} {}", word(&params["summary"]), word(&params["details"])))
             }
             "mcpServer/startupStatus/updated" if is_ours && params["status"] == "failed" => {
-                out.emit(AgentEvent::Notice(redact::text(text(&params["error"])).into()));
+                out.emit(AgentEvent::Notice(redact::word(word(&params["error"])).into()));
             }
             _ if is_ours => self.turn_notified(method, &params, out),
             _ => self.subagent_notified(method, &params, out),

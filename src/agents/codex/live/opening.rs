@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, settings};
-use crate::agents::codex::{errors, owned, sandbox_mode, text};
+use crate::agents::codex::{errors, sandbox_mode};
+use crate::agents::json::{owned, word};
 use crate::agents::rpc::{Incoming, RpcError};
 use crate::agents::{Outbox, Start};
 use crate::model::{
@@ -123,8 +124,8 @@ impl AppServer {
             Stage::Tuned(native_id) if self.rpc.pending().next().is_none() => {
                 let resume_command = Some(["codex", "resume", native_id.as_str()].map(str::to_owned).into());
                 let (capabilities, version) = (CAPABILITIES.into(), startup.version);
-                out.emit(AgentEvent::Ready(Readiness { native_id, capabilities, version, resume_command }));
                 out.emit(self.facts.commands());
+                out.emit(AgentEvent::Ready(Readiness { native_id, capabilities, version, resume_command }));
                 startup.deferred.into_iter().for_each(|incoming| self.receive(incoming, out));
             }
             _ => self.startup = Some(startup),
@@ -146,7 +147,7 @@ impl AppServer {
         match purpose {
             Purpose::Initialize => {
                 // As in `sidecall/0.177.3 (Debian; x86_64)`.
-                startup.version = text(&result["userAgent"]).split(['/', ' ']).nth(1).map(str::to_owned);
+                startup.version = word(&result["userAgent"]).split(['/', ' ']).nth(1).map(str::to_owned);
                 self.rpc.notify("initialized", Value::Null, out);
                 self.rpc.request("config/read", json!({"cwd": self.cwd.to_str()}), Purpose::ReadConfig, out);
                 self.rpc.request("model/list", json!({"includeHidden": true}), Purpose::ListModels, out);
@@ -189,7 +190,7 @@ impl AppServer {
 
     /// An administrator's requirements can make Codex open a thread otherwise than it was asked to.
     fn opened(&mut self, thread: &Value) -> Result<Stage, Failure> {
-        let id: NativeId = (text(&thread["thread"]["id"]).parse())
+        let id: NativeId = (word(&thread["thread"]["id"]).parse())
             .map_err(|rule| Failure::new(Code::StartFailed, format!("Codex gave a bad thread id: {rule}")))?;
         let differs = |what: &str, asked: &str, given: &Value| {
             let message = format!("Codex was asked for the {what} {asked}, and opened the thread with {given}");
@@ -200,7 +201,7 @@ impl AppServer {
             differs("sandbox", settings::sandbox_type(sandbox), &thread["sandbox"]["type"])?;
         }
         self.thread = id.to_string();
-        self.facts.model = text(&thread["model"]).to_owned();
+        self.facts.model = word(&thread["model"]).to_owned();
         self.facts.effort = owned(&thread["reasoningEffort"]);
         let mode = thread["collaborationMode"]["mode"]
             .as_str()

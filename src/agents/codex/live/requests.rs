@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, forms};
-use crate::agents::codex::{confines, list, text, tools};
+use crate::agents::codex::{confines, tools};
+use crate::agents::json::{list, word};
 use crate::agents::rpc::{METHOD_NOT_FOUND, take};
 use crate::agents::{Outbox, trouble};
 use crate::model::{Action, AgentEvent, Ask, Kind, Mode, Question, Target, Verdict};
@@ -52,7 +53,7 @@ impl Form {
 
 impl AppServer {
     pub(super) fn asked(&mut self, id: Value, method: &str, mut params: Value, out: &mut Outbox) {
-        let thread = text(&params["threadId"]).to_owned();
+        let thread = word(&params["threadId"]).to_owned();
         let (form, ask) = match method {
             "item/commandExecution/requestApproval" => (Form::Decision, Ask::Approval(self.command_action(&params))),
             "item/fileChange/requestApproval" => (Form::Decision, Ask::Approval(self.patch_action(&params))),
@@ -70,7 +71,7 @@ impl AppServer {
                 (Form::McpCall, Ask::Approval(self.mcp_action(&params)))
             }
             "mcpServer/elicitation/request" => {
-                let questions = forms::of_server(text(&params["message"]), &params["requestedSchema"]);
+                let questions = forms::of_server(word(&params["message"]), &params["requestedSchema"]);
                 (Form::Elicitation(take(&mut params, "requestedSchema")), Ask::Questions(questions))
             }
             _ => {
@@ -104,7 +105,7 @@ impl AppServer {
         Action {
             tool: tool.to_owned(),
             kind,
-            call_id: text(&params["itemId"]).to_owned(),
+            call_id: word(&params["itemId"]).to_owned(),
             input: set.map(|name| (*name, params[name].clone())).collect(),
             preview: None,
             target: Target::Unknown,
@@ -116,13 +117,13 @@ impl AppServer {
     fn command_action(&mut self, params: &Value) -> Action {
         const MEMBERS: [&str; 7] =
             ["command", "cwd", "kind", "reason", "environmentId", "networkApprovalContext", "additionalPermissions"];
-        self.work.asked_about(text(&params["itemId"]));
+        self.work.asked_about(word(&params["itemId"]));
         let mut action = self.action(tools::SHELL, Kind::Shell, params, &MEMBERS);
         let (command, directory) = (params["command"].as_str(), params["cwd"].as_str());
         let mut lines: Vec<_> = command.iter().map(|line| tools::command_preview(line, directory, &self.cwd)).collect();
         let (network, permissions) = (&params["networkApprovalContext"], &params["additionalPermissions"]);
         if let Some(host) = network["host"].as_str() {
-            let url = format!("{}://{host}", text(&network["protocol"]));
+            let url = format!("{}://{host}", word(&network["protocol"]));
             lines.insert(0, format!("# network access to {url}"));
             (action.kind, action.target) = (Kind::Fetch, Target::Name(url));
         } else if let Some(kind) = params["kind"].as_str().filter(|kind| *kind != "command") {
@@ -154,8 +155,8 @@ impl AppServer {
 
     fn mcp_action(&self, params: &Value) -> Action {
         let (tool, arguments) = (params["_meta"]["tool_name"].as_str(), &params["_meta"]["tool_params"]);
-        let name = format!("{}/{}", text(&params["serverName"]), tool.unwrap_or_default());
-        let what = if tool.is_some() { &name } else { text(&params["message"]) };
+        let name = format!("{}/{}", word(&params["serverName"]), tool.unwrap_or_default());
+        let what = if tool.is_some() { &name } else { word(&params["message"]) };
         Action {
             input: arguments.clone(),
             preview: Some(if arguments.is_null() { what.to_owned() } else { format!("{what} {arguments}") }),

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, done};
 use crate::agents::Outbox;
-use crate::agents::codex::{confines, list, owned, text};
+use crate::agents::codex::confines;
+use crate::agents::json::{list, owned, word};
 use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Mode, ModelInfo, Named, Sandbox, Tuning};
 
 /// What Codex has told us of itself and of the thread.
@@ -103,7 +104,7 @@ impl Facts {
     pub fn models(&self) -> Vec<ModelInfo> {
         let shown = self.catalogue.iter().filter(|model| model["hidden"] != true || model["model"] == *self.model);
         let info = |model: &Value| ModelInfo {
-            id: text(&model["model"]).to_owned(),
+            id: word(&model["model"]).to_owned(),
             name: owned(&model["displayName"]),
             current: model["model"] == *self.model,
             efforts: efforts(model),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{AppServer, Purpose, done};
 use crate::agents::Outbox;
 use crate::agents::codex::tools::{self, Call};
-use crate::agents::codex::{list, owned, text};
+use crate::agents::json::{list, owned, word};
 use crate::model::{AgentEvent, ControlId, ControlReply, Failure, Kind, Task, TaskKind, head, redact};
 
 const DESCRIPTION_BYTES: usize = 200;
@@ -44,7 +44,7 @@ enum State {
 impl Work {
     pub fn call_started(&mut self, params: &Value, is_in_turn: bool, out: &mut Outbox) {
         let Some(call) = Call::of(&params["item"]) else { return };
-        let (id, thread) = (text(&params["item"]["id"]), text(&params["threadId"]).to_owned());
+        let (id, thread) = (word(&params["item"]["id"]), word(&params["threadId"]).to_owned());
         if is_in_turn && !self.calls.contains_key(id) {
             out.emit(call.started(id));
         }
@@ -57,14 +57,14 @@ impl Work {
     }
 
     pub fn patch_updated(&mut self, params: &Value) {
-        if let Some(open) = self.calls.get_mut(text(&params["itemId"])).filter(|open| open.call.kind == Kind::Edit) {
+        if let Some(open) = self.calls.get_mut(word(&params["itemId"])).filter(|open| open.call.kind == Kind::Edit) {
             open.call.input = json!({"changes": params["changes"]});
         }
     }
 
     pub fn item_completed(&mut self, params: &Value, is_in_turn: bool, out: &mut Outbox) {
         let item = &params["item"];
-        if let Some(open) = self.calls.remove(text(&item["id"]))
+        if let Some(open) = self.calls.remove(word(&item["id"]))
             && is_in_turn
         {
             out.emit(tools::ended(item));
@@ -72,13 +72,13 @@ impl Work {
                 out.emit(open.call.refused("Codex's own rules forbid it"));
             }
         }
-        let (spawned, description) = match (text(&item["type"]), text(&item["tool"]), text(&item["kind"])) {
+        let (spawned, description) = match (word(&item["type"]), word(&item["tool"]), word(&item["kind"])) {
             ("collabAgentToolCall", "spawnAgent", _) => (list(&item["receiverThreadIds"]), &item["prompt"]),
             ("subAgentActivity", _, "started") => (std::slice::from_ref(&item["agentThreadId"]), &item["agentPath"]),
             _ => (&[][..], &Value::Null),
         };
         for thread in spawned.iter().filter_map(Value::as_str) {
-            self.subagent(thread).description = describe(text(description));
+            self.subagent(thread).description = describe(word(description));
         }
         self.report(out);
     }
@@ -123,7 +123,7 @@ impl AppServer {
         let Some(thread) = params["threadId"].as_str() else { return };
         match method {
             "turn/started" => {
-                self.work.subagent(thread).state = State::Running(text(&params["turn"]["id"]).to_owned());
+                self.work.subagent(thread).state = State::Running(word(&params["turn"]["id"]).to_owned());
                 self.work.report(out);
             }
             "turn/completed" | "thread/closed" => {

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{AppServer, Purpose, done};
-use crate::agents::codex::{errors, list, owned, schema, text};
+use crate::agents::codex::{errors, schema};
+use crate::agents::json::{list, owned, word};
 use crate::agents::rpc::take;
 use crate::agents::{Outbox, trouble};
 use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Image, Message, Mode, TurnEnd, Usage};
@@ -182,7 +183,7 @@ impl AppServer {
     /// A notification about our own thread, items aside.
     pub(super) fn turn_notified(&mut self, method: &str, params: &Value, out: &mut Outbox) {
         match (method, &mut self.turn) {
-            ("turn/started", _) => self.native_started(text(&params["turn"]["id"]), out),
+            ("turn/started", _) => self.native_started(word(&params["turn"]["id"]), out),
             ("thread/tokenUsage/updated", turn) => {
                 let spent = self.meter.report(&params["tokenUsage"]);
                 // A resume repeats the last report of an old turn.
@@ -197,13 +198,13 @@ impl AppServer {
             ("turn/completed", Some(turn)) if turn.runs(&params["turn"]["id"]) => {
                 self.native_ended(&params["turn"], out)
             }
-            ("item/agentMessage/delta", Some(_)) => out.text(text(&params["delta"])),
+            ("item/agentMessage/delta", Some(_)) => out.text(word(&params["delta"])),
             ("hook/completed", Some(turn)) if params["run"]["status"] == "blocked" => {
-                let said: Vec<_> = list(&params["run"]["entries"]).iter().map(|entry| text(&entry["text"])).collect();
+                let said: Vec<_> = list(&params["run"]["entries"]).iter().map(|entry| word(&entry["text"])).collect();
                 turn.blocked = Some(said.join(" "));
             }
             ("model/rerouted", Some(_)) => {
-                out.emit(AgentEvent::Notice(format!("Codex moved the turn to {}", text(&params["toModel"]))));
+                out.emit(AgentEvent::Notice(format!("Codex moved the turn to {}", word(&params["toModel"]))));
             }
             ("error", Some(_)) if params["willRetry"] == true => match errors::of_turn(&params["error"]) {
                 // It would send the same credentials five more times.
@@ -232,7 +233,7 @@ impl AppServer {
     }
 
     fn native_ended(&mut self, native: &Value, out: &mut Outbox) {
-        let end = match text(&native["status"]) {
+        let end = match word(&native["status"]) {
             "completed" => TurnEnd::Completed(None),
             "interrupted" if native["error"].is_null() => {
                 TurnEnd::Failed(Failure::new(Code::AgentError, "Codex interrupted the turn by itself"))
@@ -245,7 +246,7 @@ impl AppServer {
         if let Some(plan) = plan.filter(|_| turn.stopping.is_none() && self.tuning.mode == Mode::Plan) {
             out.emit(AgentEvent::MessageBreak);
             out.emit(AgentEvent::Message(plan.clone()));
-            self.propose(plan, text(&native["id"]), out);
+            self.propose(plan, word(&native["id"]), out);
         }
         self.thread_rested(&self.thread.clone(), out);
         self.settle(out);
@@ -276,8 +277,8 @@ impl AppServer {
         let Some(turn) = turn else { return };
         let mut item = take(&mut params, "item");
         let body = if let Value::String(body) = take(&mut item, "text") { body } else { String::new() };
-        match text(&item["type"]) {
-            "userMessage" => match turn.unread.remove(text(&item["clientId"])) {
+        match word(&item["type"]) {
+            "userMessage" => match turn.unread.remove(word(&item["clientId"])) {
                 Some(Sent::Prompt) => out.emit(AgentEvent::Accepted { native_turn: owned(&params["turnId"]) }),
                 Some(Sent::Guidance { id, confirmed }) => {
                     if !confirmed {

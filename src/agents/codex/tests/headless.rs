@@ -44,11 +44,13 @@ fn what_the_command_cannot_do_is_refused() {
 #[test]
 fn the_exit_status_proves_nothing() {
     let started = |thread: &str| json!({"type": "thread.started", "thread_id": thread});
+    let answer = json!({"type": "item.completed", "item": {"type": "agent_message", "text": "ok"}});
     let completed = json!({"type": "turn.completed"});
     let failed = json!({"type": "turn.failed", "error": {"message": "last status: 429 Too Many Requests"}});
     let retry = json!({"type": "error", "message": "Reconnecting... 1/5 (unexpected status 401 Unauthorized)"});
     for (frames, exit, stderr, outcome) in [
-        (vec![started(THREAD), completed.clone()], 1, "", "completed"),
+        (vec![started(THREAD), answer, completed.clone()], 1, "", "completed"),
+        (vec![started(THREAD), completed.clone()], 0, "", "failed agent_error"),
         (vec![started(THREAD)], 0, "", "lost"),
         (vec![], 0, "", "lost"),
         (vec![started("another"), completed], 0, "", "failed conversation_lost"),

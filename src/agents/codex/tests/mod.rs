@@ -83,7 +83,7 @@ impl Rig {
         if rig.has_called("thread/settings/update") {
             rig.answer("thread/settings/update", json!({}));
         }
-        assert!(matches!(rig.events().first(), Some(AgentEvent::Ready(_))));
+        assert!(matches!(rig.events().last(), Some(AgentEvent::Ready(_))));
         rig
     }
 

@@ -63,7 +63,7 @@ fn a_thread_left_in_plan_mode_is_taken_out_before_its_queued_turn_is_heard_of() 
     let mode = json!({"mode": "default", "settings": {"model": "big", "reasoning_effort": "high"}});
     assert_eq!(rig.answer("thread/settings/update", json!({}))["collaborationMode"], mode);
     let events = rig.events();
-    let [AgentEvent::Ready(ready), commands, AgentEvent::TurnBegan, ..] = &events[..] else { panic!("{events:?}") };
+    let [commands, AgentEvent::Ready(ready), AgentEvent::TurnBegan, ..] = &events[..] else { panic!("{events:?}") };
     assert_eq!(ready.version.as_deref(), Some("0.177.3"));
     assert_eq!(*commands, AgentEvent::Commands(vec!["greet".into()]));
 }

@@ -117,6 +117,7 @@ fn a_skill_is_a_command() {
     );
     rig.start("");
     assert!(mentions(&rig.ok("inspect s commands"), "Greets"));
+    rig.sleep();
     rig.send("/greet Ann").ok();
     assert!(mentions(&rig.last_request(), "Say AHOY") && mentions(&rig.last_request(), "$greet Ann"));
 }
