@@ -40,18 +40,19 @@ pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
     }
     let words: Vec<_> = args.iter().skip(1).filter_map(|arg| arg.to_str()).take_while(|word| *word != "--").collect();
     let verb = verb_in(&words);
+    let sends = verb.as_ref().is_some_and(|verb| SENDING_VERBS.contains(&verb.as_str()));
     let help = format!("sidecall {}--help", verb.as_ref().map(|verb| format!("{verb} ")).unwrap_or_default());
     let hint = match suggestion(error) {
         Some(Suggestion::Verb(verb)) => format!("Did you mean {verb}? See: sidecall {verb} --help"),
         Some(Suggestion::Other(word)) => format!("Did you mean {word}? See: {help}"),
-        None if error.kind() == Mistake::UnknownArgument && verb.is_some() => {
+        None if error.kind() == Mistake::UnknownArgument && sends => {
             format!("Quote a text of several words, and put -- before one that starts with a dash. See: {help}")
         }
         None => format!("See: {help}"),
     };
     let message = if bare { "no command was given".to_owned() } else { message(error) };
     let mut report = Report::from(Failure::new(Code::Usage, message).with_hint(hint));
-    if verb.is_some_and(|verb| SENDING_VERBS.contains(&verb.as_str())) {
+    if sends {
         report = report.with("delivery", Delivery::NotDispatched);
     }
     let as_text = words.contains(&"--format=text") || words.windows(2).any(|pair| pair == ["--format", "text"]);

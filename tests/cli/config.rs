@@ -77,6 +77,10 @@ fn a_mistake_in_the_config_is_an_error_with_its_line() {
             assert!(refused.str("error/message").starts_with("line 3 of the config file"), "{refused}");
         }
     }
+    for mistake in ["[defaults]\nprovider = 'Demo'", "[agents.empty]", "[agents.demo]\nprovider = 'codex'"] {
+        configure(&world, mistake);
+        assert!(world.run("launch a").fails(2, "invalid_input").str("error/message").contains("config.toml"));
+    }
     world.ok("list").has(json!({"sessions": []}));
 }
 

@@ -39,7 +39,8 @@ fn a_failed_first_start_leaves_nothing() {
     assert!(failed.has(json!({"delivery": "not_dispatched"})).str("error/message").contains("broken"));
     world.ok("list").has(json!({"sessions": []}));
     world.run("launch a --command no-such-program").fails(5, "agent_not_found");
-    world.run(format!("launch a {}", world.agent("--logged-out"))).fails(5, "auth_required");
+    let logged_out = world.run(format!("launch a {}", world.agent("--logged-out"))).fails(5, "auth_required");
+    assert!(!logged_out.str("error/hint").contains("sidecall set a"), "{logged_out}");
     world.ok("launch a --provider demo");
 }
 

@@ -72,6 +72,9 @@ fn a_stream_has_events_and_deltas_and_the_result_last() {
 
     let words = world.call("prompt a '[[slow 0.3]]' --stream --format text").output();
     assert_eq!(text(&words.stdout), "tick0 tick1 tick2 \n");
+    let ends_on_a_tool =
+        r#"[[say last]] [[update {"sessionUpdate": "tool_call", "toolCallId": "1", "title": "Look"}]]"#;
+    assert_eq!(text(&world.call("prompt a --stream --format text").arg(ends_on_a_tool).output().stdout), "last\n");
 }
 
 #[test]

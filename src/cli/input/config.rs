@@ -45,17 +45,19 @@ impl Config {
         let Some(path) = path().filter(|path| path.symlink_metadata().is_ok()) else { return Ok(Self::default()) };
         let text = user_file::read_text(&path, "the config file", SETTINGS_BYTES)?;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let refuse = |line: Option<usize>, cause: &str| {
+            let (place, jump) = line.map(|line| (format!("line {line} of "), format!("+{line} "))).unwrap_or_default();
+            let hint = format!("Mend it: ${{EDITOR:-vi}} {jump}{}", shell_words::quote(&path.to_string_lossy()));
+            Failure::new(Code::InvalidInput, format!("{place}the config file {}: {cause}", path.display()))
+                .with_hint(hint)
+        };
         let config: Self = toml::from_str(&text).map_err(|error| {
-            let line = user_file::line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
-            let message = format!("line {line} of the config file {}: {}", path.display(), error.message().trim_end());
-            let hint = format!("Mend it: ${{EDITOR:-vi}} +{line} {}", shell_words::quote(&path.to_string_lossy()));
-            Failure::new(Code::InvalidInput, message).with_hint(hint)
+            refuse(error.span().map(|span| user_file::line_at(text.as_bytes(), span.start)), error.message().trim_end())
         })?;
-        Ok(Self { folder: path.parent().map(Path::to_owned).unwrap_or_default(), ..config })
-    }
-
-    pub fn agent_names(&self) -> impl Iterator<Item = &Provider> {
-        self.agents.keys()
+        let config = Self { folder: path.parent().map(Path::to_owned).unwrap_or_default(), ..config };
+        let mut named = config.defaults.provider.iter().chain(config.agents.keys());
+        named.try_for_each(|name| config.agent(name).map(drop)).map_err(|cause| refuse(None, &cause.message))?;
+        Ok(config)
     }
 
     /// The settings that `--provider NAME` stands for. One that has only a command is a provider of its own, so that
@@ -65,8 +67,7 @@ impl Config {
         let Some(agent) = self.agents.get(name) else {
             return built_in.map(|_| Change { provider: Some(name.clone()), ..Change::default() });
         };
-        let refuse =
-            |cause| Err(Failure::new(Code::InvalidInput, format!("[agents.{name}] in the config file {cause}")));
+        let refuse = |cause| Err(Failure::new(Code::InvalidInput, format!("[agents.{name}] {cause}")));
         let provider = match &agent.provider {
             Some(other) if built_in.is_ok() && other != name => return refuse("has the name of another provider"),
             Some(provider) => registry::find(provider).map(|_| provider)?,

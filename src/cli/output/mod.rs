@@ -40,6 +40,8 @@ pub struct Output {
     in_lines: bool,
     /// The turn's answer is out already.
     answer_shown: bool,
+    /// The latest message that was streamed whole.
+    last_message: String,
     /// The call was given up because stdout failed.
     abandoned: bool,
 }
@@ -49,7 +51,16 @@ impl Output {
         let stdout = Stream::new(io::stdout());
         let stderr = Stream::new(io::stderr());
         let interactive = stdout.is_terminal && stderr.is_terminal && io::stdin().is_terminal();
-        Self { format, stdout, stderr, interactive, in_lines: false, answer_shown: false, abandoned: false }
+        Self {
+            format,
+            stdout,
+            stderr,
+            interactive,
+            in_lines: false,
+            answer_shown: false,
+            last_message: String::new(),
+            abandoned: false,
+        }
     }
 
     /// Whether a person is there to be asked. A background job that read the terminal would be stopped.

@@ -56,7 +56,8 @@ impl<'a> Progress<'a> {
         self.hide_status();
         if self.manner == Manner::Words && self.output.format == Format::Text {
             let answer = report.fields.get("text").and_then(Value::as_str).unwrap_or_default();
-            if report.fields.get("ended_at").is_some_and(Value::is_string) {
+            // A turn that ends on a tool call answers with the message before it.
+            if !self.message.is_empty() || answer != self.output.last_message {
                 self.complete(answer);
             }
             self.output.answer_shown = true;
@@ -71,7 +72,7 @@ impl<'a> Progress<'a> {
             "message" => {
                 self.complete(event["text"].as_str().unwrap_or_default());
                 self.end_line();
-                self.message.clear();
+                self.output.last_message = std::mem::take(&mut self.message);
             }
             "tool_started" if self.output.interactive => {
                 let description = text::tool_call(event);
@@ -90,6 +91,7 @@ impl<'a> Progress<'a> {
     fn complete(&mut self, whole: &str) {
         let rest = whole.strip_prefix(&self.message).unwrap_or_else(|| {
             self.end_line();
+            self.message.clear();
             whole
         });
         self.say(rest);

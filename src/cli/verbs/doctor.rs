@@ -46,7 +46,7 @@ pub fn run(invocation: &mut Invocation) -> Result<Report, Failure> {
         invocation.warnings.push("no agent is installed; --provider demo works without one".to_owned());
     }
     let home = Home::from_env()?;
-    let (state, config) = (state(&home, &mut invocation.warnings), check_config());
+    let (state, config) = (state(&home, &mut invocation.warnings), Config::load());
     let report = Report::of(json!({
         "version": wire::RELEASE,
         "agents": agents,
@@ -131,11 +131,6 @@ fn state(home: &Home, warnings: &mut Vec<String>) -> Result<usize, Failure> {
         warnings.extend(found.into_iter().map(|problem| format!("{name}: {problem}")));
     }
     Ok(names.len())
-}
-
-fn check_config() -> Result<(), Failure> {
-    let config = Config::load()?;
-    config.agent_names().try_for_each(|name| config.agent(name).map(drop))
 }
 
 /// What a job would miss that has only `HOME` and cron's `PATH`. A variable's value is shown only if it is a folder.

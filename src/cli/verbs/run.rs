@@ -7,9 +7,8 @@ use crate::cli::attend::Attendant;
 use crate::cli::creation;
 use crate::cli::input::{PromptFlags, SessionFlags};
 use crate::cli::invocation::{Invocation, patience};
-use crate::client::{CANCEL_BUDGET, Client, Deadline, Removal, new_call, new_id};
+use crate::client::{CANCEL_BUDGET, Deadline, Removal, new_call, new_id};
 use crate::model::{Call, Code, Creation, Failure, OnApproval, Op, Purpose, Report, SessionName, Until, head};
-use crate::store::Home;
 
 #[derive(Args)]
 pub struct Run {
@@ -35,7 +34,7 @@ impl Run {
             creation.settings.on_approval = OnApproval::Deny;
         }
         let deadline = invocation.begin_waiting(patience::TURN);
-        let mut client = Client::new(Home::from_env()?.session(&name));
+        let mut client = invocation.client(&name)?;
         client.create(creation)?;
 
         let lease = client.lease(deadline);
@@ -54,25 +53,6 @@ impl Run {
         if let Err(failure) = (Removal { force: true, deadline: Deadline::after(CANCEL_BUDGET) }).remove(client.dir()) {
             report.warnings.push(format!("the session {name} is not removed yet: {failure}"));
         }
-        if let Some(failure) = &mut report.error {
-            mend_hint(failure, &name);
-        }
         Ok(report)
     }
-}
-
-/// A hint cannot send anyone to a session that is gone.
-fn mend_hint(failure: &mut Failure, name: &SessionName) {
-    let hint = failure.to_json(Some(name.as_str()));
-    let instead = match failure.code {
-        Code::Timeout => "Allow more time: --timeout 2h",
-        Code::Denied | Code::Waiting => "Allow what is safe: --allow RULE",
-        Code::AuthRequired => "Log in with the agent's own client, or add: --env-file FILE",
-        Code::RateLimited => "Try again later, or with another agent: --provider PROVIDER",
-        _ if hint["hint"].as_str().is_some_and(|hint| hint.contains(name.as_str())) => {
-            "For a session that stays to be looked into and continued, launch one: sidecall launch --help"
-        }
-        _ => return,
-    };
-    failure.hint = Some(instead.to_owned());
 }

@@ -38,10 +38,11 @@ impl List {
             provider => provider,
         };
         if let Some(provider) = provider.as_ref().filter(|_| self.native) {
-            let known = registry::find(provider).map_err(|_| {
-                Failure::new(Code::Unsupported, format!("the conversations of {provider} cannot be listed"))
-            })?;
-            let mut conversations = known.vendor.conversations(&Environment::current())?;
+            let unlisted = Failure::new(Code::Unsupported, format!("the conversations of {provider} cannot be listed"))
+                .with_hint("Look in that agent's own client; our own sessions are in: sidecall list");
+            let known = registry::find(provider).map_err(|_| unlisted.clone())?;
+            let mut conversations = (known.vendor.conversations(&Environment::current()))
+                .map_err(|failure| if failure.code == Code::Unsupported { unlisted } else { failure })?;
             conversations.sort_by(|a, b| (b.updated_at, &a.native_id).cmp(&(a.updated_at, &b.native_id)));
             return Ok(Report::default().with("provider", provider).with("sessions", conversations));
         }
