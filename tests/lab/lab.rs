@@ -3,6 +3,7 @@
 //! A test steers them with directives in the prompt: see `script` for the syntax, and `model` and `acp` for the verbs.
 
 mod acp;
+mod cursor;
 mod http;
 mod log;
 mod mcp;
@@ -17,6 +18,8 @@ enum Lab {
     Model(model::Options),
     /// An ACP agent on stdio, with faults to order
     Acp(acp::Options),
+    /// A fake of Cursor's CLI
+    Cursor(cursor::Options),
     /// An MCP server with one tool
     Mcp(mcp::Options),
 }
@@ -25,6 +28,7 @@ fn main() -> anyhow::Result<()> {
     match Lab::parse() {
         Lab::Model(options) => model::run(options),
         Lab::Acp(options) => acp::run(options),
+        Lab::Cursor(options) => cursor::run(options),
         Lab::Mcp(options) => mcp::run(options),
     }
 }

@@ -19,6 +19,9 @@ mod tuning;
 mod turn;
 mod updates;
 
+#[cfg(test)]
+mod tests;
+
 use std::ffi::OsString;
 
 use serde_json::Value;

@@ -41,6 +41,8 @@ impl Vendor for Grok {
             cli.auto_update = false
             ui.permission_mode = "always-approve"
             permission.ask = ["Bash(touch *)"]
+            # It adds this by itself at its first start.
+            marketplace.default_skills_installs_purged = true
             [features]
             telemetry = false
             remote_fetch = false

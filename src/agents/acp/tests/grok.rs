@@ -1,0 +1,116 @@
+//! Grok's dialect, with the races that the real program shows only now and then.
+
+use serde_json::{Value, json};
+
+use super::bench::{Bench, COMPLETED, Setup, introduction, session, text};
+use crate::agents::acp::grok::Grok;
+use crate::model::{AgentEvent, Code, Control, ControlReply, Sandbox, Tuning, Verdict};
+
+pub fn grok() -> Bench {
+    let mut bench = Setup::default().start(&Grok);
+    assert_eq!(bench.open("session/new")["_meta"]["yoloMode"], false);
+    bench.events();
+    bench
+}
+
+fn run(bench: &mut Bench, id: &Value) {
+    bench.notify("_x.ai/queue/changed", json!({"runningPromptId": id}));
+}
+
+fn news(bench: &mut Bench, update: Value) {
+    bench.notify("_x.ai/session_notification", json!({"update": update}));
+}
+
+fn complete(bench: &mut Bench, id: &str) {
+    news(bench, json!({"sessionUpdate": "turn_completed", "prompt_id": id, "stop_reason": "end_turn"}));
+}
+
+/// Grok is running our prompt, whose request is returned.
+fn in_a_turn() -> (Bench, Value) {
+    let mut bench = grok();
+    bench.prompt("go");
+    let prompt = bench.expect("session/prompt");
+    run(&mut bench, &prompt["params"]["_meta"]["promptId"]);
+    bench.update(json!({"sessionUpdate": "user_message_chunk", "_meta": {"promptIndex": 4}}));
+    assert_eq!(bench.events().pop(), Some(AgentEvent::Accepted { native_turn: Some("4".into()) }));
+    (bench, prompt)
+}
+
+fn answer(bench: &mut Bench, prompt: &Value) {
+    bench.frame(json!({"id": prompt["id"], "result": {"stopReason": "end_turn"}}));
+}
+
+fn events(bench: &mut Bench) -> Vec<AgentEvent> {
+    bench.events().into_iter().filter(|event| *event != AgentEvent::MessageBreak).collect()
+}
+
+#[test]
+fn guidance_that_just_misses_its_turn_still_belongs_to_it() {
+    let (mut bench, prompt) = in_a_turn();
+    bench.control(Control::Steer("also".into()));
+    answer(&mut bench, &prompt);
+    bench.answer("_x.ai/interject", json!({"result": {"status": "queued"}}));
+    run(&mut bench, &json!("interject-fallback-1"));
+    assert!(bench.tick());
+    assert_eq!(events(&mut bench), [AgentEvent::Done { id: 7, reply: Ok(ControlReply::Done) }]);
+    bench.say("guided");
+    complete(&mut bench, "interject-fallback-1");
+    assert_eq!(events(&mut bench), [AgentEvent::GuidanceRead(7), text("guided"), COMPLETED]);
+}
+
+#[test]
+fn guidance_is_read_only_once_the_model_speaks_after_a_pause() {
+    let (mut bench, _) = in_a_turn();
+    bench.control(Control::Steer("also".into()));
+    bench.answer("_x.ai/interject", json!({"result": {"status": "queued"}}));
+    bench.events();
+    bench.say("before");
+    news(&mut bench, json!({"sessionUpdate": "response_completed"}));
+    bench.say("after");
+    assert_eq!(events(&mut bench), [text("before"), AgentEvent::GuidanceRead(7), text("after")]);
+}
+
+#[test]
+fn a_run_of_its_own_that_overtakes_our_result_is_a_turn_of_its_own() {
+    let (mut bench, prompt) = in_a_turn();
+    bench.say("ours");
+    run(&mut bench, &json!("task-completed-1"));
+    bench.say("its");
+    answer(&mut bench, &prompt);
+    complete(&mut bench, "task-completed-1");
+    assert_eq!(events(&mut bench), [text("ours"), COMPLETED, AgentEvent::TurnBegan, text("its"), COMPLETED]);
+}
+
+#[test]
+fn a_run_of_its_own_that_is_ahead_of_our_prompt_does_not_end_our_turn() {
+    let mut bench = grok();
+    bench.prompt("go");
+    run(&mut bench, &json!("task-completed-1"));
+    complete(&mut bench, "task-completed-1");
+    assert_eq!(events(&mut bench), []);
+    bench.refuse("session/prompt", json!({"code": -32003, "message": "Slow down"}));
+    assert_eq!(bench.failure().code, Code::RateLimited);
+}
+
+#[test]
+fn a_denial_always_has_a_message() {
+    let (mut bench, _) = in_a_turn();
+    bench.permission(json!({"toolCallId": "c", "kind": "execute", "rawInput": {"command": "make"}}));
+    let (handle, _) = bench.asked();
+    assert_eq!(bench.decide(handle, Verdict::Deny { reason: String::new() })["_meta"]["followup_message"], "Denied.");
+}
+
+#[test]
+fn a_sandbox_that_would_not_hold_is_refused() {
+    let tuning = Tuning { sandbox: Some(Sandbox::ReadOnly), ..Tuning::default() };
+    let temporary = Setup { tuning: tuning.clone(), cwd: "/tmp/project", ..Setup::default() };
+    assert_eq!(temporary.launch(&Grok, None).err().unwrap().code, Code::Unsupported);
+
+    let mut bench = Setup { tuning, ..Setup::default() }.start(&Grok);
+    let attempt = json!({"event_type": "ApplyFailed", "workspace": "/project", "enforced": false});
+    bench.files.insert("/no/home/.grok/sessions/sandbox-events.jsonl".into(), format!("{attempt}\n"));
+    bench.answer("initialize", introduction());
+    bench.answer("session/new", session());
+    bench.answer("session/set_mode", json!({}));
+    assert_eq!(bench.failure().code, Code::Unsupported);
+}
