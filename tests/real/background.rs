@@ -41,7 +41,8 @@ pub fn a_finished_task_begins_a_turn(rig: &Rig) {
 }
 
 pub fn a_subagent_is_not_taken_for_its_parent(rig: &Rig) {
-    rig.start("");
+    // Starting the subagent may be asked about too.
+    rig.start("--allow other");
     let child = format!("{} [[run touch delegated]] [[say child]]", rig.gate());
     rig.ok(format!("prompt s --no-wait '[[delegate {child}]] [[say parent]]'"));
     if rig.vendor.subagents_outlive_turns() {
@@ -49,7 +50,6 @@ pub fn a_subagent_is_not_taken_for_its_parent(rig: &Rig) {
     }
     rig.open_gate();
 
-    // Starting the subagent may be asked about too.
     eventually("the subagent's command to run", || {
         for request in rig.ok("status s").list("requests") {
             assert_eq!(request["turn"].is_null(), rig.vendor.subagents_outlive_turns(), "{request}");

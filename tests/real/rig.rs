@@ -25,7 +25,7 @@ impl Rig {
     pub fn new(vendor: &'static dyn Vendor) -> Self {
         let agents = std::env::var_os("SIDECALL_TEST_AGENTS").map(PathBuf::from);
         let agents = agents.expect("SIDECALL_TEST_AGENTS is not set: run tests/real-agents.sh");
-        let (mut world, model) = (World::within(&vendor.ground()), Server::start(&["model"]));
+        let (mut world, model) = (World::new(), Server::start(&["model"]));
         let path = [agents.join("node_modules/.bin"), agents.join("node/bin"), "/usr/bin".into(), "/bin".into()];
         world.set_env("PATH", std::env::join_paths(path).unwrap());
         world.set_env("SHELL", "/bin/bash");

@@ -25,16 +25,14 @@ pub struct World {
     root: PathBuf,
     env: BTreeMap<String, OsString>,
     folder: TempDir,
+    moved_project: Option<TempDir>,
 }
 
 impl World {
     pub fn new() -> Self {
-        Self::within(&std::env::temp_dir())
-    }
-
-    pub fn within(parent: &Path) -> Self {
-        let folder = tempfile::Builder::new().prefix("sidecall-").tempdir_in(parent).unwrap();
-        let mut world = Self { root: folder.path().canonicalize().unwrap(), env: BTreeMap::new(), folder };
+        let folder = tempfile::Builder::new().prefix("sidecall-").tempdir().unwrap();
+        let mut world =
+            Self { root: folder.path().canonicalize().unwrap(), env: BTreeMap::new(), folder, moved_project: None };
         for dir in [world.home(), world.cwd()] {
             fs::create_dir(dir).unwrap();
         }
@@ -54,7 +52,12 @@ impl World {
     }
 
     pub fn cwd(&self) -> PathBuf {
-        self.root.join("project")
+        self.moved_project.as_ref().map_or_else(|| self.root.join("project"), |project| project.path().to_owned())
+    }
+
+    /// From now on the project is a new, empty folder in `parent`.
+    pub fn move_project(&mut self, parent: &str) {
+        self.moved_project = Some(tempfile::Builder::new().prefix("sidecall-").tempdir_in(parent).unwrap());
     }
 
     /// `$SIDECALL_HOME`

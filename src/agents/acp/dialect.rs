@@ -24,6 +24,9 @@ pub trait Dialect: 'static {
     /// The method that copies a conversation, if the copy must then be resumed like any other.
     const COPY: Option<&'static str> = None;
 
+    /// Words in the output of a call that the agent refused by its own rules.
+    const REFUSAL: Option<&'static str> = None;
+
     /// Corrects what the agent has advertised.
     fn amend(&self, capabilities: &mut Capabilities);
 

@@ -1,7 +1,9 @@
 //! One turn of a vendor's one-shot command. Exit 0 proves nothing, so a turn completes only if its output says so.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -22,6 +24,8 @@ pub trait Reader: 'static {
 
     /// How the turn ended, if this frame says so.
     fn frame(&mut self, frame: Value, out: &mut Outbox) -> Option<TurnEnd>;
+
+    fn file_read(&mut self, _tail: &[u8], _out: &mut Outbox) {}
 }
 
 enum Progress {
@@ -110,6 +114,10 @@ impl<R: Reader> Driver for OneShot<R> {
 
     /// It can be told nothing, and is stopped by signals.
     fn command(&mut self, _command: AgentCommand, _out: &mut Outbox) {}
+
+    fn file_read(&mut self, _path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
+        self.reader.file_read(&tail.unwrap_or_default(), out);
+    }
 
     fn timer(&mut self, out: &mut Outbox) {
         self.end(None, out);

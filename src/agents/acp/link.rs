@@ -101,6 +101,10 @@ impl<C> Link<C> {
         out.emit(AgentEvent::Asked { handle, ask, outlives_turn });
     }
 
+    pub fn is_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub fn decide(&mut self, handle: &str, verdict: Verdict, out: &mut Outbox) {
         let Some(waiting) = self.waiting.remove(handle) else { return };
         // Not every agent says that an approved plan has ended plan mode.

@@ -16,7 +16,7 @@ pub struct Permission {
     pub call: ToolCall,
     /// False for a subagent's, which may go on after the turn.
     pub of_turn: bool,
-    /// The member of `_meta` in which the agent takes the reason for a denial.
+    /// The member of `_meta` in which the agent takes a message for its model beside a denial.
     pub reason_member: Option<&'static str>,
     /// The options that allow once. More than one, and they are really the answers to a question.
     allows: Vec<Offered>,
@@ -69,7 +69,7 @@ impl Permission {
                 None => json!({"outcome": {"outcome": "cancelled"}}),
             };
             if let (Some(member), Some(Verdict::Deny { reason })) = (reason_member, verdict) {
-                result["_meta"] = json!({member: if reason.trim().is_empty() { "Denied." } else { &reason }});
+                result["_meta"] = json!({member: format!("The call was denied: {reason}")});
             }
             result
         };

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::dialect::Dialect;
 use super::driver::Acp;
-use super::{items, text};
-use crate::agents::Outbox;
+use super::{action, items, text};
 use crate::agents::rpc::take;
+use crate::agents::{Outbox, trouble};
 use crate::model::{AgentEvent, Kind, head, redact};
 
 /// An agent need not end its calls, so past this many the oldest is forgotten.
@@ -104,6 +104,11 @@ impl ToolCall {
         AgentEvent::ToolStarted { id, tool: self.shown_name(), kind: self.our_kind(), input }
     }
 
+    pub fn denied(&self, reason: &str) -> AgentEvent {
+        let action = action::of(self);
+        AgentEvent::Denied(trouble::denial(action.kind, &action.tool, action.preview.as_deref(), Some(reason)))
+    }
+
     pub fn merge(&mut self, news: &mut Value) {
         self.id = text(&news["toolCallId"]).unwrap_or_default();
         let title = text(&news["title"]).filter(|_| self.name.is_empty());
@@ -161,6 +166,9 @@ impl<D: Dialect> Acp<D> {
                     Value::Object(_) if update["content"].is_null() => update["rawOutput"].to_string(),
                     _ => call.texts.join("\n"),
                 };
+                if !ok && D::REFUSAL.is_some_and(|words| head(&output, NAME_BYTES).contains(words)) {
+                    out.emit(call.denied(&output));
+                }
                 out.emit(AgentEvent::ToolEnded { id: call.id, ok, output });
             }
             Some(_) => {}

@@ -6,7 +6,7 @@ use super::tools;
 use crate::script::{self, Step};
 
 /// How the texts begin that agents add in the user's name.
-const AGENT_NOTES: [&str; 9] = [
+const AGENT_NOTES: [&str; 10] = [
     "<system-reminder>",
     "<environment_context>",
     "<turn_aborted>",
@@ -15,6 +15,7 @@ const AGENT_NOTES: [&str; 9] = [
     "<user_info>",
     "# AGENTS.md",
     "[Image",
+    "The call was denied: ",
     "[Request interrupted",
 ];
 /// What Claude Code puts before a message that came in mid-turn, inside a note of its own.

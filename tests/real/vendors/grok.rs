@@ -21,9 +21,10 @@ impl Vendor for Grok {
     }
 
     fn seal(&self, world: &mut World, url: &str) {
-        world.set_env("GROK_TURN_TRANSIENT_RETRY", "0");
         let agents = PathBuf::from(std::env::var_os("SIDECALL_TEST_AGENTS").unwrap());
         world.append_to_path(&agents.join("bubblewrap/bin"));
+        // Its sandbox leaves `/tmp` writable.
+        world.move_project("/dev/shm");
         let models = ["one", "two"].map(|name| {
             format!(
                 r#"
@@ -53,14 +54,8 @@ impl Vendor for Grok {
             [models]
             default = "one"
             session_summary = "one"
-            max_retries = 0
             "#;
         world.write(&self.config_files(world)[0], config.to_owned() + &models.concat());
-    }
-
-    /// Its sandbox leaves `/tmp` writable.
-    fn ground(&self) -> PathBuf {
-        "/dev/shm".into()
     }
 
     fn config_files(&self, world: &World) -> Vec<PathBuf> {

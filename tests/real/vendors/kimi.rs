@@ -30,8 +30,6 @@ impl Vendor for Kimi {
     fn seal(&self, world: &mut World, url: &str) {
         world.set_env("KIMI_DISABLE_TELEMETRY", "1");
         world.set_env("KIMI_CODE_NO_AUTO_UPDATE", "1");
-        // It retries in silence, for minutes, and a client cannot tell that from a slow model.
-        world.set_env("KIMI_LOOP_MAX_ATTEMPTS_PER_STEP", "1");
         let models = ["one", "two"].map(|name| {
             format!(
                 r#"

@@ -75,11 +75,6 @@ pub trait Vendor: Sync {
         !self.lacks().contains(&"tasks")
     }
 
-    /// Where the world is made.
-    fn ground(&self) -> PathBuf {
-        std::env::temp_dir()
-    }
-
     /// Whether a turn ends without waiting for the subagent that it started.
     fn subagents_outlive_turns(&self) -> bool {
         true

@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 use super::complaint;
 use crate::agents::Outbox;
 use crate::agents::acp::dialect::{Dialect, Response};
-use crate::agents::acp::link::Link;
+use crate::agents::acp::link::{Link, Purpose};
+use crate::agents::acp::offers::Setting;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::acp::{action, items, text};
-use crate::model::{Ask, Capabilities, Capability, Question, TurnEnd, Verdict};
+use crate::model::{Ask, Capabilities, Capability, Mode, Question, TurnEnd, Verdict};
 
 #[derive(Default)]
 pub struct Live {
@@ -51,6 +52,7 @@ impl Dialect for Live {
             (TurnEnd::Completed(_), Some(failure)) => TurnEnd::Failed(failure),
             (end, _) => end,
         };
+        leave_plan_mode(link, out);
         link.end_turn(end, out);
     }
 
@@ -63,6 +65,10 @@ impl Dialect for Live {
             call.mcp = Some(format!("{server}/{tool}"));
         }
         true
+    }
+
+    fn response(&mut self, (): (), modes: Response, link: &mut Link<()>, _out: &mut Outbox) {
+        link.offers.learn(&modes.unwrap_or_default());
     }
 
     fn request(&mut self, id: Value, method: &str, params: Value, link: &mut Link<()>, out: &mut Outbox) {
@@ -85,6 +91,16 @@ impl Live {
         if let Some(text) = self.withheld.take() {
             link.say(&text, out);
         }
+    }
+}
+
+/// Its documents do not say that an accepted plan ends plan mode.
+fn leave_plan_mode(link: &mut Link<()>, out: &mut Outbox) {
+    let offers = &link.offers;
+    let (Some(modes), Some(asking)) = (offers.knob(Setting::Mode), offers.asking_mode()) else { return };
+    if link.tuning.mode == Mode::Ask && modes.current.as_deref() != Some(asking) {
+        let (method, params) = modes.request(asking);
+        link.request(method, params, Purpose::Dialect(()), out);
     }
 }
 

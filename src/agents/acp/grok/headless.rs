@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use serde_json::Value;
 
 use super::sandbox::Confinement;
-use super::{LONG_PROMPT, NAME, Stored, complete, shield};
+use super::{LONG_PROMPT, NAME, REFUSAL, Stored, complete, shield};
 use crate::agents::acp::headless::{self, Reader};
 use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::{action, turn};
+use crate::agents::acp::turn;
 use crate::agents::{Launch, Outbox, Start, trouble};
 use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd, Usage};
 
@@ -39,11 +39,14 @@ pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
     args.extend((turn.text.len() > LONG_PROMPT).then(|| "--verbatim".into()));
     let files = vec![(file, headless::prompt(start, turn, shield(&turn.text)).into_bytes())];
     let env = confinement.iter().map(Confinement::variable).collect();
-    Ok(Launch { env, files, ..headless::launch(args, Stream { id: id.clone(), calls: Vec::new(), denied: false }) })
+    let stream = Stream { id: id.clone(), unchecked: confinement, calls: Vec::new(), denied: false };
+    Ok(Launch { env, files, ..headless::launch(args, stream) })
 }
 
 struct Stream {
     id: NativeId,
+    /// Checked at the first output, which comes before the model is asked.
+    unchecked: Option<Confinement>,
     calls: Vec<ToolCall>,
     denied: bool,
 }
@@ -52,6 +55,9 @@ impl Reader for Stream {
     const VENDOR: &'static str = NAME;
 
     fn frame(&mut self, mut frame: Value, out: &mut Outbox) -> Option<TurnEnd> {
+        if let Some(confinement) = &self.unchecked {
+            confinement.look(out);
+        }
         match frame["type"].as_str()? {
             "text" => out.text(frame["data"].as_str()?),
             "usage" => out.emit(AgentEvent::MessageBreak),
@@ -76,6 +82,12 @@ impl Reader for Stream {
         }
         None
     }
+
+    fn file_read(&mut self, events: &[u8], out: &mut Outbox) {
+        if let Some(Err(failure)) = self.unchecked.take().map(|confinement| confinement.check(events)) {
+            out.emit(AgentEvent::Failed(failure));
+        }
+    }
 }
 
 impl Stream {
@@ -87,9 +99,9 @@ impl Stream {
         let output = call.texts.join("\n");
         if !ok && output.starts_with(NOT_APPROVED) {
             self.denied = true;
-            let action = action::of(&call);
-            let reason = Some("nobody can be asked in a headless turn");
-            out.emit(AgentEvent::Denied(trouble::denial(action.kind, &action.tool, action.preview.as_deref(), reason)));
+            out.emit(call.denied("nobody can be asked in a headless turn"));
+        } else if !ok && output.contains(REFUSAL) {
+            out.emit(call.denied(&output));
         }
         out.emit(AgentEvent::ToolEnded { id: call.id, ok, output });
         Some(())

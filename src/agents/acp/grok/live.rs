@@ -58,6 +58,7 @@ impl Dialect for Live {
     type Call = Call;
 
     const COPY: Option<&'static str> = Some("_x.ai/session/fork");
+    const REFUSAL: Option<&'static str> = Some(super::REFUSAL);
 
     fn amend(&self, capabilities: &mut Capabilities) {
         use Capability::*;

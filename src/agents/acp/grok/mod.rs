@@ -27,6 +27,7 @@ const SUMMARY: &str = "summary.json";
 const INSTRUCTIONS: (&str, &str) = ("\n<session_instructions>\n", "\n</session_instructions>");
 /// Grok trims a prompt before it looks for a command, and has commands that it does not list.
 const SHIELD: &str = "\u{2060}";
+const REFUSAL: &str = "was not executed: Denied by";
 /// Unless it is sent verbatim, Grok cuts a long prompt and leaves the model to read the rest from a file.
 const LONG_PROMPT: usize = 16 << 10;
 

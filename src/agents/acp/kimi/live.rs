@@ -65,6 +65,7 @@ impl Dialect for Live {
 
     /// Its own `session/fork` opens the copy without the MCP servers.
     const COPY: Option<&'static str> = Some("session/fork");
+    const REFUSAL: Option<&'static str> = Some("was denied by permission");
 
     fn amend(&self, capabilities: &mut Capabilities) {
         capabilities.extend([Capability::Headless, Capability::Compact, Capability::Effort]);
@@ -120,7 +121,9 @@ impl Dialect for Live {
             return self.reports.push(report);
         }
         let Some(aside) = prose::aside(text) else {
-            self.hear();
+            if !text.is_empty() {
+                self.hear();
+            }
             return link.say(text, out);
         };
         let outcome = match aside {
@@ -162,6 +165,10 @@ impl Dialect for Live {
         let update = &params["update"];
         let Some(id) = text(&update["toolCallId"]) else { return };
         self.hear();
+        // The journal is not watched while a request waits, and the end of its call says that the turn goes on.
+        if matches!(update["status"].as_str(), Some("completed" | "failed")) {
+            self.watch(out);
+        }
         if update["title"] == "EnterPlanMode" {
             self.entering_plan = Some(id);
         } else if update["status"] == "completed" && self.entering_plan.take_if(|call| *call == id).is_some() {
@@ -213,7 +220,7 @@ impl Dialect for Live {
             }
         }
         self.settle(link, out);
-        if let Some(folder) = self.journal.folder().filter(|_| self.awaits_news()) {
+        if let Some(folder) = self.journal.folder().filter(|_| self.awaits_news(link)) {
             self.blind.look(folder, out);
             let pause = self.quiet.clamp(FIRST_PAUSE, LAST_PAUSE);
             self.quiet = self.quiet.saturating_add(pause);
@@ -248,8 +255,8 @@ impl Live {
         out.set_timer(FIRST_PAUSE);
     }
 
-    fn awaits_news(&self) -> bool {
-        self.runs.prompt.as_ref().is_some_and(|prompt| !prompt.begun || prompt.on_wire.is_some())
+    fn awaits_news(&self, link: &Link<Call>) -> bool {
+        self.runs.prompt.as_ref().is_some_and(|prompt| prompt.on_wire.is_some() || !link.is_waiting())
             || self.runs.running == Some(Whose::Its)
             || !self.runs.tasks.is_empty()
             || self.blind.is_holding()
@@ -279,6 +286,7 @@ impl Live {
         let Some(prompt) = self.runs.prompt.take_if(is_over) else { return };
         let end = match (prompt.on_wire, prompt.in_journal) {
             (Some(TurnEnd::Failed(login)), _) if login.code == Code::AuthRequired => TurnEnd::Failed(login),
+            (_, Some(TurnEnd::Failed(failure))) => TurnEnd::Failed(prompt.given_up.unwrap_or(failure)),
             (_, Some(end)) => end,
             (Some(end), None) if prompt.heard || end != TurnEnd::Completed(None) => end,
             _ => {

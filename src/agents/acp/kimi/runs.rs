@@ -10,7 +10,10 @@ use crate::agents::acp::link::Link;
 use crate::agents::acp::text;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::{Outbox, trouble};
-use crate::model::{AgentEvent, Task, TaskKind, TurnEnd, Usage, redact};
+use crate::model::{AgentEvent, Code, Failure, Task, TaskKind, TurnEnd, Usage, redact};
+
+/// Kimi would go on trying at a rate limit for minutes, and say nothing.
+const MOST_TRIES: u64 = 3;
 
 #[derive(Default)]
 pub struct Runs {
@@ -35,6 +38,10 @@ pub struct Prompt {
     pub begun: bool,
     pub on_wire: Option<TurnEnd>,
     pub in_journal: Option<TurnEnd>,
+    /// Why we cancelled it.
+    pub given_up: Option<Failure>,
+    /// The last message, kept once a request has been tried again: the wire has the failed try's text before it.
+    retold: Option<String>,
 }
 
 impl Runs {
@@ -42,7 +49,12 @@ impl Runs {
         match record["type"].as_str().unwrap_or_default() {
             "turn.prompt" => self.begin(record, link, out),
             "turn.ended" => match (self.running.take(), &mut self.prompt) {
-                (Some(Whose::Ours), Some(prompt)) => prompt.in_journal = Some(ending(record, link)),
+                (Some(Whose::Ours), Some(prompt)) if prompt.begun => {
+                    prompt.in_journal = Some(ending(record, link));
+                    out.events.extend(
+                        prompt.retold.take().filter(|_| record["reason"] == "completed").map(AgentEvent::Message),
+                    );
+                }
                 (Some(Whose::Its), None) if link.is_own_turn() => link.end_turn(ending(record, link), out),
                 _ => {}
             },
@@ -51,6 +63,14 @@ impl Runs {
                 out.emit(AgentEvent::Usage(self.usage));
             }
             "context.append_loop_event" if self.is_current(link) && self.is_unseen() => relay(&record["event"], out),
+            "context.append_loop_event" => {
+                let Some(retold) = self.prompt.as_mut().and_then(|prompt| prompt.retold.as_mut()) else { return };
+                match &record["event"] {
+                    event if event["type"] == "step.begin" => retold.clear(),
+                    event => retold.push_str(event["part"]["text"].as_str().unwrap_or_default()),
+                }
+            }
+            "turn.step.retrying" if self.is_current(link) => self.retrying(record, link, out),
             news @ ("task.started" | "task.terminated") => {
                 let (info, known) = (&record["info"], self.tasks.len());
                 self.tasks.retain(|task| info["taskId"] != *task.id);
@@ -78,13 +98,27 @@ impl Runs {
         }
     }
 
+    fn retrying<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
+        let cause = record["errorMessage"].as_str().unwrap_or("the model request failed");
+        let failure = trouble::failure(record["statusCode"].as_u64(), cause);
+        out.emit(AgentEvent::Notice(format!("Kimi is retrying: {failure}")));
+        let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.on_wire.is_none() || prompt.heard) else {
+            return;
+        };
+        prompt.retold = Some(String::new());
+        if failure.code == Code::RateLimited && record["failedAttempt"].as_u64() == Some(MOST_TRIES) {
+            prompt.given_up = Some(failure);
+            link.notify("session/cancel", out);
+        }
+    }
+
     fn begin<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
         self.usage = Usage::default();
         let is_prompted = matches!(record["origin"]["kind"].as_str(), Some("user" | "skill_activation"));
         self.running = Some(if is_prompted { Whose::Ours } else { Whose::Its });
         match &mut self.prompt {
             Some(prompt) if is_prompted => {
-                (prompt.begun, prompt.in_journal) = (true, None);
+                prompt.begun = true;
                 link.accept(None, out);
             }
             None if !is_prompted && link.turn.is_none() => link.begin_turn(out),

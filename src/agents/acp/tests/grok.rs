@@ -97,7 +97,8 @@ fn a_denial_always_has_a_message() {
     let (mut bench, _) = in_a_turn();
     bench.permission(json!({"toolCallId": "c", "kind": "execute", "rawInput": {"command": "make"}}));
     let (handle, _) = bench.asked();
-    assert_eq!(bench.decide(handle, Verdict::Deny { reason: String::new() })["_meta"]["followup_message"], "Denied.");
+    let result = bench.decide(handle, Verdict::Deny { reason: "Later".into() });
+    assert_eq!(result["_meta"]["followup_message"], "The call was denied: Later");
 }
 
 #[test]

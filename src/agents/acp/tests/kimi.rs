@@ -73,10 +73,21 @@ fn the_journal_confirms_a_prompt_while_the_model_is_silent() {
     let mut bench = kimi();
     bench.prompt("/etc/hosts");
     assert_eq!(journal(&mut bench, &[began("user")]), [ACCEPTED]);
-    assert!(!bench.tick());
     bench.say("heard");
     assert_eq!(bench.stop("end_turn")["prompt"][0]["text"], " /etc/hosts");
     assert_eq!(journal(&mut bench, &[said("heard"), ended()]), [text("heard"), COMPLETED]);
+}
+
+#[test]
+fn the_text_of_a_failed_try_is_taken_back() {
+    let mut bench = kimi();
+    bench.prompt("go");
+    bench.say("Half of Whole");
+    bench.stop("end_turn");
+    let retry = json!({"type": "turn.step.retrying", "failedAttempt": 3, "statusCode": 500});
+    let events = journal(&mut bench, &[began("user"), retry, said("Whole"), ended()]);
+    assert!(events.ends_with(&[AgentEvent::Message("Whole".into()), COMPLETED]) && bench.sent.is_empty());
+    assert!(!bench.tick());
 }
 
 #[test]
