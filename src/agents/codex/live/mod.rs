@@ -172,7 +172,7 @@ impl AppServer {
                 out.log(format!("Codex warns: {} {}", word(&params["summary"]), word(&params["details"])))
             }
             "mcpServer/startupStatus/updated" if is_ours && params["status"] == "failed" => {
-                out.emit(AgentEvent::Notice(redact::word(word(&params["error"])).into()));
+                out.emit(AgentEvent::Notice(redact::text(word(&params["error"])).into()));
             }
             _ if is_ours => self.turn_notified(method, &params, out),
             _ => self.subagent_notified(method, &params, out),
