@@ -45,6 +45,9 @@ pub struct State {
     pub(super) usage: Usage,
     /// Garbled lines, which stay in the journal.
     pub(super) garbled: Vec<Damage>,
+    /// A record that is missing may have said that a queued turn below this number was dispatched.
+    #[serde(default)]
+    doubted_below: TurnNumber,
     /// Damage that this opening found, and that the next sidecar mends.
     #[serde(skip)]
     pub(super) mended: Vec<Damage>,
@@ -69,7 +72,12 @@ pub(super) struct Running {
 impl State {
     /// Whether, with no sidecar alive, one died here and left something to end.
     pub fn needs_recovery(&self) -> bool {
-        self.process.is_some() || self.running.is_some() || !self.requests.is_empty()
+        self.process.is_some() || self.running.is_some() || !self.requests.is_empty() || self.doubted().next().is_some()
+    }
+
+    /// The queued turns that may have been dispatched, and so must never be.
+    pub(super) fn doubted(&self) -> impl Iterator<Item = &Turn> {
+        self.queue.iter().take_while(|turn| turn.number < self.doubted_below)
     }
 
     /// What the latest agent's processes carry in their environment.
@@ -167,8 +175,18 @@ impl State {
         &mut self.running.insert(running).turn
     }
 
+    /// Turns are dispatched in order: those queued before this one are over, and those after it have not been sent.
+    fn queue_reached(&mut self, number: TurnNumber) {
+        self.queue.drain(..self.queue.partition_point(|queued| queued.number < number));
+        self.doubted_below = 0;
+    }
+
     fn end(&mut self, outcome: &Outcome) {
-        let number = outcome.turn.number;
+        let Turn { number, origin, delivery, .. } = outcome.turn;
+        // A loss proves nothing: recovery records one without knowing what came between.
+        if origin == Origin::Caller && delivery != Delivery::NotDispatched && outcome.status != Ending::Lost {
+            self.queue_reached(number);
+        }
         self.running.take_if(|running| running.turn.number == number);
         if let Some(place) = self.place(number) {
             self.queue.remove(place);
@@ -203,6 +221,7 @@ impl State {
                 self.last_sent = Some(number);
             }
             Entry::Dispatched { context, catches_up_from } => {
+                self.queue_reached(number);
                 let provider = self.settings.provider.clone();
                 let turn = self.run(number);
                 (turn.provider, turn.started_at) = (provider, Some(record.at));
@@ -214,6 +233,9 @@ impl State {
                 turn.context = Some(crate::model::Context::Live);
             }
             Entry::Accepted { native_turn } => {
+                if self.run(number).origin == Origin::Caller {
+                    self.queue_reached(number);
+                }
                 let turn = self.run(number);
                 (turn.delivery, turn.native_turn) = (Delivery::Accepted, native_turn.clone());
             }
@@ -280,11 +302,15 @@ impl Fold for State {
             rewound: Vec::new(),
             usage: Usage::default(),
             garbled: Vec::new(),
+            doubted_below: 0,
             mended: Vec::new(),
         })
     }
 
     fn apply(&mut self, record: &Record) {
+        if record.seq.saturating_sub(self.seq) > 1 {
+            self.doubted_below = self.next_turn;
+        }
         (self.seq, self.updated_at) = (record.seq, record.at);
         if let Some(number) = record.turn {
             self.apply_to_turn(number, record);
@@ -325,10 +351,8 @@ impl Fold for State {
             return self.mended.push(damage);
         }
         self.seq = self.seq.saturating_add(1);
-        // The line may have said that this turn was dispatched, so it must never be sent on the strength of this.
-        if let (None, Some(next)) = (&self.running, self.queue.front()) {
-            self.run(next.number);
-        }
+        // Newlines may be gone too, so the line may stand for any number of records.
+        self.doubted_below = self.next_turn;
         if self.garbled.len() < MOST_DAMAGE {
             self.garbled.push(damage);
         }

@@ -8,7 +8,7 @@ use super::lifecycle::Agent;
 use super::receipts::{Operation, Repeat};
 use super::running::{Fate, Progress, SHORT_GRACE};
 use super::{CallerId, Effect, Step, Tick, view};
-use crate::model::{Code, Entry, Failure, Op, Prompt, Purpose, TurnNumber, Usage};
+use crate::model::{Code, Delivery, Entry, Failure, Op, Prompt, Purpose, Turn, TurnNumber, Usage};
 
 /// How long a new sidecar waits for the call that it was started for.
 const FIRST_CALL: Duration = Duration::from_secs(10);
@@ -106,6 +106,11 @@ impl Step<'_> {
             *self.progress = Some(Progress::of(turn, &Prompt::default(), Usage::default(), self.now));
             self.seal(Fate::lost(view::loss(turn, cause)));
             self.end_sealed_turn(true);
+        }
+        for turn in self.state.doubted().cloned().collect::<Vec<_>>() {
+            let fate = Fate::lost(view::loss(turn.number, view::IN_DOUBT));
+            let turn = Turn { delivery: Delivery::Unknown, ..turn };
+            self.record_outcome(turn, fate, Usage::default(), Usage::default());
         }
     }
 

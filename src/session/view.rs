@@ -9,6 +9,9 @@ use crate::model::{
     Subject, Timestamp, Turn, TurnNumber, Usage, to_json,
 };
 
+/// Why a queued turn is lost.
+pub(super) const IN_DOUBT: &str = "the journal is damaged where it may have been sent";
+
 /// Whether a sidecar has the session. Without one, whatever the state shows as open has died.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Presence {
@@ -42,7 +45,7 @@ pub fn status(state: &State, presence: Presence) -> Report {
         "settings": settings(&state.settings),
         "capabilities": conversation.iter().flat_map(|own| own.capabilities.iter().flatten()).collect::<Vec<_>>(),
         "last_turn": last_turn.map(|(turn, status)| json!({"turn": turn, "status": status})),
-        "queued": state.queue.len(),
+        "queued": state.queue.len() - state.doubted().count(),
         "requests": state.requests.iter().filter(|_| live).map(request).collect::<Vec<_>>(),
         "tasks": if live { state.tasks.as_slice() } else { &[] },
         "sidecar_pid": sidecar_pid,
@@ -58,6 +61,9 @@ pub fn status(state: &State, presence: Presence) -> Report {
 /// The turn as it stands. It has an error if it ended badly or is `waiting`, and none while it merely goes on.
 pub fn turn(state: &State, history: &dyn History, number: TurnNumber, presence: Presence) -> Result<Report, Failure> {
     if let Some(queued) = state.place(number).and_then(|place| state.queue.get(place)) {
+        if state.doubted().any(|doubted| doubted.number == number) {
+            return Ok(lost(state, queued, IN_DOUBT));
+        }
         return Ok(turn_fields(state, queued, "queued").with("blocked_by", state.blocker(number)));
     }
     let Some(running) = state.running.as_ref().filter(|running| running.turn.number == number) else {

@@ -274,7 +274,7 @@ fn a_turn_whose_dispatch_may_be_in_a_garbled_line_is_lost_and_not_sent_again() {
     state.damaged(Damage::Garbled { offset: 0 });
     let turn = view::turn(&state, &machine.disk, 1, view::Presence::Asleep).unwrap();
     assert_eq!(
-        (&turn.fields["status"], &turn.fields["delivery"], state.queued()),
-        (&json!("lost"), &json!("unknown"), 0)
+        (&turn.fields["status"], &turn.fields["delivery"], state.needs_recovery()),
+        (&json!("lost"), &json!("unknown"), true)
     );
 }
