@@ -46,12 +46,24 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// For output and logs, which nobody runs.
 pub fn text(text: &str) -> Cow<'_, str> {
-    hide(text, false)
+    hide(text, false, &mut false)
+}
+
+/// As [`text`], for output that comes a line at a time: a private key spans many.
+#[derive(Default)]
+pub struct Stream {
+    in_private_key: bool,
+}
+
+impl Stream {
+    pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
+        hide(line, false, &mut self.in_private_key)
+    }
 }
 
 /// For what someone is asked to approve: whatever a shell might run stays in sight, even if it looks like a secret.
 pub fn preview(text: &str) -> Cow<'_, str> {
-    hide(text, true)
+    hide(text, true, &mut false)
 }
 
 /// Redacts a tool's input in place, and says whether anything was hidden.
@@ -76,14 +88,13 @@ pub fn input(value: &mut Value) -> bool {
     }
 }
 
-fn hide(whole: &str, may_run: bool) -> Cow<'_, str> {
+fn hide<'a>(whole: &'a str, may_run: bool, in_private_key: &mut bool) -> Cow<'a, str> {
     let mut shown = String::new();
-    let mut in_private_key = false;
     for line in whole.split_inclusive('\n') {
         if line.contains("PRIVATE KEY-----") {
-            in_private_key = !line.contains("-----END");
+            *in_private_key = !line.contains("-----END");
             shown.push_str(&hide_escaped_key(line, may_run));
-        } else if in_private_key && is_key_material(line.trim(), may_run) {
+        } else if *in_private_key && is_key_material(line.trim(), may_run) {
             shown.push_str(&line.replacen(line.trim(), HIDDEN, 1));
         } else if let Some(secret) = has_cue(line).then(|| SECRET.as_ref()).flatten() {
             shown.push_str(&secret.replace_all(line, |found: &Captures<'_>| replacement(found, line, whole, may_run)));

@@ -16,6 +16,8 @@ use crate::store::Log;
 use crate::wire::{self, Line, Lines};
 
 const STDERR_LINE_BYTES: usize = 64 << 10;
+/// More of a line is redacted than the log keeps, so that its cut does not part a secret from its name.
+const REDACTED_BYTES: usize = 4 << 10;
 /// Reads of what an exited agent left in a pipe. Its children may keep that full for ever.
 const LAST_READS: usize = 64;
 
@@ -35,12 +37,14 @@ struct Translator {
     driver: Box<dyn Driver>,
     out: Outbox,
     last_words: LastWords,
+    overheard: redact::Stream,
 }
 
 impl Agent {
     pub fn new(child: Child, driver: Box<dyn Driver>, marker: String, program: Program, env: Environment) -> Self {
         let (stdout, stderr) = (Lines::new(limits::AGENT_LINE_BYTES), Lines::new(STDERR_LINE_BYTES));
-        let translator = Translator { driver, out: Outbox::default(), last_words: LastWords::default() };
+        let (out, last_words, overheard) = Default::default();
+        let translator = Translator { driver, out, last_words, overheard };
         Self { program, env, marker, child, stdout, stderr, translator, timer: None }
     }
 
@@ -121,9 +125,9 @@ impl Agent {
     }
 
     /// Closes the pipes, and returns what ends the processes.
-    pub fn into_sweep(self, log: &mut Log) -> Sweep {
+    pub fn into_sweep(mut self, log: &mut Log) -> Sweep {
         if !self.stderr.unfinished().is_empty() {
-            note(log, &format!("stderr: {}", String::from_utf8_lossy(self.stderr.unfinished())));
+            self.translator.overhear("stderr", &String::from_utf8_lossy(self.stderr.unfinished()), log);
         }
         Sweep::new(&self.marker, Some(self.identity())).with_orphans()
     }
@@ -162,7 +166,7 @@ impl Translator {
 
     fn overhear(&mut self, stream: &str, line: &str, log: &mut Log) {
         self.last_words.add(line);
-        note(log, &format!("{stream}: {}", head(line, STDERR_LINE_BYTES)));
+        log.write(&format!("{stream}: {}", self.overheard.line(head(line, REDACTED_BYTES))));
     }
 
     /// A line that cannot be read may have been the turn's end, so the process cannot be trusted any more.
@@ -180,7 +184,7 @@ impl Translator {
 }
 
 fn note(log: &mut Log, line: &str) {
-    log.write(&redact::text(head(line, 4 << 10)));
+    log.write(&redact::text(head(line, REDACTED_BYTES)));
 }
 
 /// The agent chose the path, so it may be a pipe or a device, which would block the loop.
