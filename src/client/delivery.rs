@@ -10,8 +10,8 @@ pub fn of_reply(exchange: &Exchange, reply: Report) -> Report {
     if reply.fields.contains_key("delivery") {
         return reply;
     }
-    // A write that failed may yet be found, and a call that timed out may yet be done.
-    let settled = !matches!(failure.code, Code::StorageFailed | Code::Timeout);
+    // A call that timed out may yet be done. Whether one whose write failed was saved, the journal shows.
+    let settled = failure.code != Code::Timeout;
     let mut known = from_disk(exchange, settled);
     known.fields.extend(reply.fields);
     Report { fields: known.fields, ..reply }

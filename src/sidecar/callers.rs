@@ -40,6 +40,8 @@ enum Stage {
     Called {
         id: String,
         is_lease: bool,
+        /// It only stops things, and so needs no room but the journal's reserve.
+        stops: bool,
         missed_events: bool,
     },
     /// Closed once all is sent, unless it is a lease.
@@ -132,6 +134,11 @@ impl Callers {
         }
     }
 
+    /// Hangs up on those who cancel or close, so that they take that to the next sidecar.
+    pub fn pass_on_stops(&mut self) {
+        self.open.retain(|_, connection| !matches!(connection.stage, Stage::Called { stops: true, .. }));
+    }
+
     pub fn fail_all(&mut self, failure: &Failure) {
         self.open.values_mut().for_each(|connection| connection.reply(failure.clone().into()));
     }
@@ -185,12 +192,12 @@ impl Connection {
         };
         match parsed {
             Ok(call) => {
-                self.stage =
-                    Stage::Called { id: call.id.clone(), is_lease: call.op == Op::Lease, missed_events: false };
+                let (is_lease, stops) = (call.op == Op::Lease, matches!(call.op, Op::Cancel { .. } | Op::Close { .. }));
+                self.stage = Stage::Called { id: call.id.clone(), is_lease, stops, missed_events: false };
                 Heard::Call { call: Box::new(call), pid: self.pid, bytes }
             }
             Err((id, failure)) => {
-                self.stage = Stage::Called { id, is_lease: false, missed_events: false };
+                self.stage = Stage::Called { id, is_lease: false, stops: false, missed_events: false };
                 self.reply(failure.into());
                 Heard::Nothing
             }

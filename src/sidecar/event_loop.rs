@@ -307,9 +307,12 @@ impl Sidecar {
         sweep.or(self.sweep.take().map(|(sweep, _)| sweep)).map(Sweep::finish);
         self.dir.clear_scratch();
         if let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
+            let had_open_ends = state.needs_recovery();
             (self.writer, self.session) = (writer, Session::new(state, std::process::id()));
             self.feed(Input::Recovered(failure.message.clone()));
-            let _ = self.writer.sync(Batch::Essential);
+            if self.writer.sync(Batch::Essential).is_ok() && had_open_ends {
+                self.callers.pass_on_stops();
+            }
         }
         self.callers.fail_all(failure);
         let remove = self.session.state().is_throwaway();
