@@ -105,7 +105,9 @@ impl Known {
     /// Where its own program is installed.
     pub fn installed(&self, env: &Environment, cwd: &Path) -> Result<PathBuf, Failure> {
         if self.name == DEMO {
-            return std::env::current_exe()
+            // Its file is gone once an upgrade has replaced it.
+            let file = std::env::current_exe().ok().filter(|file| file.exists());
+            return (file.map_or_else(crate::os::own_program, Ok))
                 .map_err(|error| Failure::new(Code::AgentNotFound, format!("cannot find our own program: {error}")));
         }
         let variable = self.program_variable();
