@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::phases::{await_event, launched, release, sidecar};
+use crate::session::{await_event, launched, release, sidecar};
 use crate::support::{Reply, eventually, signal};
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::phases::{assert_gone, await_event, launched, release, send};
+use crate::session::{assert_gone, await_event, launched, release, send};
 use crate::support::{World, eventually};
 
 #[test]

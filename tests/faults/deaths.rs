@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::phases::{Phase, assert_gone, await_event, count_events, launched, release, send, sidecar};
+use crate::session::{Phase, assert_gone, await_event, count_events, launched, release, send, sidecar};
 use crate::support::{World, await_gone, eventually, kill, quote, signal};
 
 #[test]

@@ -5,8 +5,16 @@
 mod support;
 
 mod agent_output;
+mod any_bytes;
 mod cancel;
+mod chaos;
 mod clocks;
+mod damage;
 mod deaths;
-mod phases;
+mod environment;
+mod full_disk;
+mod limits;
+mod privacy;
 mod processes;
+mod session;
+mod versions;

@@ -8,7 +8,7 @@ use sidecall::os::process;
 use sidecall::session::State;
 use sidecall::store::{Batch, Home, Writer};
 
-use crate::phases::{Phase, assert_gone, launched, send, sidecar};
+use crate::session::{Phase, assert_gone, launched, send, sidecar};
 use crate::support::{Call, Running, SIDECALL, World, await_gone, await_pid, is_alive, kill, quote};
 
 /// The ways in which a process can hide. `stay NAME` writes `NAME.pid` and then ignores polite signals.

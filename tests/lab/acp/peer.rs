@@ -21,8 +21,8 @@ impl From<anyhow::Error> for Fault {
 }
 
 /// Writes whole lines. A client that has gone is noticed at the end of stdin.
-pub fn write(lines: &str) {
-    let _ = std::io::stdout().lock().write_all(lines.as_bytes());
+pub fn write(lines: &(impl AsRef<[u8]> + ?Sized)) {
+    let _ = std::io::stdout().lock().write_all(lines.as_ref());
 }
 
 pub fn respond(id: &Value, outcome: Result<Value, Fault>) {

@@ -12,6 +12,7 @@
 //! | `[[deaf]]` | ignores `session/cancel` from here on |
 //! | `[[plug]]` | reads no more of its stdin, from the moment that it gets this prompt |
 //! | `[[garbage]]`, `[[raw LINE]]` | prints a line that is not JSON, or any line |
+//! | `[[replay PATH]]` | prints the bytes of that file |
 //! | `[[surrogate]]`, `[[nest DEPTH]]` | says `a\ud83db`; sends an update nested that deep |
 //! | `[[update JSON]]` | sends any `session/update` |
 //! | `[[request METHOD JSON]]` | sends any request and says the reply's `result` or `error` |
@@ -128,6 +129,7 @@ impl Turn {
             "plug" => {}
             "garbage" => peer::write("this is not JSON\n"),
             "raw" => peer::write(&format!("{argument}\n")),
+            "replay" => peer::write(&std::fs::read(argument)?),
             "surrogate" => peer::write(&self.delta_line("@@").replace("@@", r"a\ud83db")),
             "nest" => {
                 let update =

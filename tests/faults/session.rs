@@ -1,4 +1,7 @@
-//! Brings the first turn of a session to a chosen phase and holds it there.
+//! What the tests share: session `a`, and holding its turn in a chosen phase.
+
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::support::{World, await_pid, eventually, is_alive, quote};
 
@@ -97,4 +100,15 @@ pub fn sidecar(world: &World) -> u32 {
 pub fn assert_gone(pids: &[u32]) {
     let left: Vec<_> = pids.iter().filter(|pid| is_alive(**pid)).collect();
     assert!(left.is_empty(), "{left:?} of {pids:?} still run");
+}
+
+/// A file in the folder of session `a`.
+pub fn stored(world: &World, name: &str) -> PathBuf {
+    world.state().join("sessions/a").join(name)
+}
+
+/// Everything below `folder`, and the folder itself.
+pub fn tree(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.flat_map(|entry| tree(&entry.path())).chain([folder.to_owned()]).collect()
 }

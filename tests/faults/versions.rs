@@ -1,0 +1,75 @@
+//! A caller and a sidecar of different releases, as after an upgrade or a downgrade.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::{fs, thread};
+
+use serde_json::{Value, json};
+
+use crate::session::{Phase, assert_gone, launched, stored};
+use crate::support::World;
+
+/// Puts a relay in front of the sidecar of session `a`, through which each side seems to the other to be of protocol
+/// `version` and to have a field that the other has never heard of.
+fn estrange(world: &World, version: u32) {
+    let (socket, moved) = (stored(world, "socket"), world.root().join("socket"));
+    fs::rename(&socket, &moved).unwrap();
+    let listener = UnixListener::bind(socket).unwrap();
+    let relay = move |from: &UnixStream, to: &UnixStream| {
+        let (from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+        thread::spawn(move || {
+            for line in BufReader::new(from).lines().map_while(Result::ok) {
+                let mut message: Value = serde_json::from_str(&line).unwrap();
+                message.get_mut("v").into_iter().for_each(|v| *v = version.into());
+                message["novelty"] = json!({"of": "another release"});
+                let _ = writeln!(to, "{message}");
+            }
+            to.shutdown(Shutdown::Both)
+        });
+    };
+    thread::spawn(move || {
+        for caller in listener.incoming().flatten() {
+            let Ok(sidecar) = UnixStream::connect(&moved) else { return };
+            relay(&caller, &sidecar);
+            relay(&sidecar, &caller);
+        }
+    });
+}
+
+#[test]
+fn across_versions_a_prompt_is_refused_and_status_cancel_and_close_work() {
+    let world = launched("");
+    let processes = Phase::RunningTool.enter(&world);
+    estrange(&world, 7);
+    let refusal = world.prompt("a", "unsent").fails(4, "version_mismatch").has(json!({"delivery": "not_dispatched"}));
+    assert!(["protocol 1", "protocol 7"].iter().all(|it| refusal.str("error/message").contains(it)), "{refusal}");
+    world.ok("status a").has(json!({"state": "running", "queued": 0}));
+    world.ok("list").has(json!({"sessions": [{"state": "running"}]}));
+    world.ok("cancel a").has(json!({"cancelled": true, "phase": "running_tool"}));
+    assert_gone(&processes);
+    world.ok("close a --keep").has(json!({"state": "asleep"}));
+    world.prompt("a", "next").ok().has(json!({"turn": 2, "context": "resumed"}));
+}
+
+#[test]
+fn a_sidecar_refuses_a_prompt_from_a_caller_of_another_version_that_does_not_check() {
+    let world = launched("");
+    for version in [0, 7] {
+        let mut socket = UnixStream::connect(stored(&world, "socket")).unwrap();
+        writeln!(socket, "{}", json!({"v": version, "id": "x", "op": "prompt", "prompt": {"text": "hi"}})).unwrap();
+        let frame: Value = serde_json::from_str(&BufReader::new(socket).lines().nth(1).unwrap().unwrap()).unwrap();
+        assert_eq!((&frame["id"], &frame["reply"]["error"]["code"]), (&json!("x"), &json!("version_mismatch")));
+    }
+    world.ok("status a").has(json!({"last_turn": null}));
+}
+
+#[test]
+fn a_sidecar_outlives_the_binary_that_it_was_started_from() {
+    let world = World::new();
+    let script = "cp \"$(command -v sidecall)\" old; ./old launch a --provider demo; rm old
+        sidecall prompt a one; sidecall set a --clean-env; sidecall prompt a two";
+    let replies = world.bash(script).lines();
+    assert_eq!(replies[0]["sidecar_pid"], replies[2]["sidecar_pid"]);
+    assert_ne!(replies[0]["agent_pid"], replies[2]["agent_pid"]);
+}
