@@ -1,6 +1,7 @@
 //! The command line: flags to a call, and a reply to output and an exit status. It knows no agent's wire format.
 
 mod attend;
+mod completion;
 mod creation;
 mod hints;
 mod input;
@@ -61,6 +62,7 @@ pub fn main() -> ExitCode {
             _ => ExitCode::FAILURE,
         },
         [_, verb] if verb == agents::demo::VERB => agents::demo::run(),
+        [_, verb, words @ ..] if verb == completion::VERB => ExitCode::from(completion::run(words)),
         _ => ExitCode::from(run(&args)),
     }
 }

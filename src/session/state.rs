@@ -89,6 +89,11 @@ impl State {
         self.process.as_ref()?.identity.as_ref()
     }
 
+    /// The numbers of all its turns, be they ended, running or queued.
+    pub fn turns(&self) -> Range<TurnNumber> {
+        1..self.next_turn
+    }
+
     pub fn queued(&self) -> usize {
         self.queue.len()
     }

@@ -60,6 +60,10 @@ impl Config {
         Ok(config)
     }
 
+    pub fn agent_names(&self) -> impl Iterator<Item = &Provider> {
+        self.agents.keys()
+    }
+
     /// The settings that `--provider NAME` stands for. One that has only a command is a provider of its own, so that
     /// it is never given another ACP agent's conversation.
     pub fn agent(&self, name: &Provider) -> Result<Change, Failure> {

@@ -1,7 +1,7 @@
 //! Where results go: one JSON object or plain text on stdout, and for a person at a terminal, stderr too.
 
 mod ask;
-mod harmless;
+pub mod harmless;
 mod progress;
 mod stream;
 mod style;
@@ -14,6 +14,7 @@ use serde_json::Value;
 
 pub use ask::ask;
 pub use progress::Progress;
+pub use text::request_in_brief;
 
 use self::stream::Stream;
 use self::style::Style;
@@ -87,6 +88,11 @@ impl Output {
             Format::Json => self.json(event),
             Format::Text => self.stdout.push(text::event(event)),
         }
+    }
+
+    /// Adds text that is meant for a shell, whatever the format.
+    pub fn verbatim(&mut self, text: &str) {
+        self.stdout.push(text);
     }
 
     /// False once nothing more can be printed.

@@ -107,6 +107,11 @@ pub fn tool_call(call: &Value) -> String {
     detail.into_iter().fold(plain(&call["tool"]), |tool, detail| format!("{tool}: {}", plain(detail)))
 }
 
+/// An approval's tool call, or the first question.
+pub fn request_in_brief(request: &Value) -> String {
+    if request["type"] == "question" { plain(&request["questions"][0]["question"]) } else { tool_call(request) }
+}
+
 /// One line of `events`.
 pub fn event(event: &Value) -> String {
     let fields = event.as_object().into_iter().flatten();
@@ -121,10 +126,7 @@ fn sessions_table(sessions: &[Value]) -> String {
     let row = |session: &Value| {
         let last = &session["last_turn"];
         let waiting = match (items(&session["requests"]).first(), session.get("error")) {
-            (Some(open), _) if open["type"] == "question" => {
-                format!("{} {}", plain(&open["id"]), plain(&open["questions"][0]["question"]))
-            }
-            (Some(open), _) => format!("{} {}", plain(&open["id"]), tool_call(open)),
+            (Some(open), _) => format!("{} {}", plain(&open["id"]), request_in_brief(open)),
             (None, Some(error)) => plain(&error["message"]),
             (None, None) => "-".to_owned(),
         };

@@ -1,6 +1,7 @@
 //! The verbs, in the order that help lists them: the six main ones first. A verb's flags are built only if it is used.
 
 mod cancel;
+mod completions;
 mod control;
 mod decide;
 mod doctor;
@@ -108,12 +109,20 @@ pub enum Verb {
     /// Show which agents are installed, and what would break under cron
     #[command(after_help = examples!("sidecall doctor --format text"))]
     Doctor,
+    /// Print the completion script for a shell
+    #[command(after_help = examples!(
+        "sidecall completions bash > ~/.local/share/bash-completion/completions/sidecall",
+        "sidecall completions zsh > ~/.zfunc/_sidecall    # a folder in $fpath",
+        "sidecall completions fish > ~/.config/fish/completions/sidecall.fish"
+    ))]
+    Completions(completions::Completions),
 }
 
 impl Verb {
     pub fn run(self, invocation: &mut Invocation) -> Outcome {
         let report = match self {
             Self::Events(verb) => return verb.run(invocation).map(|()| None),
+            Self::Completions(verb) => return verb.run(invocation),
             Self::Launch(verb) => verb.run(invocation),
             Self::Prompt(verb) => verb.run(Purpose::Prompt, invocation),
             Self::Compact(verb) => verb.run(Purpose::Compact, invocation),
