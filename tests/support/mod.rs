@@ -12,6 +12,7 @@
 
 mod call;
 mod lab;
+pub mod markdown;
 mod process;
 mod world;
 
