@@ -41,7 +41,7 @@ fn page(command: &Command, front: &str, back: &str) -> (String, String) {
         text += &format!(".SH {}\n", heading.to_uppercase());
         text.extend(table(section(REFERENCE, &format!("## {heading}"))).iter().map(|row| item(row[0], row[1])));
     }
-    (format!("{title}.1"), text + back)
+    (format!("{title}.1"), folded(&(text + back)))
 }
 
 fn title(command: &Command) -> String {
@@ -74,10 +74,30 @@ fn examples(command: &Command) -> String {
     lines
 }
 
-/// Clap's roff, less the preamble that it puts before each part.
+/// Clap's roff, less its preamble and the breaks that lint calls needless.
 fn tidy(roff: &str) -> String {
+    let roff = roff.replace("\n.br\n\n.br\n", "\n.sp\n");
     let lines = roff.lines().filter(|line| !line.contains(".ds Aq"));
     lines.map(|line| format!("{}\n", line.trim_end().replace(r"\*(Aq", r"\(aq"))).collect()
+}
+
+/// Breaks running text into the short lines that lint asks for. An example and an item's term must stay whole.
+fn folded(roff: &str) -> String {
+    let (mut out, mut request) = (String::new(), "");
+    for line in roff.lines() {
+        let mut rest = line;
+        while !line.starts_with('.') && ![".TP", ".nf"].contains(&request) && rest.len() > 78 {
+            let breaks = rest.match_indices(' ').map(|(at, _)| at).filter(|at| !rest[at + 1..].starts_with('.'));
+            let Some(at) = breaks.take_while(|at| *at <= 78).last() else { break };
+            out.extend([&rest[..at], "\n"]);
+            rest = &rest[at + 1..];
+        }
+        out.extend([rest, "\n"]);
+        if request != ".nf" || line == ".fi" {
+            request = line;
+        }
+    }
+    out
 }
 
 fn item(term: &str, meaning: &str) -> String {
