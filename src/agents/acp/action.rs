@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::tools::ToolCall;
 use crate::agents::diff;
+use crate::agents::json::list;
 use crate::model::{Action, Kind, Target, to_json};
 
 const COMMAND: &[&str] = &["command", "cmd"];
@@ -109,7 +110,7 @@ fn paths(call: &ToolCall) -> Target {
         OTHER_PATHS.contains(&name.as_str()) || ["path", "file", "directory"].iter().any(|end| name.ends_with(end))
     };
     let members = call.input.as_object().into_iter().flatten().filter(|(name, _)| names_path(name));
-    let in_input = members.flat_map(|(_, value)| super::items(value).chain([value])).filter_map(Value::as_str);
+    let in_input = members.flat_map(|(_, value)| list(value).iter().chain([value])).filter_map(Value::as_str);
     let told = call.locations.iter().chain(call.diffs.iter().map(|diff| &diff.path)).map(String::as_str);
     let mut paths: Vec<_> = told.chain(in_input).collect();
     paths.sort_unstable();
@@ -142,11 +143,11 @@ fn whole_input(call: &ToolCall) -> Value {
         ("locations", to_json(&call.locations)),
         ("texts", to_json(if call.our_kind() == Kind::Plan { &call.texts[..] } else { &[] })),
     ];
-    for (name, list) in beside.into_iter().filter(|(_, list)| super::items(list).len() > 0) {
+    for (name, parts) in beside.into_iter().filter(|(_, parts)| !list(parts).is_empty()) {
         if input.get(name).is_some() {
             input = json!({"input": input});
         }
-        input[name] = list;
+        input[name] = parts;
     }
     input
 }

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::link::Link;
-use super::{items, text};
 use crate::agents::Outbox;
+use crate::agents::json::{list, owned, word};
 use crate::model::{Ask, Question, Verdict};
 
 struct Field {
@@ -20,13 +20,13 @@ impl<C> Link<C> {
         if params["mode"].as_str().is_some_and(|mode| mode != "form") {
             return self.rpc.reply(&id, json!({"action": "decline"}), out);
         }
-        let message = params["message"].as_str().unwrap_or_default();
+        let message = word(&params["message"]);
         let schemas: Vec<_> = params["requestedSchema"]["properties"].as_object().into_iter().flatten().collect();
         let fields: Vec<_> = schemas.iter().map(|(name, schema)| Field::new(name, schema)).collect();
         // The message is the one question, or has a line for each, or else introduces them.
         let lines: Vec<_> = if fields.len() == 1 { vec![message] } else { message.lines().collect() };
         let question = |(at, (field, (_, schema))): (usize, (&Field, &(&String, &Value)))| {
-            let (topic, description) = (text(&schema["title"]), text(&schema["description"]));
+            let (topic, description) = (owned(&schema["title"]), owned(&schema["description"]));
             let line = lines.get(at).filter(|line| lines.len() == fields.len() && !line.is_empty());
             let question = match (line, description) {
                 (Some(line), Some(more)) if *line != more => format!("{line}\n{more}"),
@@ -56,16 +56,16 @@ impl<C> Link<C> {
 
 impl Field {
     fn new(name: &str, schema: &Value) -> Self {
-        let kind = text(&schema["type"]).unwrap_or_default();
+        let kind = owned(&schema["type"]).unwrap_or_default();
         let one = if kind == "array" { &schema["items"] } else { schema };
-        let label = |value: &Value| text(value).unwrap_or_else(|| value.to_string());
-        let titled = items(&one["oneOf"]).chain(items(&one["anyOf"])).filter_map(|choice| {
+        let label = |value: &Value| owned(value).unwrap_or_else(|| value.to_string());
+        let titled = list(&one["oneOf"]).iter().chain(list(&one["anyOf"])).filter_map(|choice| {
             let value = choice.get("const")?;
-            Some((text(&choice["title"]).unwrap_or_else(|| label(value)), value.clone()))
+            Some((owned(&choice["title"]).unwrap_or_else(|| label(value)), value.clone()))
         });
         let choices = match kind.as_str() {
             "boolean" => vec![("Yes".to_owned(), true.into()), ("No".to_owned(), false.into())],
-            _ => titled.chain(items(&one["enum"]).map(|value| (label(value), value.clone()))).collect(),
+            _ => titled.chain(list(&one["enum"]).iter().map(|value| (label(value), value.clone()))).collect(),
         };
         Self { name: name.to_owned(), kind, choices }
     }

@@ -24,8 +24,6 @@ mod tests;
 
 use std::ffi::OsString;
 
-use serde_json::Value;
-
 use self::dialect::Dialect;
 use self::driver::Acp;
 use super::{Launch, Start, Vendor};
@@ -66,14 +64,4 @@ impl Dialect for Plain {
 fn launch(args: &[&str], dialect: impl Dialect, start: &Start<'_>) -> Launch {
     let args = args.iter().map(OsString::from).collect();
     Launch { args, env: Vec::new(), files: Vec::new(), driver: Box::new(Acp::new(dialect, start)) }
-}
-
-/// The items of a list. Anything else has none.
-fn items(list: &Value) -> std::slice::Iter<'_, Value> {
-    list.as_array().map_or(&[][..], Vec::as_slice).iter()
-}
-
-/// A string that says something.
-fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{items, text};
+use crate::agents::json::{list, owned};
 use crate::model::{ModelInfo, Named};
 
 /// What agents call the mode in which they work and ask first. `ask` is last because in some it only talks.
@@ -72,34 +72,34 @@ impl Offers {
     pub fn learn(&mut self, news: &Value) {
         let (models, modes) = (&news["models"], &news["modes"]);
         let way = Way::Method("session/set_model", "modelId");
-        self.add(Setting::Model, way, &models["currentModelId"], items(&models["availableModels"]), "modelId");
-        for model in items(&models["availableModels"]) {
-            let efforts = items(&model["_meta"]["reasoningEfforts"]).filter_map(|effort| text(&effort["value"]));
-            self.efforts.extend(text(&model["modelId"]).map(|id| (id, efforts.collect())));
+        self.add(Setting::Model, way, &models["currentModelId"], list(&models["availableModels"]).iter(), "modelId");
+        for model in list(&models["availableModels"]) {
+            let efforts = list(&model["_meta"]["reasoningEfforts"]).iter().filter_map(|effort| owned(&effort["value"]));
+            self.efforts.extend(owned(&model["modelId"]).map(|id| (id, efforts.collect())));
         }
         if let Some(options) = news["configOptions"].as_array() {
             // The list is always whole, and an effort comes and goes with the model.
             self.knobs.remove(&Setting::Effort);
             for option in options.iter().rev() {
-                let (Some(setting), Some(id)) = (Setting::of(option), text(&option["id"])) else { continue };
-                let ungrouped = items(&option["options"]).flat_map(|it| items(&it["options"]).chain([it]));
+                let (Some(setting), Some(id)) = (Setting::of(option), owned(&option["id"])) else { continue };
+                let ungrouped = list(&option["options"]).iter().flat_map(|it| list(&it["options"]).iter().chain([it]));
                 self.add(setting, Way::ConfigOption(id), &option["currentValue"], ungrouped, "value");
             }
         }
         let way = Way::Method("session/set_mode", "modeId");
-        self.add(Setting::Mode, way, &modes["currentModeId"], items(&modes["availableModes"]), "id");
+        self.add(Setting::Mode, way, &modes["currentModeId"], list(&modes["availableModes"]).iter(), "id");
     }
 
     fn add<'a>(&mut self, setting: Setting, way: Way, now: &Value, all: impl Iterator<Item = &'a Value>, key: &str) {
         let choices: Vec<_> =
-            all.filter_map(|it| Some(Choice { id: text(&it[key])?, name: text(&it["name"]) })).collect();
+            all.filter_map(|it| Some(Choice { id: owned(&it[key])?, name: owned(&it["name"]) })).collect();
         if choices.is_empty() {
             return;
         }
-        if let Some(now) = text(now) {
+        if let Some(now) = owned(now) {
             self.initial.entry(setting).or_insert(now);
         }
-        self.knobs.insert(setting, Knob { way, current: text(now), choices });
+        self.knobs.insert(setting, Knob { way, current: owned(now), choices });
     }
 
     pub fn knob(&self, setting: Setting) -> Option<&Knob> {

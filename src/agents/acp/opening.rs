@@ -9,8 +9,8 @@ use super::dialect::{Dialect, Response};
 use super::driver::{Acp, Life};
 use super::link::Purpose;
 use super::offers::Setting;
-use super::text;
 use super::turn::failure;
+use crate::agents::json::owned;
 use crate::agents::rpc::RpcError;
 use crate::agents::{Outbox, Start};
 use crate::model::{
@@ -109,7 +109,7 @@ impl<D: Dialect> Acp<D> {
         out.emit(AgentEvent::Ready(Readiness {
             native_id,
             capabilities: self.capabilities(),
-            version: text(&introduction["agentInfo"]["version"]).or(text(&introduction["_meta"]["agentVersion"])),
+            version: owned(&introduction["agentInfo"]["version"]).or(owned(&introduction["_meta"]["agentVersion"])),
             resume_command: self.dialect.resume_command(&self.link.session),
         }));
         self.link.announce_commands(out);

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::action;
 use super::dialect::Dialect;
 use super::driver::Acp;
 use super::link::Link;
 use super::tools::ToolCall;
-use super::{action, items, text};
 use crate::agents::Outbox;
+use crate::agents::json::{list, owned};
 use crate::agents::rpc::take;
 use crate::model::{Ask, Kind, Question, Verdict};
 
@@ -33,10 +34,11 @@ impl<D: Dialect> Acp<D> {
         let of_turn = self.link.is_ours(&params);
         let call = self.tool_asked_about(take(&mut params, "toolCall"), of_turn, out);
         let once = |kind: &'static str| {
-            let offered = items(&params["options"]).filter(move |option| option["kind"] == kind).filter_map(|option| {
-                let id = text(&option["optionId"])?;
-                Some(Offered { name: text(&option["name"]).unwrap_or_else(|| id.clone()), id })
-            });
+            let offered =
+                list(&params["options"]).iter().filter(move |option| option["kind"] == kind).filter_map(|option| {
+                    let id = owned(&option["optionId"])?;
+                    Some(Offered { name: owned(&option["name"]).unwrap_or_else(|| id.clone()), id })
+                });
             // One agent gives its switch for approving everything the kind `allow_once`.
             offered.filter(|option| !option.id.contains("always"))
         };

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
+use super::action;
 use super::dialect::Dialect;
 use super::driver::Acp;
-use super::{action, items, text};
+use crate::agents::json::{list, owned};
 use crate::agents::rpc::take;
 use crate::agents::{Outbox, trouble};
 use crate::model::{AgentEvent, Kind, head, redact};
@@ -71,8 +72,8 @@ impl ToolCall {
 
     /// Leaving plan mode, where the vendor asks about that by a request of its own.
     pub fn plan(id: &Value, name: &str, plan: &Value) -> Self {
-        let plan = text(plan).unwrap_or_else(|| "(The agent has written no plan.)".to_owned());
-        Self::new(text(id).unwrap_or_default(), name, "switch_mode", json!({"plan": plan}))
+        let plan = owned(plan).unwrap_or_else(|| "(The agent has written no plan.)".to_owned());
+        Self::new(owned(id).unwrap_or_default(), name, "switch_mode", json!({"plan": plan}))
     }
 
     pub fn our_kind(&self) -> Kind {
@@ -110,12 +111,12 @@ impl ToolCall {
     }
 
     pub fn merge(&mut self, news: &mut Value) {
-        self.id = text(&news["toolCallId"]).unwrap_or_default();
-        let title = text(&news["title"]).filter(|_| self.name.is_empty());
-        if let Some(name) = text(&news["name"]).or(title) {
+        self.id = owned(&news["toolCallId"]).unwrap_or_default();
+        let title = owned(&news["title"]).filter(|_| self.name.is_empty());
+        if let Some(name) = owned(&news["name"]).or(title) {
             self.name = name;
         }
-        if let Some(kind) = text(&news["kind"]) {
+        if let Some(kind) = owned(&news["kind"]) {
             self.kind = kind;
         }
         for (field, member) in [(&mut self.input, "rawInput"), (&mut self.meta, "_meta")] {
@@ -124,12 +125,12 @@ impl ToolCall {
             }
         }
         if news["locations"].is_array() {
-            self.locations = items(&news["locations"]).filter_map(|location| text(&location["path"])).collect();
+            self.locations = list(&news["locations"]).iter().filter_map(|location| owned(&location["path"])).collect();
         }
         if news["content"].is_array() {
-            self.texts = items(&news["content"]).filter_map(|block| text(&block["content"]["text"])).collect();
+            self.texts = list(&news["content"]).iter().filter_map(|block| owned(&block["content"]["text"])).collect();
             // A request often has a sentence for its content, where an earlier frame had the change.
-            let diffs: Vec<_> = items(&news["content"]).filter_map(Diff::of).collect();
+            let diffs: Vec<_> = list(&news["content"]).iter().filter_map(Diff::of).collect();
             if !diffs.is_empty() {
                 self.diffs = diffs;
             }
@@ -144,7 +145,7 @@ impl ToolCall {
 
 impl Diff {
     fn of(block: &Value) -> Option<Self> {
-        let (path, new) = (text(&block["path"])?, block["newText"].as_str()?.to_owned());
+        let (path, new) = (owned(&block["path"])?, block["newText"].as_str()?.to_owned());
         Some(Self { path, old: block["oldText"].as_str().map(str::to_owned), new })
     }
 }
@@ -189,7 +190,7 @@ impl<D: Dialect> Acp<D> {
     }
 
     fn absorb(&mut self, news: &mut Value, ours: bool) -> ToolCall {
-        let id = text(&news["toolCallId"]).unwrap_or_default();
+        let id = owned(&news["toolCallId"]).unwrap_or_default();
         let earlier = self.link.tools.remove(&id).filter(|_| !id.is_empty());
         let apart = !ours || self.link.turn.is_none();
         let mut call = earlier.unwrap_or(ToolCall { apart, ..ToolCall::default() });

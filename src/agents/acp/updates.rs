@@ -11,8 +11,8 @@ use super::dialect::Dialect;
 use super::driver::{Acp, Life};
 use super::link::Link;
 use super::offers::Setting;
-use super::{items, text};
 use crate::agents::Outbox;
+use crate::agents::json::{list, owned, word};
 use crate::agents::rpc::take;
 use crate::model::{AgentEvent, Mode, Named, Usage};
 
@@ -28,25 +28,26 @@ impl<D: Dialect> Acp<D> {
 
     pub(super) fn update(&mut self, mut params: Value, out: &mut Outbox) {
         let (ours, update) = (self.link.is_ours(&params), take(&mut params, "update"));
-        match update["sessionUpdate"].as_str().unwrap_or_default() {
+        match word(&update["sessionUpdate"]) {
             // What `session/load` replays comes before `Ready`.
             "tool_call" | "tool_call_update" if self.life == Life::Ready => self.tool_update(update, ours, out),
             _ if !ours => {}
             CHUNK => self.chunk(&update, out),
             "agent_thought_chunk" | "plan" => self.link.accept(None, out),
             "available_commands_update" => {
-                self.link.offers.commands = Some(items(&update["availableCommands"]).filter_map(command).collect());
+                self.link.offers.commands =
+                    Some(list(&update["availableCommands"]).iter().filter_map(command).collect());
                 if self.life == Life::Ready {
                     self.link.announce_commands(out);
                 }
             }
             "current_mode_update" => {
-                self.link.offers.set_current(Setting::Mode, update["currentModeId"].as_str().unwrap_or_default());
+                self.link.offers.set_current(Setting::Mode, word(&update["currentModeId"]));
                 self.mode_reported(out);
             }
             "config_option_update" => {
                 self.link.offers.learn(&update);
-                if items(&update["configOptions"]).any(|option| option["category"] == "mode") {
+                if list(&update["configOptions"]).iter().any(|option| option["category"] == "mode") {
                     self.mode_reported(out);
                 }
             }
@@ -64,7 +65,7 @@ impl<D: Dialect> Acp<D> {
 
     fn chunk(&mut self, update: &Value, out: &mut Outbox) {
         let Some(piece) = update["content"]["text"].as_str() else { return };
-        if let (Some(turn), Some(message)) = (&mut self.link.turn, text(&update["messageId"]))
+        if let (Some(turn), Some(message)) = (&mut self.link.turn, owned(&update["messageId"]))
             && turn.message.as_ref() != Some(&message)
         {
             self.shortcut.forget();
@@ -99,7 +100,7 @@ impl<C> Link<C> {
 
 fn command(listed: &Value) -> Option<Named> {
     let name = listed["name"].as_str()?.trim_start_matches('/').to_owned();
-    Some(Named { name, description: text(&listed["description"]) })
+    Some(Named { name, description: owned(&listed["description"]) })
 }
 
 /// The JSON string in `line` that holds its text, if it is a chunk of this message and no more.

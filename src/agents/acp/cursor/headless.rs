@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Home, NAME, complaint};
 use crate::agents::acp::headless::{self, Reader};
-use crate::agents::acp::{items, text};
+use crate::agents::json::{list, owned};
 use crate::agents::{Launch, Outbox, Start, trouble};
 use crate::model::{AgentEvent, Code, Failure, Headless, Kind, Mode, NativeId, TurnEnd};
 
@@ -47,7 +47,7 @@ impl Reader for Stream {
             "user" => out.emit(AgentEvent::Accepted { native_turn: None }),
             "assistant" => {
                 let message: String =
-                    items(&frame["message"]["content"]).filter_map(|it| it["text"].as_str()).collect();
+                    list(&frame["message"]["content"]).iter().filter_map(|it| it["text"].as_str()).collect();
                 self.complaint = complaint(&message);
                 if self.complaint.is_none() {
                     out.events.extend([AgentEvent::MessageBreak, AgentEvent::Text(message)]);
@@ -59,7 +59,7 @@ impl Reader for Stream {
                 return Some(self.complaint.take().map_or(TurnEnd::Completed(None), TurnEnd::Failed));
             }
             "result" => {
-                let message = text(&frame["result"]).unwrap_or_else(|| "Cursor reported an error".to_owned());
+                let message = owned(&frame["result"]).unwrap_or_else(|| "Cursor reported an error".to_owned());
                 return Some(TurnEnd::Failed(trouble::failure(None, &message)));
             }
             _ => {}
@@ -71,7 +71,7 @@ impl Reader for Stream {
 /// A call is an object with one member that names the tool, such as `shellToolCall`.
 fn tool_call(frame: &Value, out: &mut Outbox) -> Option<()> {
     let (member, call) = frame["tool_call"].as_object()?.iter().find(|(_, call)| call.is_object())?;
-    let (id, tool) = (text(&frame["call_id"])?, member.trim_end_matches("ToolCall"));
+    let (id, tool) = (owned(&frame["call_id"])?, member.trim_end_matches("ToolCall"));
     let kind = match tool {
         "shell" => Kind::Shell,
         "read" | "ls" | "glob" | "grep" => Kind::Read,

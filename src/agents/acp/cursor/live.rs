@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::complaint;
 use crate::agents::Outbox;
+use crate::agents::acp::action;
 use crate::agents::acp::dialect::{Dialect, Response};
 use crate::agents::acp::link::{Link, Purpose};
 use crate::agents::acp::offers::Setting;
 use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::{action, items, text};
+use crate::agents::json::{list, owned};
 use crate::model::{Ask, Capabilities, Capability, Mode, Question, TurnEnd, Verdict};
 
 #[derive(Default)]
@@ -61,7 +62,7 @@ impl Dialect for Live {
         if call.input == json!({}) {
             call.input = Value::Null;
         }
-        if let (Some(server), Some(tool)) = (text(&call.input["providerIdentifier"]), text(&call.input["toolName"])) {
+        if let (Some(server), Some(tool)) = (owned(&call.input["providerIdentifier"]), owned(&call.input["toolName"])) {
             call.mcp = Some(format!("{server}/{tool}"));
         }
         true
@@ -74,7 +75,8 @@ impl Dialect for Live {
     fn request(&mut self, id: Value, method: &str, params: Value, link: &mut Link<()>, out: &mut Outbox) {
         match method {
             "cursor/ask_question" => {
-                let questions = items(&params["questions"]).map(|asked| question(asked, &params["title"])).collect();
+                let questions =
+                    list(&params["questions"]).iter().map(|asked| question(asked, &params["title"])).collect();
                 link.ask(id, Ask::Questions(questions), true, move |verdict| answers(&params, verdict), out);
             }
             "cursor/create_plan" => {
@@ -106,9 +108,9 @@ fn leave_plan_mode(link: &mut Link<()>, out: &mut Outbox) {
 
 fn question(asked: &Value, title: &Value) -> Question {
     Question {
-        topic: text(title),
-        question: text(&asked["prompt"]).unwrap_or_default(),
-        options: items(&asked["options"]).filter_map(|option| text(&option["label"])).collect(),
+        topic: owned(title),
+        question: owned(&asked["prompt"]).unwrap_or_default(),
+        options: list(&asked["options"]).iter().filter_map(|option| owned(&option["label"])).collect(),
         multiple: asked["allowMultiple"] == true,
         free_text: false,
     }
@@ -116,12 +118,12 @@ fn question(asked: &Value, title: &Value) -> Question {
 
 fn answers(params: &Value, verdict: Option<Verdict>) -> Value {
     let answer = |(asked, labels): (&Value, Vec<String>)| {
-        let chosen = labels.iter().filter_map(|label| items(&asked["options"]).find(|it| it["label"] == **label));
+        let chosen = labels.iter().filter_map(|label| list(&asked["options"]).iter().find(|it| it["label"] == **label));
         json!({"questionId": asked["id"], "selectedOptionIds": chosen.map(|it| it["id"].clone()).collect::<Value>()})
     };
     let outcome = match verdict {
         Some(Verdict::Answer { answers }) => {
-            let answers: Value = items(&params["questions"]).zip(answers).map(answer).collect();
+            let answers: Value = list(&params["questions"]).iter().zip(answers).map(answer).collect();
             json!({"outcome": "answered", "answers": answers})
         }
         Some(_) => json!({"outcome": "skipped"}),

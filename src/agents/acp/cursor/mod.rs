@@ -6,7 +6,7 @@ mod live;
 use std::path::{Path, PathBuf};
 
 use super::shelf::{self, Shelf};
-use super::text;
+use crate::agents::json::owned;
 use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor, trouble};
 use crate::model::{Code, Failure, Headless, NativeId, Timestamp};
 use crate::os::process;
@@ -91,8 +91,8 @@ impl Stored {
         let meta = shelf::read_json(&self.folder.join("meta.json")).unwrap_or_default();
         Some(NativeConversation {
             native_id,
-            cwd: text(&meta["cwd"]).map(PathBuf::from),
-            title: text(&meta["title"]),
+            cwd: owned(&meta["cwd"]).map(PathBuf::from),
+            title: owned(&meta["title"]),
             updated_at: changed.map(|time| Timestamp::from(time).utc()),
             headless_only: self.is_chat,
         })

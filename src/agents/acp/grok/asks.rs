@@ -2,19 +2,20 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::agents::acp::action;
 use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::{action, items, text};
+use crate::agents::json::{list, owned};
 use crate::model::{Ask, Question, Verdict};
 
 pub fn questions(params: &Value) -> Vec<Question> {
     let question = |asked: &Value| Question {
-        topic: text(&asked["header"]),
-        question: text(&asked["question"]).unwrap_or_default(),
-        options: items(&asked["options"]).filter_map(|option| text(&option["label"])).collect(),
+        topic: owned(&asked["header"]),
+        question: owned(&asked["question"]).unwrap_or_default(),
+        options: list(&asked["options"]).iter().filter_map(|option| owned(&option["label"])).collect(),
         multiple: asked["multiSelect"] == true,
         free_text: true,
     };
-    items(&params["questions"]).map(question).collect()
+    list(&params["questions"]).iter().map(question).collect()
 }
 
 /// Free text is the choice `Other`, with the text as its note.

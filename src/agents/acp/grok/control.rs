@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::agents::acp::dialect::Response;
 use crate::agents::acp::link::Link;
 use crate::agents::acp::turn::failure;
-use crate::agents::acp::{items, text};
+use crate::agents::json::{list, owned};
 use crate::model::{
     Code, Control, ControlId, ControlReply, Failure, Inspection, McpState, McpStatus, Restored, Task, TaskKind, Topic,
 };
@@ -63,11 +63,18 @@ pub fn reply(errand: Errand, response: Response, link: &Link<Call>) -> Result<Co
         Errand::Mcp => {
             // It leaves out a server whose program would not start.
             let unlisted = if result["sessionMcpResolved"] == true { McpState::Failed } else { McpState::Pending };
-            Inspection::Mcp(link.mcp_status(items(&result["servers"]).filter_map(server).collect(), Some(unlisted)))
+            Inspection::Mcp(
+                link.mcp_status(list(&result["servers"]).iter().filter_map(server).collect(), Some(unlisted)),
+            )
         }
         Errand::Account => {
-            let method = text(&result["methodId"]);
-            Inspection::Account { logged_in: Some(method.is_some()), method, email: text(&result["email"]), plan: None }
+            let method = owned(&result["methodId"]);
+            Inspection::Account {
+                logged_in: Some(method.is_some()),
+                method,
+                email: owned(&result["email"]),
+                plan: None,
+            }
         }
         Errand::Context => {
             let context = &result["context"];
@@ -86,13 +93,13 @@ fn server(listed: &Value) -> Option<McpStatus> {
         Some(_) => Some(McpState::Failed),
         None => None,
     };
-    let tools = items(&session["tools"]).filter_map(|tool| text(&tool["name"])).collect();
-    Some(McpStatus { name: text(&listed["name"])?, status, tools, error: None })
+    let tools = list(&session["tools"]).iter().filter_map(|tool| owned(&tool["name"])).collect();
+    Some(McpStatus { name: owned(&listed["name"])?, status, tools, error: None })
 }
 
 fn rewound(result: &Value, files: bool, conversation: bool, dry_run: bool) -> Result<ControlReply, Failure> {
-    let conflicts = items(&result["conflicts"]).filter_map(|conflict| text(&conflict["path"]));
-    let listed = |member| items(&result[member]).filter_map(text);
+    let conflicts = list(&result["conflicts"]).iter().filter_map(|conflict| owned(&conflict["path"]));
+    let listed = |member| list(&result[member]).iter().filter_map(owned);
     let paths: Vec<_> =
         if dry_run { listed("clean_files").chain(conflicts).collect() } else { listed("reverted_files").collect() };
     // A dry run is never a `success`, and has an error for files that were changed since, which a rewind overwrites.

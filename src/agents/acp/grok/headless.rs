@@ -9,6 +9,7 @@ use super::{LONG_PROMPT, NAME, REFUSAL, Stored, complete, shield};
 use crate::agents::acp::headless::{self, Reader};
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::acp::turn;
+use crate::agents::json::word;
 use crate::agents::{Launch, Outbox, Start, trouble};
 use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd, Usage};
 
@@ -108,7 +109,7 @@ impl Stream {
     }
 
     fn ending(&self, frame: &Value) -> TurnEnd {
-        match frame["stopReason"].as_str().unwrap_or_default() {
+        match word(&frame["stopReason"]) {
             "cancelled" if self.denied => {
                 let failure = Failure::new(Code::Denied, "Grok gave up the turn at a tool that needs approval");
                 TurnEnd::Failed(failure.with_hint("Wake it without --headless, or with --on-approval allow"))

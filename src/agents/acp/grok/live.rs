@@ -15,7 +15,8 @@ use crate::agents::acp::dialect::{Dialect, Response};
 use crate::agents::acp::link::{Link, Purpose};
 use crate::agents::acp::permission::Permission;
 use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::{items, text, turn};
+use crate::agents::acp::turn;
+use crate::agents::json::{list, owned, word};
 use crate::agents::{Outbox, trouble};
 use crate::model::{
     AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, ControlReply, Message, NativeId, Task,
@@ -170,7 +171,7 @@ impl Dialect for Live {
     fn notification(&mut self, method: &str, params: &Value, link: &mut Link<Call>, out: &mut Outbox) {
         match method {
             _ if link.session.is_empty() || !link.is_ours(params) => {}
-            "_x.ai/queue/changed" => self.queue_changed(text(&params["runningPromptId"]), link, out),
+            "_x.ai/queue/changed" => self.queue_changed(owned(&params["runningPromptId"]), link, out),
             "_x.ai/session_notification" | "session/update" => self.news(&params["update"], link, out),
             _ => {}
         }
@@ -230,7 +231,7 @@ impl Live {
     }
 
     fn news(&mut self, update: &Value, link: &mut Link<Call>, out: &mut Outbox) {
-        match update["sessionUpdate"].as_str().unwrap_or_default() {
+        match word(&update["sessionUpdate"]) {
             "user_message_chunk" if self.running.as_ref() == Some(&self.prompt.id) => {
                 link.accept(update["_meta"]["promptIndex"].as_u64().map(|index| index.to_string()), out);
             }
@@ -256,7 +257,7 @@ impl Live {
             }
             "background_tasks" => {
                 self.tasks.retain(|task| task.kind == TaskKind::Agent);
-                let running = items(&update["tasks"]).filter(|task| task["status"] == "running");
+                let running = list(&update["tasks"]).iter().filter(|task| task["status"] == "running");
                 self.tasks.extend(running.filter_map(|it| task(&it["task_id"], TaskKind::Shell, it)));
                 out.emit(AgentEvent::Tasks(self.tasks.clone()));
             }
@@ -278,7 +279,7 @@ impl Live {
         }
         self.count(&update["usage"], out);
         if is_the_last && !self.prompt.unanswered {
-            let end = match (update["stop_reason"].as_str().unwrap_or("end_turn"), text(&update["agent_result"])) {
+            let end = match (update["stop_reason"].as_str().unwrap_or("end_turn"), owned(&update["agent_result"])) {
                 (reason @ ("error" | "rate_limit"), cause) => {
                     TurnEnd::Failed(trouble::failure(None, &format!("{reason}: {}", cause.unwrap_or_default())))
                 }
@@ -320,6 +321,6 @@ impl Live {
 }
 
 fn task(id: &Value, kind: TaskKind, about: &Value) -> Option<Task> {
-    let description = text(&about["description"]).or_else(|| text(&about["command"])).unwrap_or_default();
-    Some(Task { id: text(id)?, kind, description: redact::text(&description).into_owned() })
+    let description = owned(&about["description"]).or_else(|| owned(&about["command"])).unwrap_or_default();
+    Some(Task { id: owned(id)?, kind, description: redact::text(&description).into_owned() })
 }

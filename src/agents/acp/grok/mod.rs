@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::shelf::{self, Shelf};
-use super::text;
 use super::tools::ToolCall;
+use crate::agents::json::{owned, word};
 use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
 use crate::model::{Code, Failure, Headless, NativeId, Opening, Timestamp};
 use crate::os::process;
@@ -110,8 +110,8 @@ impl Stored {
         let updated = summary["updated_at"].as_str().and_then(|time| humantime::parse_rfc3339_weak(time).ok());
         NativeConversation {
             native_id,
-            cwd: text(&summary["info"]["cwd"]).map(PathBuf::from),
-            title: text(&summary["generated_title"]).or_else(|| text(&summary["session_summary"])),
+            cwd: owned(&summary["info"]["cwd"]).map(PathBuf::from),
+            title: owned(&summary["generated_title"]).or_else(|| owned(&summary["session_summary"])),
             updated_at: updated.map(|time| Timestamp::from(time).utc()),
             headless_only: false,
         }
@@ -136,11 +136,11 @@ fn shield(text: &str) -> &'static str {
 /// A call's kind comes late, and its MCP tools all go through one tool of its own.
 fn complete(call: &mut ToolCall) {
     let tool = &call.meta["x.ai/tool"];
-    if let Some(name) = text(&tool["name"]) {
+    if let Some(name) = owned(&tool["name"]) {
         call.name = name;
     }
     if call.kind.is_empty() {
-        let kind = tool["kind"].as_str().unwrap_or_default();
+        let kind = word(&tool["kind"]);
         call.kind = match kind {
             "write" => "edit",
             "list" => "read",

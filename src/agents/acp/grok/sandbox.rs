@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Stored, sessions};
-use crate::agents::acp::text;
+use crate::agents::json::owned;
 use crate::agents::{Outbox, Start};
 use crate::model::{Code, Failure, Sandbox};
 
@@ -66,7 +66,7 @@ impl Confinement {
 
 impl Stored {
     pub(super) fn profile(&self) -> Option<String> {
-        text(&self.summary["sandbox_profile"])
+        owned(&self.summary["sandbox_profile"])
     }
 }
 

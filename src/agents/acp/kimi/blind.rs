@@ -10,7 +10,7 @@ use super::{journal_of, kind_of};
 use crate::agents::Outbox;
 use crate::agents::acp::link::Link;
 use crate::agents::acp::permission::Permission;
-use crate::agents::acp::text;
+use crate::agents::json::{owned, word};
 
 /// The start of the one sentence that a request has for its content.
 pub const SENTENCE: &str = "Requesting approval to ";
@@ -43,8 +43,8 @@ impl Blind {
 
     /// Takes in a record of any agent's journal. They may come more than once, but in order.
     pub fn note(&mut self, record: &Value) {
-        let subagent = || text(&record["subagentId"]).filter(|id| !id.contains(['/', '.']));
-        match record["type"].as_str().unwrap_or_default() {
+        let subagent = || owned(&record["subagentId"]).filter(|id| !id.contains(['/', '.']));
+        match word(&record["type"]) {
             kind @ ("interaction.request" | "interaction.resolved") => {
                 self.open.retain(|open| open["id"] != record["id"]);
                 self.open.extend((kind == "interaction.request").then(|| record["request"].clone()));
@@ -63,7 +63,7 @@ impl Blind {
         for mut permission in std::mem::take(&mut self.held) {
             let call = &mut permission.call;
             let mut fitting = self.open.iter().filter(|open| {
-                let [id, action] = ["toolCallId", "action"].map(|member| open[member].as_str().unwrap_or_default());
+                let [id, action] = ["toolCallId", "action"].map(|member| word(&open[member]));
                 call.id == format!("{}:{id}", open["turnId"]) && call.texts.contains(&format!("{SENTENCE}{action}"))
             });
             match (fitting.next(), fitting.next()) {
@@ -85,7 +85,7 @@ impl Blind {
 
 /// A call's input, from how Kimi would display it.
 fn input(display: &Value) -> Value {
-    match (display["kind"].as_str().unwrap_or_default(), display["operation"].as_str().unwrap_or_default()) {
+    match (word(&display["kind"]), word(&display["operation"])) {
         ("command", _) => json!({"command": display["command"], "cwd": display["cwd"]}),
         ("file_io", "write") => json!({"path": display["path"], "content": display["content"]}),
         ("file_io", "edit") | ("diff", _) => {

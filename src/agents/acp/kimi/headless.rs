@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{NAME, STATE, journal_of, kind_of, sessions, shield};
 use crate::agents::acp::headless::{self, Reader};
 use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::{items, text};
+use crate::agents::json::{list, owned};
 use crate::agents::{Launch, Outbox, Start};
 use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd};
 
@@ -60,11 +60,11 @@ impl Reader for Stream {
             "assistant" => {
                 self.spoke = true;
                 out.emit(AgentEvent::MessageBreak);
-                out.events.extend(text(&frame["content"]).map(AgentEvent::Text));
-                out.events.extend(items(&frame["tool_calls"]).filter_map(started));
+                out.events.extend(owned(&frame["content"]).map(AgentEvent::Text));
+                out.events.extend(list(&frame["tool_calls"]).iter().filter_map(started));
             }
             "tool" => {
-                let (id, output) = (text(&frame["tool_call_id"])?, text(&frame["content"]).unwrap_or_default());
+                let (id, output) = (owned(&frame["tool_call_id"])?, owned(&frame["content"]).unwrap_or_default());
                 out.emit(AgentEvent::ToolEnded { id, ok: frame["is_error"] != true, output });
             }
             // Its last line, which a turn that failed does not get to.
@@ -80,5 +80,5 @@ impl Reader for Stream {
 fn started(call: &Value) -> Option<AgentEvent> {
     let name = call["function"]["name"].as_str()?;
     let input = serde_json::from_str(call["function"]["arguments"].as_str()?).unwrap_or_default();
-    Some(ToolCall::new(text(&call["id"])?, name, kind_of(name), input).started())
+    Some(ToolCall::new(owned(&call["id"])?, name, kind_of(name), input).started())
 }

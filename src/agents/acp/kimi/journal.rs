@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::journal_of;
 use crate::agents::Outbox;
-use crate::agents::acp::text;
+use crate::agents::json::owned;
 
 const FIRST_WINDOW: u64 = 32 << 10;
 /// Room for the largest prompt with its images, which the journal holds three times.
@@ -54,7 +54,7 @@ impl Journal {
             Self::OutOfReach => return Some(Vec::new()),
             Self::Sought { .. } => {
                 let entry = records(&tail).filter(|entry| entry["sessionId"] == session).last();
-                let Some(folder) = entry.and_then(|entry| text(&entry["sessionDir"])) else {
+                let Some(folder) = entry.and_then(|entry| owned(&entry["sessionDir"])) else {
                     out.log("Kimi's journal is out of reach, so failures and its own turns may go unseen");
                     *self = Self::OutOfReach;
                     return Some(Vec::new());

@@ -14,8 +14,8 @@ use super::{journal_of, kind_of};
 use crate::agents::acp::dialect::{Dialect, Response};
 use crate::agents::acp::link::{Link, Purpose};
 use crate::agents::acp::permission::Permission;
-use crate::agents::acp::text;
 use crate::agents::acp::tools::ToolCall;
+use crate::agents::json::owned;
 use crate::agents::{Outbox, trouble};
 use crate::model::{
     AgentEvent, Capabilities, Capability, Code, Control, ControlId, ControlReply, Failure, Inspection, Message, Mode,
@@ -163,7 +163,7 @@ impl Dialect for Live {
 
     fn notification(&mut self, _method: &str, params: &Value, link: &mut Link<Call>, out: &mut Outbox) {
         let update = &params["update"];
-        let Some(id) = text(&update["toolCallId"]) else { return };
+        let Some(id) = owned(&update["toolCallId"]) else { return };
         self.hear();
         // The journal is not watched while a request waits, and the end of its call says that the turn goes on.
         if matches!(update["status"].as_str(), Some("completed" | "failed")) {

@@ -12,7 +12,7 @@ mod runs;
 use std::path::{Path, PathBuf};
 
 use super::shelf::{self, Shelf};
-use super::text;
+use crate::agents::json::owned;
 use crate::agents::{Environment, Launch, NativeConversation, Start, Vendor};
 use crate::model::{Failure, Headless, NativeId, Timestamp};
 
@@ -56,8 +56,8 @@ fn describe(native_id: NativeId, folder: &Path) -> Option<NativeConversation> {
     let state = shelf::read_json(&folder.join(STATE))?;
     Some(NativeConversation {
         native_id,
-        cwd: text(&state["cwd"]).or_else(|| text(&state["workDir"])).map(PathBuf::from),
-        title: text(&state["title"]),
+        cwd: owned(&state["cwd"]).or_else(|| owned(&state["workDir"])).map(PathBuf::from),
+        title: owned(&state["title"]),
         updated_at: state["updatedAt"].as_u64().map(|millis| Timestamp(millis).utc()),
         headless_only: false,
     })

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::kind_of;
 use crate::agents::acp::link::Link;
-use crate::agents::acp::text;
 use crate::agents::acp::tools::ToolCall;
+use crate::agents::json::{owned, word};
 use crate::agents::{Outbox, trouble};
 use crate::model::{AgentEvent, Code, Failure, Task, TaskKind, TurnEnd, Usage, redact};
 
@@ -46,7 +46,7 @@ pub struct Prompt {
 
 impl Runs {
     pub fn note<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
-        match record["type"].as_str().unwrap_or_default() {
+        match word(&record["type"]) {
             "turn.prompt" => self.begin(record, link, out),
             "turn.ended" => match (self.running.take(), &mut self.prompt) {
                 (Some(Whose::Ours), Some(prompt)) if prompt.begun => {
@@ -67,7 +67,7 @@ impl Runs {
                 let Some(retold) = self.prompt.as_mut().and_then(|prompt| prompt.retold.as_mut()) else { return };
                 match &record["event"] {
                     event if event["type"] == "step.begin" => retold.clear(),
-                    event => retold.push_str(event["part"]["text"].as_str().unwrap_or_default()),
+                    event => retold.push_str(word(&event["part"]["text"])),
                 }
             }
             "turn.step.retrying" if self.is_current(link) => self.retrying(record, link, out),
@@ -129,7 +129,7 @@ impl Runs {
 
 fn ending<C>(record: &Value, link: &Link<C>) -> TurnEnd {
     let error = &record["error"];
-    match (record["reason"].as_str().unwrap_or_default(), text(&error["message"])) {
+    match (word(&record["reason"]), owned(&error["message"])) {
         ("completed", _) => TurnEnd::Completed(None),
         ("cancelled", _) => link.stopped("cancelled"),
         (_, Some(message)) => {
@@ -141,19 +141,17 @@ fn ending<C>(record: &Value, link: &Link<C>) -> TurnEnd {
 }
 
 fn relay(event: &Value, out: &mut Outbox) {
-    let id = text(&event["toolCallId"]).unwrap_or_default();
-    match event["type"].as_str().unwrap_or_default() {
+    let id = owned(&event["toolCallId"]).unwrap_or_default();
+    match word(&event["type"]) {
         "step.begin" => out.emit(AgentEvent::MessageBreak),
-        "content.part" if event["part"]["type"] == "text" => {
-            out.text(event["part"]["text"].as_str().unwrap_or_default())
-        }
+        "content.part" if event["part"]["type"] == "text" => out.text(word(&event["part"]["text"])),
         "tool.call" => {
-            let name = event["name"].as_str().unwrap_or_default();
+            let name = word(&event["name"]);
             out.emit(ToolCall::new(id, name, kind_of(name), event["args"].clone()).started());
         }
         "tool.result" => {
             let result = &event["result"];
-            let output = text(&result["output"]).unwrap_or_default();
+            let output = owned(&result["output"]).unwrap_or_default();
             out.emit(AgentEvent::ToolEnded { id, ok: result["isError"] != true, output });
         }
         _ => {}
@@ -176,6 +174,6 @@ fn task(info: &Value) -> Option<Task> {
         Some("agent") => TaskKind::Agent,
         _ => TaskKind::Other,
     };
-    let description = redact::text(info["description"].as_str().unwrap_or_default()).into_owned();
-    Some(Task { id: text(&info["taskId"])?, kind, description })
+    let description = redact::text(word(&info["description"])).into_owned();
+    Some(Task { id: owned(&info["taskId"])?, kind, description })
 }
