@@ -7,6 +7,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::Vendor;
+use crate::rig::{Rig, mentions};
 use crate::support::{Call, Running, World, eventually};
 
 pub struct Grok;
@@ -42,6 +43,7 @@ impl Vendor for Grok {
             cli.auto_update = false
             ui.permission_mode = "always-approve"
             permission.ask = ["Bash(touch *)"]
+            permission.deny = ["Bash(shred *)"]
             # It adds this by itself at its first start.
             marketplace.default_skills_installs_purged = true
             [features]
@@ -84,4 +86,52 @@ impl Vendor for Grok {
         }
         Some(client)
     }
+}
+
+#[test]
+fn instructions_outlast_a_change_of_model_and_a_resume() {
+    let rig = &Rig::new(&Grok);
+    rig.start("--model two --instructions 'Speak like a PIRATE'");
+    for (line, model) in [("status s", "lab-two"), ("close s --keep", "lab-two"), ("set s --model one", "lab-one")] {
+        rig.ok(line);
+        rig.send("hello").ok();
+        let request = rig.last_request();
+        assert_eq!(request["system"].as_str().unwrap().matches("PIRATE").count(), 1, "after {line}");
+        assert_eq!(request["model"], model);
+    }
+    rig.ok("prompt s --instructions '' hello");
+    assert!(!mentions(&rig.last_request(), "PIRATE"));
+}
+
+#[test]
+fn an_adopted_conversation_keeps_its_sandbox() {
+    let rig = &Rig::new(&Grok);
+    let confined = rig.start("--sandbox read-only");
+    rig.send("hello").ok();
+    rig.ok("rm s --force");
+    rig.ok(format!("resume s --provider grok --native-id {} --on-approval allow", confined.str("native_id")));
+    assert!(rig.answer("[[run touch escaped]]").contains("Permission denied") && !rig.path("escaped").exists());
+}
+
+#[test]
+fn a_long_prompt_reaches_the_model_whole_by_both_routes() {
+    let rig = &Rig::new(&Grok);
+    let long = "word ".repeat(40_000) + "end";
+    rig.write("long.txt", &long);
+    rig.start("");
+    for route in ["", "--headless"] {
+        rig.ok(format!("wake s {route} --file long.txt"));
+        rig.ok("wait s");
+        assert!(mentions(rig.last_request()["user_texts"].as_array().unwrap().last().unwrap(), &long), "{route}");
+    }
+}
+
+#[test]
+fn what_it_refuses_by_itself_is_listed_as_denied() {
+    let rig = &Rig::new(&Grok);
+    rig.start("");
+    let denied = |command: &str| json!({"denied": [{"by": "agent", "kind": "shell", "preview": command}]});
+    rig.send("[[run shred x]]").ok().has(denied("shred x"));
+    rig.ok("wake s --headless '[[run touch x]]'");
+    rig.run("wait s").fails(1, "denied").has(denied("touch x"));
 }
