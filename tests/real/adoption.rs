@@ -56,10 +56,15 @@ pub fn a_held_conversation_is_refused(rig: &Rig) {
 }
 
 pub fn a_headless_turn_is_supervised(rig: &Rig) {
-    rig.start("");
-    rig.send("[[say first]]").ok();
-    rig.sleep();
-    let wake = |flags: &str, text: &str| format!("wake s --headless {flags} {}", quote(text));
+    let mut origin = String::new();
+    if rig.vendor.headless_has_tools_after_live() {
+        rig.start("");
+        rig.send("[[say first]]").ok();
+        rig.sleep();
+    } else {
+        origin = adopting(rig, &rig.vendor.begin(rig, "[[say first]]"));
+    }
+    let wake = |flags: &str, text: &str| format!("wake s --headless {origin} {flags} {}", quote(text));
     if !rig.claims("headless", wake("", "hello")) {
         return;
     }

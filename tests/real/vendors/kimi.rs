@@ -86,6 +86,10 @@ impl Vendor for Kimi {
         true
     }
 
+    fn headless_has_tools_after_live(&self) -> bool {
+        false
+    }
+
     fn headless_flags(&self) -> &'static str {
         "--on-approval allow"
     }

@@ -80,6 +80,11 @@ pub trait Vendor: Sync {
         true
     }
 
+    /// Whether its headless command can still run commands in a conversation that a live agent has opened.
+    fn headless_has_tools_after_live(&self) -> bool {
+        true
+    }
+
     /// Flags without which `wake --headless` is refused.
     fn headless_flags(&self) -> &'static str {
         ""

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::Value;
 
-use super::{NAME, STATE, journal_of, kind_of, sessions, shield};
+use super::{NAME, STATE, journal_of, kind_of, retry, sessions, shield};
 use crate::agents::acp::headless::{self, Reader};
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::{list, owned};
@@ -66,6 +66,11 @@ impl Reader for Stream {
             "tool" => {
                 let (id, output) = (owned(&frame["tool_call_id"])?, owned(&frame["content"]).unwrap_or_default());
                 out.emit(AgentEvent::ToolEnded { id, ok: frame["is_error"] != true, output });
+            }
+            "meta" if frame["type"] == "turn.step.retrying" => {
+                out.emit(AgentEvent::Accepted { native_turn: None });
+                let hopeless = retry(["failed_attempt", "status_code", "error_message"].map(|it| &frame[it]), out);
+                out.events.extend(hopeless.map(AgentEvent::Failed));
             }
             // Its last line, which a turn that failed does not get to.
             "meta" if frame["type"] == "session.resume_hint" && self.spoke => {

@@ -11,15 +11,19 @@ mod runs;
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::shelf::{self, Shelf};
 use crate::agents::json::owned;
-use crate::agents::{Environment, Launch, NativeConversation, Start, Vendor};
-use crate::model::{Failure, Headless, NativeId, Timestamp};
+use crate::agents::{Environment, Launch, NativeConversation, Outbox, Start, Vendor, trouble};
+use crate::model::{AgentEvent, Code, Failure, Headless, NativeId, Timestamp};
 
 pub const HOME_VARIABLE: &str = "KIMI_CODE_HOME";
 
 const NAME: &str = "Kimi";
 const STATE: &str = "state.json";
+/// Kimi would go on trying at a rate limit for minutes.
+const MOST_TRIES: u64 = 3;
 
 pub struct Kimi;
 
@@ -71,6 +75,13 @@ fn journal_of(folder: &Path, agent: &str) -> PathBuf {
 /// It takes any `/word` for a command, known or not, unless a space comes first.
 fn shield(text: &str) -> &'static str {
     if text.starts_with('/') { " " } else { "" }
+}
+
+/// Reports that a model request is to be tried again. The failure is returned if it is time to give up.
+fn retry([attempt, status, message]: [&Value; 3], out: &mut Outbox) -> Option<Failure> {
+    let failure = trouble::failure(status.as_u64(), message.as_str().unwrap_or("the model request failed"));
+    out.emit(AgentEvent::Notice(format!("Kimi is retrying: {failure}")));
+    (failure.code == Code::RateLimited && *attempt == MOST_TRIES).then_some(failure)
 }
 
 /// A tool's kind in ACP's words. Requests and the journal give only its name.

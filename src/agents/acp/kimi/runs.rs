@@ -5,15 +5,12 @@
 
 use serde_json::Value;
 
-use super::kind_of;
+use super::{kind_of, retry};
 use crate::agents::acp::link::Link;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::{owned, word};
 use crate::agents::{Outbox, trouble};
-use crate::model::{AgentEvent, Code, Failure, Task, TaskKind, TurnEnd, Usage, redact};
-
-/// Kimi would go on trying at a rate limit for minutes, and say nothing.
-const MOST_TRIES: u64 = 3;
+use crate::model::{AgentEvent, Failure, Task, TaskKind, TurnEnd, Usage, redact};
 
 #[derive(Default)]
 pub struct Runs {
@@ -99,15 +96,13 @@ impl Runs {
     }
 
     fn retrying<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
-        let cause = record["errorMessage"].as_str().unwrap_or("the model request failed");
-        let failure = trouble::failure(record["statusCode"].as_u64(), cause);
-        out.emit(AgentEvent::Notice(format!("Kimi is retrying: {failure}")));
+        let hopeless = retry(["failedAttempt", "statusCode", "errorMessage"].map(|member| &record[member]), out);
         let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.on_wire.is_none() || prompt.heard) else {
             return;
         };
         prompt.retold = Some(String::new());
-        if failure.code == Code::RateLimited && record["failedAttempt"].as_u64() == Some(MOST_TRIES) {
-            prompt.given_up = Some(failure);
+        if hopeless.is_some() {
+            prompt.given_up = hopeless;
             link.notify("session/cancel", out);
         }
     }
