@@ -12,6 +12,7 @@ mod clocks;
 mod damage;
 mod deaths;
 mod environment;
+mod formats;
 mod full_disk;
 mod limits;
 mod privacy;

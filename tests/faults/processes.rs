@@ -126,3 +126,15 @@ fn after_a_reboot_a_recorded_pid_signals_nobody() {
         assert_eq!(is_alive(stranger.pid()), survives);
     }
 }
+
+#[test]
+fn the_next_sidecar_ends_a_notify_command_that_a_killed_one_left() {
+    let world = World::new();
+    world.write("hook", "test -e hook.pid || { echo $$ >hook.pid; exec sleep 600; }");
+    world.launch("a", "--notify 'sh hook'");
+    Phase::WaitingApproval.enter(&world);
+    let hook = await_pid(&world.path("hook.pid"));
+    kill(sidecar(&world));
+    world.run("wait a").fails(6, "lost");
+    assert_gone(&[hook]);
+}

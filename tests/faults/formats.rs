@@ -1,0 +1,96 @@
+//! State folders of other releases. `format-1/` was written by the binary and is never to be changed: every later
+//! release must open it. Its session `plain` was killed in turn 9, and starts the scripted agent as `$LAB`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::session::{launched, stored, tree};
+use crate::support::{World, json_lines, lab};
+
+fn format_1() -> World {
+    let mut world = World::new();
+    world.set_env("LAB", lab());
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/faults/format-1");
+    for (from, to) in [("sessions", world.state().join("sessions")), ("conversations", world.home().join(".lab-acp"))] {
+        let from = fixture.join(from);
+        for (file, bytes) in contents(&from) {
+            world.write(to.join(file.strip_prefix(&from).unwrap()), bytes);
+        }
+    }
+    world
+}
+
+fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    let mut files: Vec<_> =
+        tree(folder).into_iter().filter_map(|file| Some((file.clone(), fs::read(file).ok()?))).collect();
+    files.sort();
+    files
+}
+
+#[test]
+fn every_record_of_format_1_is_read() {
+    let world = format_1();
+    for name in ["copy", "native", "plain"] {
+        let written = json_lines(&world.state().join("sessions").join(name).join("journal.jsonl"));
+        let read = world.call(format!("events {name}")).lines();
+        let [written, read] = [written, read].map(|all| all.iter().map(|it| it["type"].clone()).collect::<Vec<_>>());
+        assert_eq!(read, written);
+        assert_eq!(world.ok(format!("status {name}")).get("warnings"), None);
+    }
+    let settings = json!({"model": "two", "effort": "high", "allow": ["shell:echo *"], "title": "Example"});
+    world.ok("list").has(json!({"sessions": [
+        {"session": "copy", "state": "closed"},
+        {"session": "native", "state": "closed", "provider": "claude", "cwd": "/tmp/example/project"},
+        {"session": "plain", "state": "asleep", "queued": 1, "settings": settings},
+    ]}));
+    for (turn, expected) in [
+        ("plain:1", json!({"ok": true, "text": "one", "key": "one", "usage": {"input_tokens": 100, "cost_usd": 0.25}})),
+        ("plain:2", json!({"status": "failed", "error": {"code": "rate_limited"}})),
+        ("plain:3", json!({"ok": true, "text": "allowed"})),
+        ("plain:4", json!({"error": {"code": "denied"}, "denied": [{"kind": "edit", "reason": "not now"}]})),
+        ("plain:5", json!({"ok": true, "text": r#"{"color":"Blue"}"#})),
+        ("plain:6", json!({"status": "cancelled", "delivery": "accepted", "text": "half"})),
+        ("plain:7", json!({"status": "cancelled", "delivery": "not_dispatched"})),
+        ("plain:8", json!({"ok": true, "output": {"done": true}})),
+        ("native:2", json!({"ok": true, "text": "guided"})),
+        ("native:5", json!({"ok": true, "origin": "agent"})),
+        ("native:7", json!({"ok": true, "route": "headless", "denied": [{"by": "agent"}]})),
+    ] {
+        world.run(format!("wait {turn}")).has(expected);
+    }
+    assert_eq!(world.ok("inspect native history")["history"][2]["rewound"], true);
+}
+
+#[test]
+fn a_session_of_format_1_keeps_its_keys_its_queue_and_its_conversation() {
+    let world = format_1();
+    world.run("prompt plain '[[fail 429]]' --key two").fails(1, "rate_limited").has(json!({"replayed": true}));
+    world.run("prompt plain other --key one").fails(4, "key_reused");
+    world.ok("cancel plain --all --key stop").has(json!({"turn": 6, "dropped": [7], "replayed": true}));
+    let events = world.call("events plain --turn 3").lines();
+    let request = events.iter().find_map(|event| event["request"]["id"].as_str()).unwrap();
+    world.ok(format!("approve plain {request} --key approval")).has(json!({"turn": 3, "replayed": true}));
+    world.run(format!("approve plain {request} --deny")).fails(4, "request_decided");
+
+    world.run("wait plain:9").fails(6, "lost").has(json!({"delivery": "accepted"}));
+    world.ok("wait plain:10").has(json!({"text": "[Message from cron]\nstill queued", "context": "resumed"}));
+    assert!(world.prompt("plain", "[[recall]]").ok().str("text").starts_with("[[say first]] | "));
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let world = launched("");
+    world.ok("close a --keep");
+    let journal = fs::read_to_string(stored(&world, "journal.jsonl")).unwrap();
+    let newer =
+        journal.replacen(r#"{"format":1,"#, r#"{"format":2,"#, 1) + "what this release would take for a torn line";
+    fs::write(stored(&world, "journal.jsonl"), newer).unwrap();
+    let before = contents(&world.state());
+    for line in ["status a", "prompt a hello", "resume a", "launch a", "cancel a", "close a", "events a"] {
+        let reply = world.run(line).fails(4, "version_mismatch");
+        assert!(reply.str("error/message").contains("format 2"), "{reply}");
+    }
+    assert!(contents(&world.state()) == before);
+}
