@@ -101,7 +101,9 @@ impl Exchange {
     }
 
     fn conclude(&mut self, reply: Report) -> Option<Report> {
-        let goes_on = reply.fails_with(Code::Timeout) && !self.deadline.has_passed();
+        // A turn that died with its sidecar is still to be ended, and its processes with it.
+        let is_abandoned = reply.fails_with(Code::Lost) && reply.fields.get("ended_at") == Some(&Value::Null);
+        let goes_on = (reply.fails_with(Code::Timeout) || is_abandoned) && !self.deadline.has_passed();
         match (&mut self.call.op, reply.fields.get("turn").and_then(Value::as_u64)) {
             (Op::Wait { turn: turn @ None }, Some(number)) if goes_on => {
                 *turn = Some(number);
