@@ -187,6 +187,20 @@ fn after_a_crash_cancel_close_and_rm_end_the_orphans_and_run_nothing() {
 }
 
 #[test]
+fn after_a_crash_a_wait_ends_the_turn_and_its_orphans_but_a_look_does_not() {
+    for line in ["wait a", "wait a:1", "wait --all a"] {
+        let world = launched("");
+        let orphans = Phase::RunningTool.enter(&world);
+        kill(sidecar(&world));
+        world.run(format!("{line} --timeout 0")).fails(6, "lost");
+        assert_eq!(count_events(&world, "ended"), 0, "{line}");
+        world.run(line).fails(6, "lost");
+        assert_eq!(count_events(&world, "ended"), 1, "{line}");
+        assert_gone(&orphans);
+    }
+}
+
+#[test]
 fn a_caller_whose_sidecar_hangs_says_no_more_than_it_knows() {
     let world = launched("");
     let sidecar = sidecar(&world);

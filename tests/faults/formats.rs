@@ -46,7 +46,7 @@ fn every_record_of_format_1_is_read() {
         {"session": "plain", "state": "asleep", "queued": 1, "settings": settings},
     ]}));
     for (turn, expected) in [
-        ("plain:1", json!({"ok": true, "text": "one", "key": "one", "usage": {"input_tokens": 100, "cost_usd": 0.25}})),
+        ("plain:1", json!({"ok": true, "key": "one", "usage": {"input_tokens": 100, "cost_usd": 0.25}})),
         ("plain:2", json!({"status": "failed", "error": {"code": "rate_limited"}})),
         ("plain:3", json!({"ok": true, "text": "allowed"})),
         ("plain:4", json!({"error": {"code": "denied"}, "denied": [{"kind": "edit", "reason": "not now"}]})),
