@@ -12,7 +12,7 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-pub use prompt::{PromptFlags, WaitFlags};
+pub use prompt::{PromptFlags, TurnFlags};
 pub use settings::{SessionFlags, SettingFlags, directory};
 pub use text::{TextFlags, check_size};
 

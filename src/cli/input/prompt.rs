@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
-use super::{KeyFlag, TextFlags, attachments, one_of};
+use super::{KeyFlag, SessionFlags, TextFlags, attachments, one_of};
 use crate::cli::invocation::{Invocation, patience};
 use crate::client::new_call;
 use crate::model::{Call, Change, Failure, Op, Prompt, Purpose, Span, Until};
@@ -52,7 +52,9 @@ impl PromptFlags {
 }
 
 #[derive(Args)]
-pub struct WaitFlags {
+pub struct TurnFlags {
+    #[command(flatten)]
+    pub prompt: PromptFlags,
     /// Return once the prompt is saved, the agent has accepted it, or the turn is done
     #[arg(long, value_name = "POINT", value_parser = one_of::<Until>(&["saved", "accepted", "done"]))]
     until: Option<Until>,
@@ -64,15 +66,17 @@ pub struct WaitFlags {
     pub retry_failed: bool,
     #[command(flatten)]
     pub key: KeyFlag,
+    #[command(flatten)]
+    pub session: SessionFlags,
 }
 
-impl WaitFlags {
+impl TurnFlags {
     /// The call that sends `prompt`, and its default timeout.
-    pub fn call(&self, prompt: Prompt, change: Change, stream: bool) -> (Call, Span) {
+    pub fn call(&self, prompt: Prompt, change: Change) -> (Call, Span) {
         let usual = if prompt.purpose == Purpose::Wake { Until::Delivered } else { Until::Done };
         let until = if self.no_wait { Until::Saved } else { self.until.unwrap_or(usual) };
         let op = Op::Prompt { prompt, change: Box::new(change), until, retry_failed: self.retry_failed };
         let patience = if until <= Until::Delivered { patience::AGENT_START } else { patience::TURN };
-        (Call { stream, ..new_call(op, self.key.key.clone()) }, patience)
+        (Call { stream: self.prompt.stream, ..new_call(op, self.key.key.clone()) }, patience)
     }
 }

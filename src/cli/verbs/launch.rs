@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 
 use crate::cli::creation::{self, AdoptionFlags};
-use crate::cli::input::{KeyFlag, PromptFlags, SessionFlags, WaitFlags, directory};
+use crate::cli::input::{KeyFlag, SessionFlags, TurnFlags, directory};
 use crate::cli::invocation::{Invocation, patience};
 use crate::client::{Client, Deadline, Stored, new_call};
 use crate::model::{Call, Change, Code, Delivery, Failure, Key, Op, Purpose, Report, SessionName, Source};
@@ -18,32 +18,34 @@ pub struct Launch {
     #[arg(long, value_name = "OTHER")]
     fork: Option<SessionName>,
     #[command(flatten)]
-    prompt: PromptFlags,
-    #[command(flatten)]
-    wait: WaitFlags,
-    #[command(flatten)]
-    session: SessionFlags,
+    turn: TurnFlags,
 }
 
 impl Launch {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         let mut client = invocation.client(&self.name)?;
-        let prompt = self.prompt.text.are_given().then(|| self.prompt.read(Purpose::Prompt, invocation)).transpose()?;
-        if prompt.is_none() && self.prompt.shape_a_turn() {
+        let prompt = self
+            .turn
+            .prompt
+            .text
+            .are_given()
+            .then(|| self.turn.prompt.read(Purpose::Prompt, invocation))
+            .transpose()?;
+        if prompt.is_none() && self.turn.prompt.shape_a_turn() {
             return Err(Failure::new(Code::Usage, "flags that shape a turn were given, but no TEXT or --file")
                 .with_hint(format!("Add the prompt: sidecall launch {} TEXT", self.name)));
         }
-        let mut change = self.session.change()?;
+        let mut change = self.turn.session.change()?;
         if change.cwd.is_none() && self.fork.is_none() {
             change.cwd = Some(directory(Path::new("."))?);
         }
         let deadline = invocation.begin_waiting(patience::AGENT_START);
         let Some(prompt) = prompt else {
-            let session = self.open(&mut client, &change, self.wait.key.key.clone(), deadline);
-            self.prompt.text.warn_of_unread_stdin(invocation);
+            let session = self.open(&mut client, &change, self.turn.key.key.clone(), deadline);
+            self.turn.prompt.text.warn_of_unread_stdin(invocation);
             return session;
         };
-        let (call, patience) = self.wait.call(prompt, Change { context: None, ..change.clone() }, self.prompt.stream);
+        let (call, patience) = self.turn.call(prompt, Change { context: None, ..change.clone() });
         if !self.is_repeat(&client, &call) {
             let session = self.open(&mut client, &change, None, deadline)?;
             if session.error.is_some() {
@@ -58,7 +60,7 @@ impl Launch {
         let first = call.key.as_ref().and_then(|_| Stored::read(client.dir()).ok()?.subject_of(call));
         first.is_some_and(|turn| {
             let is = |field: &str, word: &str| turn.fields.get(field).is_some_and(|value| value == word);
-            !(is("delivery", Delivery::NotDispatched.as_str()) || self.wait.retry_failed && is("status", "failed"))
+            !(is("delivery", Delivery::NotDispatched.as_str()) || self.turn.retry_failed && is("status", "failed"))
         })
     }
 

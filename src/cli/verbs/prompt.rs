@@ -4,7 +4,7 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::cli::creation::{self, AdoptionFlags};
-use crate::cli::input::{KeyFlag, PromptFlags, SessionFlags, TextFlags, WaitFlags, check_size};
+use crate::cli::input::{KeyFlag, TextFlags, TurnFlags, check_size};
 use crate::cli::invocation::{Invocation, patience};
 use crate::model::{Failure, Op, Purpose, Report, SessionName};
 
@@ -13,19 +13,15 @@ pub struct Prompt {
     /// The session
     name: SessionName,
     #[command(flatten)]
-    prompt: PromptFlags,
-    #[command(flatten)]
-    wait: WaitFlags,
-    #[command(flatten)]
-    session: SessionFlags,
+    turn: TurnFlags,
 }
 
 impl Prompt {
     pub fn run(self, purpose: Purpose, invocation: &mut Invocation) -> Result<Report, Failure> {
         invocation.will_send_prompt();
         let mut client = invocation.client(&self.name)?;
-        let prompt = self.prompt.read(purpose, invocation)?;
-        let (call, patience) = self.wait.call(prompt, self.session.change()?, self.prompt.stream);
+        let prompt = self.turn.prompt.read(purpose, invocation)?;
+        let (call, patience) = self.turn.call(prompt, self.turn.session.change()?);
         Ok(invocation.attend(&mut client, call, patience))
     }
 }
@@ -44,11 +40,7 @@ pub struct Wake {
     #[arg(long, value_name = "ENV", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "native_id")]
     cloud_env: Option<String>,
     #[command(flatten)]
-    prompt: PromptFlags,
-    #[command(flatten)]
-    wait: WaitFlags,
-    #[command(flatten)]
-    session: SessionFlags,
+    turn: TurnFlags,
     #[command(flatten)]
     adoption: AdoptionFlags,
 }
@@ -57,19 +49,19 @@ impl Wake {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         invocation.will_send_prompt();
         let mut client = invocation.client(&self.name)?;
-        let mut prompt = self.prompt.read(Purpose::Wake, invocation)?;
+        let mut prompt = self.turn.prompt.read(Purpose::Wake, invocation)?;
         if let Some(sender) = &self.from {
             prompt.text.insert_str(0, &format!("[Message from {sender}]\n"));
             check_size(&prompt.text)?;
         }
-        let change = self.adoption.apply(&client, self.session.change()?)?;
+        let change = self.adoption.apply(&client, self.turn.session.change()?)?;
         // A cloud task needs no conversation to go on from.
         if self.cloud_env.is_some() && !client.dir().exists() {
             client.create(creation::fresh(&self.name, &change)?)?;
         }
         prompt.headless = self.headless || self.cloud_env.is_some();
         prompt.cloud_env = self.cloud_env;
-        let (call, patience) = self.wait.call(prompt, change, self.prompt.stream);
+        let (call, patience) = self.turn.call(prompt, change);
         Ok(invocation.attend(&mut client, call, patience))
     }
 }
