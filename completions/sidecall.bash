@@ -529,10 +529,6 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1175,10 +1171,6 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1441,10 +1433,6 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1583,10 +1571,6 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
                 --native-id)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1625,7 +1609,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__rm)
-            opts="-f -h --timeout --format --older-than --force --key --help"
+            opts="-f -h --timeout --format --older-than --force --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1643,10 +1627,6 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --key)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1655,7 +1635,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__run)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1730,10 +1710,6 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --turn-limit)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --key)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1847,10 +1823,6 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
-                    return 0
-                    ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1989,10 +1961,6 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
-                    return 0
-                    ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -2307,10 +2275,6 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
-                    return 0
-                    ;;
-                --clean-env)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
                 --native-id)

@@ -90,13 +90,12 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l silence-lim
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l timeout -d 'Give up this call after D; the turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l format -d 'With text, the answer alone goes to stdout and all else to stderr' -r -f -a "json\t''
@@ -134,13 +133,12 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l silence-lim
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l timeout -d 'Give up this call after D; the turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l format -d 'With text, the answer alone goes to stdout and all else to stderr' -r -f -a "json\t''
@@ -171,9 +169,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l silence-lim
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l native-id -d 'Take over this conversation of the provider\'s; see: sidecall list --native --provider P' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l assume-free -d 'Adopt it even though we cannot tell whether another program has it open'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand cancel" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -223,8 +220,6 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l silence-limit
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l native-id -d 'Take over this conversation of the provider\'s; see: sidecall list --native --provider P' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l headless -d 'Run one turn of the vendor\'s own command, not a live agent'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l no-stdin -d 'Leave stdin alone, whatever it holds'
@@ -232,6 +227,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l fail-on-denie
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l assume-free -d 'Adopt it even though we cannot tell whether another program has it open'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand approve" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -258,7 +254,6 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s f -l file -d '
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l schema -d 'Have the answer fit this JSON Schema, and print it as `output`' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l turn-limit -d 'End the turn if it runs longer than D, time spent waiting for you aside' -r
-complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l key -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s C -l cwd -d 'The directory that the agent works in, for life [default: the current one]' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l context -d 'How the next agent process gets the conversation; for this call only' -r -f -a "resume\t''
 handoff\t''
@@ -284,11 +279,10 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l silence-limit 
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand steer" -l timeout -d 'Give up this call after D; the turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand steer" -l format -d 'With text, the answer alone goes to stdout and all else to stderr' -r -f -a "json\t''
@@ -360,8 +354,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l silence-limit 
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l timeout -d 'Give up this call after D; the turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l format -d 'With text, the answer alone goes to stdout and all else to stderr' -r -f -a "json\t''
@@ -399,13 +392,12 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l silence-li
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables' -r -f -a "true\t''
-false\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand rewind" -l timeout -d 'Give up this call after D; the turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand rewind" -l format -d 'With text, the answer alone goes to stdout and all else to stderr' -r -f -a "json\t''
@@ -431,7 +423,6 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l timeout -d 'Giv
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l format -d 'With text, the answer alone goes to stdout and all else to stderr' -r -f -a "json\t''
 text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l older-than -d 'Every session in which nothing has happened for D' -r
-complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l key -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -s f -l force -d 'Close a live session first, and forgive a name that does not exist'
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand doctor" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -517,8 +508,8 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l title -x -k
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l turn-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -s p -l provider -x -k -a '(__sidecall_values)'
-complete -c sidecall -n '__fish_sidecall_using_subcommand list' -l timeout -x -k -a '(__sidecall_values)'
-complete -c sidecall -n '__fish_sidecall_using_subcommand list' -s p -l provider -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand list ls' -l timeout -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand list ls' -s p -l provider -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand mcp' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand mcp' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l allow -x -k -a '(__sidecall_values)'

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod cancel;
+mod completion;
 mod config;
 mod events;
 mod input;

@@ -7,7 +7,7 @@ mod values;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use clap::ValueEnum;
+use clap::{Arg, ArgAction, Command, ValueEnum};
 
 use self::place::Place;
 use super::output::{Format, Output};
@@ -23,7 +23,7 @@ pub enum Shell {
 }
 
 pub fn script(shell: Shell) -> String {
-    let mut command = super::command();
+    let mut command = super::command().mut_subcommands(as_offered);
     let mut by_clap = |shell: clap_complete::Shell| {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut command, "sidecall", &mut script);
@@ -39,14 +39,35 @@ pub fn script(shell: Shell) -> String {
     }
 }
 
+/// Clap's scripts would offer hidden flags, and put a space before a value that must follow `=`.
+fn as_offered(verb: Command) -> Command {
+    if verb.has_subcommands() {
+        return verb;
+    }
+    let offered = verb.get_arguments().filter(|arg| !arg.is_hide_set()).map(|arg| match arg.get_long() {
+        Some(long) if arg.is_require_equals_set() => {
+            let help = arg.get_help().cloned().unwrap_or_default();
+            Arg::new(arg.get_id()).long(long.to_owned()).help(help).action(ArgAction::SetTrue)
+        }
+        _ => arg.clone(),
+    });
+    Command::new(verb.get_name().to_owned())
+        .bin_name(format!("sidecall {}", verb.get_name()))
+        .visible_aliases(verb.get_visible_aliases().map(str::to_owned))
+        .about(verb.get_about().cloned().unwrap_or_default())
+        .disable_help_flag(true)
+        .args(offered)
+}
+
 /// After a flag that takes a value, fish tries only the rules that name that flag.
-fn fish_flag_values(command: &clap::Command) -> String {
+fn fish_flag_values(command: &Command) -> String {
     let mut rules = BTreeSet::new();
     for verb in command.get_subcommands() {
-        for flag in verb.get_opts().filter(|flag| !flag.is_hide_set() && !place::is_left_to_the_shell(flag)) {
+        for flag in verb.get_opts().filter(|flag| !place::is_left_to_the_shell(flag)) {
             let short = flag.get_short().map(|short| format!(" -s {short}")).unwrap_or_default();
             rules.extend(flag.get_long().map(|long| {
-                let condition = format!("__fish_sidecall_using_subcommand {}", verb.get_name());
+                let condition =
+                    format!("__fish_sidecall_using_subcommand {}", verb.get_name_and_visible_aliases().join(" "));
                 format!("complete -c sidecall -n '{condition}'{short} -l {long} -x -k -a '(__sidecall_values)'\n")
             }));
         }

@@ -1,0 +1,49 @@
+//! What the completion scripts are told. `tests/system` presses the Tab key in real shells.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{World, signal};
+use crate::{launched, text};
+
+/// `None` if the last word is left to the script.
+fn offers(world: &World, words: &str) -> Option<String> {
+    let output = world.call(format!("__complete {words}")).output();
+    assert!(output.stderr.is_empty() && matches!(output.status.code(), Some(0 | 1)), "{output:?}");
+    output.status.success().then(|| text(&output.stdout).to_owned())
+}
+
+#[test]
+fn requests_are_read_from_disk_and_offered_to_the_verb_that_settles_them() {
+    let world = launched("");
+    let turn = world.prompt("a", "[[run make \x1b[2J]]");
+    let sidecar = world.ok("status a").pid("sidecar_pid");
+    signal(sidecar, Signal::STOP);
+    let [approvals, questions] = ["approve a ''", "answer a ''"].map(|words| offers(&world, words));
+    signal(sidecar, Signal::CONT);
+    assert_eq!(approvals.unwrap(), format!("{}\tShell: make \\u{{1b}}[2J\n", turn.request()));
+    assert_eq!(questions.unwrap(), "");
+}
+
+#[test]
+fn an_option_that_is_not_one_plain_line_is_not_offered() {
+    let world = launched("");
+    let choice = json!({"type": "string", "enum": ["a\nb", "a\tb", "a\x1b[2J", "a b"]});
+    let form = json!({"mode": "form", "message": "Well?", "requestedSchema": {"properties": {"choice": choice}}});
+    let turn = world.prompt("a", format!("[[request elicitation/create {form}]]"));
+    assert_eq!(offers(&world, &format!("answer a {} ''", turn.request())).unwrap(), "a b\t\n");
+}
+
+#[test]
+fn any_words_are_met_quietly_and_create_nothing() {
+    let world = World::new();
+    world.write(world.home().join(".config/sidecall/config.toml"), "not = toml =");
+    for words in ["", "''", "nonsense ''", "prompt --", "prompt a --file ''", "status a ''", "--nonsense=x"] {
+        assert_eq!(offers(&world, words), None, "{words}");
+    }
+    for words in ["status ''", "wait ../x:", "approve nobody ''", "answer a b c d ''", "prompt -- a --fi"] {
+        assert_eq!(offers(&world, words).as_deref(), Some(""), "{words}");
+    }
+    assert_eq!(offers(&world, "run -p cla").unwrap(), "claude\t\n");
+    assert!(!world.state().exists());
+}
