@@ -25,6 +25,8 @@ pub trait Reader: 'static {
     /// How the turn ended, if this frame says so.
     fn frame(&mut self, frame: Value, out: &mut Outbox) -> Option<TurnEnd>;
 
+    fn timer(&mut self, _out: &mut Outbox) {}
+
     fn file_read(&mut self, _tail: &[u8], _out: &mut Outbox) {}
 }
 
@@ -116,11 +118,16 @@ impl<R: Reader> Driver for OneShot<R> {
     fn command(&mut self, _command: AgentCommand, _out: &mut Outbox) {}
 
     fn file_read(&mut self, _path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
-        self.reader.file_read(&tail.unwrap_or_default(), out);
+        if let Progress::Running = self.progress {
+            self.reader.file_read(&tail.unwrap_or_default(), out);
+        }
     }
 
     fn timer(&mut self, out: &mut Outbox) {
-        self.end(None, out);
+        match self.progress {
+            Progress::Running => self.reader.timer(out),
+            _ => self.end(None, out),
+        }
     }
 
     fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {

@@ -3,15 +3,21 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::time::Duration;
 
 use serde_json::Value;
 
+use super::journal::Journal;
 use super::{NAME, STATE, journal_of, kind_of, retry, sessions, shield};
 use crate::agents::acp::headless::{self, Reader};
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::{list, owned};
 use crate::agents::{Launch, Outbox, Start};
 use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd};
+
+/// Between looks at the journal.
+const PAUSE: Duration = Duration::from_millis(50);
 
 pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
     let tuning = start.tuning;
@@ -29,18 +35,22 @@ pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
     let mut args: Vec<OsString> = ["-S", id.as_str(), "--output-format=stream-json"].map(Into::into).into();
     args.extend(tuning.model.iter().map(|model| format!("--model={model}").into()));
     args.extend(["-p".into(), headless::argument(NAME, headless::prompt(start, turn, shield(&turn.text)))?]);
-    Ok(headless::launch(args, Stream { id: id.clone(), lacks_tools: was_opened_by_acp(start, id), spoke: false }))
+    let folder = sessions(start.env).and_then(|shelf| shelf.find(id, STATE));
+    let lacks_tools = folder.as_deref().is_some_and(was_opened_by_acp);
+    let journal = folder.map_or(Journal::OutOfReach, Journal::within);
+    Ok(headless::launch(args, Stream { id: id.clone(), journal, lacks_tools, spoke: false }))
 }
 
-fn was_opened_by_acp(start: &Start<'_>, id: &NativeId) -> bool {
-    let folder = sessions(start.env).and_then(|shelf| shelf.find(id, STATE));
-    let Some(Ok(journal)) = folder.map(|folder| File::open(journal_of(&folder, "main"))) else { return false };
+fn was_opened_by_acp(folder: &Path) -> bool {
+    let Ok(journal) = File::open(journal_of(folder, "main")) else { return false };
     let is_binding = |line: String| line.starts_with(r#"{"type":"runtime.set_binding""#) && line.contains(r#""acp:"#);
     BufReader::new(journal).lines().map_while(Result::ok).any(is_binding)
 }
 
 struct Stream {
     id: NativeId,
+    /// It prints nothing until a tool or the turn has ended, so only this says that it has the prompt.
+    journal: Journal,
     lacks_tools: bool,
     spoke: bool,
 }
@@ -48,7 +58,21 @@ struct Stream {
 impl Reader for Stream {
     const VENDOR: &'static str = NAME;
 
+    fn timer(&mut self, out: &mut Outbox) {
+        self.journal.look(out);
+    }
+
+    fn file_read(&mut self, tail: &[u8], out: &mut Outbox) {
+        let Some(records) = self.journal.read(self.id.as_str(), tail, out) else { return };
+        if records.iter().any(|record| record["type"] == "turn.prompt") {
+            out.emit(AgentEvent::Accepted { native_turn: None });
+        } else if !self.spoke {
+            out.set_timer(PAUSE);
+        }
+    }
+
     fn start(&mut self, out: &mut Outbox) {
+        self.journal.look(out);
         if self.lacks_tools {
             let notice = "Kimi's headless command has no shell or file tools in a conversation once opened over ACP";
             out.emit(AgentEvent::Notice(notice.to_owned()));

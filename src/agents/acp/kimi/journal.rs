@@ -1,6 +1,5 @@
 //! Follows a conversation's journal, which is the only place where Kimi tells of failures and of its own turns.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -35,6 +34,10 @@ pub struct Follower {
 }
 
 impl Journal {
+    pub fn within(folder: PathBuf) -> Self {
+        Self::Followed(Follower { folder, bookmark: None, window: FIRST_WINDOW })
+    }
+
     pub fn folder(&self) -> Option<&Path> {
         if let Self::Followed(follower) = self { Some(&follower.folder) } else { None }
     }
@@ -48,21 +51,20 @@ impl Journal {
     }
 
     /// The records that are new, or `None` if another look has been asked for.
-    pub fn read(&mut self, session: &str, tail: io::Result<Vec<u8>>, out: &mut Outbox) -> Option<Vec<Value>> {
-        let tail = tail.unwrap_or_default();
+    pub fn read(&mut self, session: &str, tail: &[u8], out: &mut Outbox) -> Option<Vec<Value>> {
         match self {
             Self::OutOfReach => return Some(Vec::new()),
             Self::Sought { .. } => {
-                let entry = records(&tail).filter(|entry| entry["sessionId"] == session).last();
+                let entry = records(tail).filter(|entry| entry["sessionId"] == session).last();
                 let Some(folder) = entry.and_then(|entry| owned(&entry["sessionDir"])) else {
                     out.log("Kimi's journal is out of reach, so failures and its own turns may go unseen");
                     *self = Self::OutOfReach;
                     return Some(Vec::new());
                 };
-                *self = Self::Followed(Follower { folder: folder.into(), bookmark: None, window: FIRST_WINDOW });
+                *self = Self::within(folder.into());
             }
             Self::Followed(follower) => {
-                if let Some(news) = follower.news(&tail) {
+                if let Some(news) = follower.news(tail) {
                     return Some(records(news).collect());
                 }
             }

@@ -205,11 +205,12 @@ impl Dialect for Live {
     }
 
     fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, link: &mut Link<Call>, out: &mut Outbox) {
+        let tail = tail.unwrap_or_default();
         if self.journal.folder().is_some_and(|folder| path != journal_of(folder, "main")) {
-            journal::records(&tail.unwrap_or_default()).for_each(|record| self.blind.note(&record));
+            journal::records(&tail).for_each(|record| self.blind.note(&record));
             return self.blind.release(false, link, out);
         }
-        let Some(records) = self.journal.read(&link.session, tail, out) else { return };
+        let Some(records) = self.journal.read(&link.session, &tail, out) else { return };
         for record in &records {
             self.quiet = Duration::ZERO;
             self.task_ended |= record["type"] == "task.terminated";
