@@ -104,7 +104,9 @@ fn unreadable(name: &str, error: &io::Error) -> Failure {
 }
 
 fn too_large(name: &str, limit: usize) -> Failure {
-    Failure::new(Code::TooLarge, format!("{name} is past the limit of {}", size(limit)))
+    let failure = Failure::new(Code::TooLarge, format!("{name} is past the limit of {}", size(limit)));
+    // The usual hint is for a prompt.
+    if limit == SETTINGS_BYTES { failure.with_hint("Check that it is the file you meant: head FILE") } else { failure }
 }
 
 /// A limit as the documents spell it.

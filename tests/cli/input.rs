@@ -151,6 +151,9 @@ fn a_bad_env_or_mcp_file_is_refused_before_anything_happens() {
     refused(world.run("prompt a hi --env-file env"), "invalid_input", "line 2");
     refused(world.run("prompt a hi --mcp-config mcp"), "invalid_input", "mcp");
     refused(world.bash("sidecall prompt a hi --env-file <(echo A=1)").run(), "invalid_input", "plain file");
+    world.write("big", vec![b'#'; 2 << 20]);
+    let big = world.run("set a --env-file big").fails(2, "too_large").has(json!({"session": "a"}));
+    assert!(!big.str("error/hint").contains("prompt"), "{big}");
     world.run("launch b --provider demo --env-file env").fails(2, "invalid_input");
     world.run("status b").fails(3, "unknown_session");
     assert_eq!(world.agents_started().len(), 1);

@@ -137,6 +137,7 @@ pub struct Set {
 
 impl Set {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        invocation.client(&self.name)?;
         let change = Box::new(self.session.change()?);
         if change.is_empty() {
             return Err(Failure::new(Code::Usage, "no setting was given").with_hint("See them: sidecall set --help"));

@@ -86,6 +86,7 @@ pub struct Steer {
 impl Steer {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         invocation.will_send_prompt();
+        invocation.client(&self.name)?;
         let text = self.text.read(invocation)?;
         invocation.call(&self.name, Op::Steer { text }, self.key, patience::STEER)
     }
