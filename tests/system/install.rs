@@ -29,7 +29,8 @@ fn both_ways_give_a_binary_that_works_with_its_source_gone() {
            (cd source; git init -q; git add .; git -c user.name=test -c user.email=test@localhost commit -qm copy)
            "$CARGO" install --quiet --debug --locked --root from-git --git "file://$PWD/source"
            (cd source; "$CARGO" package --quiet --locked --no-verify)
-           mkdir unpacked; tar -xzf "$CARGO_TARGET_DIR/package/sidecall-$CARGO_PKG_VERSION.crate" -C unpacked --strip-components 1
+           # With -m, since by the fixed times in a crate cargo would take an earlier build for fresh.
+           mkdir unpacked; tar -xmzf "$CARGO_TARGET_DIR/package/sidecall-$CARGO_PKG_VERSION.crate" -C unpacked --strip-components 1
            "$CARGO" install --quiet --debug --locked --root from-package --path unpacked
            (cd unpacked; find . -type f -printf '%P\n')
            rm -rf source unpacked"#,
