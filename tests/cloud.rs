@@ -71,6 +71,26 @@ fn what_the_cloud_cannot_honour_is_refused_before_anything_is_sent() {
 }
 
 #[test]
+fn the_settings_of_a_refused_task_do_not_stay() {
+    let world = world(WITH_COMMAND, "echo https://example.com/tasks/1");
+    wake(&world, "").ok();
+    world.ok("wait s");
+    wake(&world, "--sandbox read-only").fails(5, "unsupported");
+    wake(&world, "").ok();
+}
+
+#[test]
+fn help_that_hangs_holds_up_no_call_and_can_be_cancelled() {
+    let world = world("", STARTED);
+    world.write(world.home().join("codex"), "#!/bin/sh\necho $$ >pid; exec sleep 600\n");
+    let waker = world.call("wake s --provider codex --cloud-env e1 'Fix the build'").spawn();
+    let probe = await_pid(&world.path("pid"));
+    world.ok("cancel s").has(json!({"cancelled": true, "disposition": "pre_accept"}));
+    waker.reply().fails(7, "cancelled").has(json!({"delivery": "not_dispatched"}));
+    await_gone(probe);
+}
+
+#[test]
 fn cancel_ends_the_command() {
     let world = world(WITH_FLAG, &format!("echo $$ >pid; {STARTED}; exec sleep 600"));
     wake(&world, "").ok();

@@ -25,6 +25,11 @@ pub trait Vendor: Sync {
         Err(Failure::new(Code::Unsupported, "this agent has no headless command"))
     }
 
+    /// Stands in for [`Vendor::headless`] where the command line depends on what the installed program can do.
+    fn probe(&self, _turn: &Headless) -> Option<Probe> {
+        None
+    }
+
     /// Who else has this conversation open. This runs before every dispatch, so it must be cheap. `ours` tells
     /// the processes of our own agent.
     fn holder(&self, _id: &NativeId, _cwd: &Path, _env: &Environment, _ours: &dyn Fn(u32) -> bool) -> Holder {
@@ -67,6 +72,13 @@ pub struct Launch {
     /// Written with mode 0600 before the start. The paths are inside [`Start::scratch`].
     pub files: Vec<(PathBuf, Vec<u8>)>,
     pub driver: Box<dyn Driver>,
+}
+
+/// A short run of the program that comes before a headless turn.
+pub struct Probe {
+    pub args: &'static [&'static str],
+    /// Is given what that run wrote to stdout.
+    pub launch: fn(&Start<'_>, &Headless, &str) -> Result<Launch, Failure>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

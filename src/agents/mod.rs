@@ -15,5 +15,5 @@ pub mod registry;
 pub mod rpc;
 pub mod trouble;
 
-pub use driver::{Driver, Holder, Launch, NativeConversation, Outbox, Start, Vendor};
+pub use driver::{Driver, Holder, Launch, NativeConversation, Outbox, Probe, Start, Vendor};
 pub use environment::Environment;

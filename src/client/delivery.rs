@@ -2,11 +2,11 @@
 
 use super::Stored;
 use super::exchange::Exchange;
-use crate::model::{Call, Code, Delivery, Failure, Op, Report};
+use crate::model::{Code, Delivery, Failure, Report};
 
 /// Adds `delivery` to a refusal that has none.
 pub fn of_reply(exchange: &Exchange, reply: Report) -> Report {
-    let Some(failure) = reply.error.as_ref().filter(|_| sends_text(&exchange.call)) else { return reply };
+    let Some(failure) = reply.error.as_ref().filter(|_| exchange.call.op.sends_text()) else { return reply };
     if reply.fields.contains_key("delivery") {
         return reply;
     }
@@ -37,13 +37,9 @@ fn from_disk(exchange: &Exchange, settled: bool) -> Report {
     let stored = stored.filter(|stored| exchange.session_id.as_ref().is_none_or(|id| *id == stored.state.id));
     let subject = stored.as_ref().and_then(|stored| stored.subject_of(call));
     let report = subject.unwrap_or_default().with("session", exchange.dir.name());
-    if !sends_text(call) || report.fields.contains_key("delivery") {
+    if !call.op.sends_text() || report.fields.contains_key("delivery") {
         return report;
     }
     let never_done = !exchange.was_sent() || settled && stored.is_some_and(|stored| stored.has_no_trace_of(call));
     report.with("delivery", if never_done { Delivery::NotDispatched } else { Delivery::Unknown })
-}
-
-fn sends_text(call: &Call) -> bool {
-    matches!(call.op, Op::Prompt { .. } | Op::Steer { .. })
 }

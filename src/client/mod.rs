@@ -92,7 +92,8 @@ impl Client {
 
     pub fn call(&mut self, call: Call, deadline: Deadline, watcher: &mut dyn Watcher) -> Report {
         let (exchange, reply) = self.complete(call, deadline, watcher);
-        if let Some(sidecar) = exchange.leaving.as_ref().filter(|_| reply.error.is_none()) {
+        let was_done = reply.error.is_none() && reply.fields.get("replayed") != Some(&Value::Bool(true));
+        if let Some(sidecar) = exchange.leaving.as_ref().filter(|_| was_done) {
             let notifies = reply.fields.get("settings").is_some_and(|settings| settings["notify"].is_array());
             let _ = sidecar.wait(Some(if notifies { PARTING / 10 } else { PARTING }));
         }

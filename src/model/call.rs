@@ -90,6 +90,11 @@ impl Op {
     pub fn crosses_versions(&self) -> bool {
         matches!(self, Self::Status | Self::Cancel { .. } | Self::Close { .. })
     }
+
+    /// Whether it carries text for the agent, so that each of its errors has a `delivery`.
+    pub fn sends_text(&self) -> bool {
+        matches!(self, Self::Prompt { .. } | Self::Steer { .. })
+    }
 }
 
 words! {

@@ -43,6 +43,12 @@ words! {
     }
 }
 
+impl ContextChoice {
+    pub fn renews_conversation(self) -> bool {
+        self != Self::Resume
+    }
+}
+
 /// The settings that a call names. `None` is no change; an empty text, list or path clears the setting.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -76,6 +82,11 @@ pub struct Change {
 impl Change {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// Whether it asks for a new conversation in place of the provider's own.
+    pub fn renews_conversation(&self) -> bool {
+        self.context.is_some_and(ContextChoice::renews_conversation)
     }
 }
 

@@ -2,15 +2,16 @@
 
 use super::Step;
 use super::lifecycle::Agent;
+use super::starting::Owner;
 
 impl Step<'_> {
     pub(super) fn advance(&mut self) {
-        if let Some(progress) = self.progress {
-            progress.note_waiting(self.state, self.now.tick);
-        }
         if !self.tenure.is_leaving() {
             self.do_light_jobs();
             self.do_work();
+        }
+        if let Some(progress) = self.progress {
+            progress.note_waiting(self.state, self.now.tick);
         }
         self.answer_waiters();
         self.consider_leaving();
@@ -33,16 +34,33 @@ impl Step<'_> {
                 None => self.dispatch_next(),
             }
         }
-        if self.has_work() {
-            return;
-        }
-        // The call that the agent was started or changed for has been cancelled or has timed out.
+        self.stop_unwanted_agent();
+    }
+
+    /// The call that the agent was started or changed for may have been cancelled, or have timed out.
+    fn stop_unwanted_agent(&mut self) {
         match &*self.agent {
-            Agent::Starting(_) => self.kill_agent("nothing is waiting for it any more"),
+            Agent::Starting(attempt) => {
+                // Others can use the agent, unless it would take the place of the session's conversation.
+                let want = &attempt.want;
+                let is_wanted = if want.renews_conversation() { self.is_waiting(&want.owner) } else { self.has_work() };
+                if !is_wanted {
+                    self.kill_agent("nothing is waiting for it any more");
+                }
+            }
+            // One that alone has the conversation is tuned back by the next turn instead.
+            Agent::Live(live) if self.agent.is_irreplaceable() && live.program == self.state.settings.program() => {}
             Agent::Live(live) if self.is_between_turns() && !live.runs_with(&self.state.settings) => {
                 self.stop_agent("its settings were given up");
             }
             _ => {}
+        }
+    }
+
+    fn is_waiting(&self, owner: &Owner) -> bool {
+        match owner {
+            Owner::Turn(turn) => self.state.is_open(*turn),
+            Owner::Job(operation) => self.waiters.is_under_way(operation),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Taking a call: the checks that all calls pass, and the way to the rule for each.
 
-use super::jobs::Work;
+use super::jobs::{self, Work};
+use super::mcp::McpJob;
 use super::receipts::{self, Precedent};
+use super::rewind::Rewind;
 use super::waiters::Awaited;
 use super::{CallerId, State, Step, Tick, cancel, view};
 use crate::model::{Call, Change, Code, Delivery, Failure, Inspect, Op, Report, Span, Ticket, TurnNumber, Until};
@@ -22,7 +24,7 @@ pub(super) fn check(state: &State, op: &Op) -> Result<(), Failure> {
     }
     let needs_agent = match op {
         Op::Prompt { .. } | Op::Rewind { .. } | Op::Mcp { .. } | Op::Inspect { subject: Inspect::Agent(_) } => true,
-        Op::Set { change } => super::jobs::concerns_agent(&state.settings, change),
+        Op::Set { change } => jobs::concerns_agent(&state.settings, change),
         _ => false,
     };
     if state.closed && needs_agent {
@@ -77,14 +79,10 @@ pub(super) fn awaited_turn(state: &State, named: Option<TurnNumber>) -> Result<T
 
 /// The report of a call that was turned away.
 pub(super) fn refusal(state: &State, op: &Op, failure: Failure) -> Report {
-    refusal_of(state, sends_text(op), failure)
+    refusal_of(state, op.sends_text(), failure)
 }
 
-fn sends_text(op: &Op) -> bool {
-    matches!(op, Op::Prompt { .. } | Op::Steer { .. })
-}
-
-fn refusal_of(state: &State, sends_text: bool, failure: Failure) -> Report {
+pub(super) fn refusal_of(state: &State, sends_text: bool, failure: Failure) -> Report {
     // If the journal cannot be read, an earlier try of the call may be in it.
     let delivery = if failure.code == Code::StorageFailed { Delivery::Unknown } else { Delivery::NotDispatched };
     let report = view::about(state).failing(failure);
@@ -93,7 +91,7 @@ fn refusal_of(state: &State, sends_text: bool, failure: Failure) -> Report {
 
 impl Step<'_> {
     pub(super) fn call(&mut self, caller: CallerId, call: Call, from_agent: bool) {
-        let sends_text = sends_text(&call.op);
+        let sends_text = call.op.sends_text();
         if let Err(failure) = self.admit(caller, call, from_agent) {
             let report = refusal_of(self.state, sends_text, failure);
             self.reply(caller, report);
@@ -127,18 +125,17 @@ impl Step<'_> {
             Precedent::Answered(report) => self.reply(caller.id, report),
             Precedent::Turn { number, replayed } => {
                 caller.replayed = replayed;
-                self.wait_for_turn(
-                    caller,
-                    number,
-                    if let Op::Prompt { until, .. } = op { *until } else { Until::Done },
-                );
+                let until = if let Op::Prompt { until, .. } = op { *until } else { Until::Done };
+                self.wait_for_turn(caller, number, until);
             }
             Precedent::Begun { call: first, turn, replayed } => {
                 caller.replayed = replayed;
-                match self.cut_short(op, turn) {
-                    _ if self.waiters.is_under_way(&first) => self.waiters.add(caller, Awaited::Operation(first)),
-                    Some(report) => self.reply(caller.id, receipts::mark(report, replayed)),
-                    None => return false,
+                if self.waiters.is_under_way(&first) {
+                    self.waiters.add(caller, Awaited::Operation(first));
+                } else if let Some(report) = self.cut_short(op, turn) {
+                    self.reply(caller.id, receipts::mark(report, replayed));
+                } else {
+                    return false;
                 }
             }
         }
@@ -160,16 +157,18 @@ impl Step<'_> {
             Op::Cancel { target, grace } => self.cancel(caller, target, grace)?,
             Op::Close { force, keep } => self.close(caller, force, keep),
             Op::Lease => self.lease(caller.id),
-            _ if self.tenure.is_leaving() => self.waiters.add(caller, Awaited::Departure),
+            _ if self.tenure.is_leaving() => {
+                self.waiters.add(caller, Awaited::Departure { sends_text: op.sends_text() });
+            }
             Op::Prompt { prompt, change, until, .. } => self.enqueue(caller, prompt, change, until, was_awake)?,
             Op::Open { change } => self.add_job(caller, Work::Open(change)),
             Op::Set { change } => self.add_job(caller, Work::Set(change)),
             Op::Inspect { subject: Inspect::Agent(topic) } => self.add_job(caller, Work::Inspect(topic)),
             Op::Inspect { .. } => {}
             Op::Rewind { turn, files, conversation, dry_run } => {
-                self.add_rewind(caller, super::rewind::Rewind { turn, files, conversation, dry_run })?;
+                self.add_rewind(caller, Rewind { turn, files, conversation, dry_run })?;
             }
-            Op::Mcp { action, server } => self.add_job(caller, Work::Mcp(super::mcp::McpJob::new(action, server))),
+            Op::Mcp { action, server } => self.add_job(caller, Work::Mcp(McpJob::new(action, server))),
         }
         Ok(())
     }

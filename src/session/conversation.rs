@@ -85,8 +85,8 @@ impl Conversations {
         choice: Option<ContextChoice>,
         refused: &[Opening],
     ) -> Result<(Opening, bool), Failure> {
-        if let Some(choice @ (ContextChoice::Fresh | ContextChoice::Handoff)) = choice {
-            return Ok((Opening::New, choice == ContextChoice::Fresh));
+        if choice.is_some_and(ContextChoice::renews_conversation) {
+            return Ok((Opening::New, choice == Some(ContextChoice::Fresh)));
         }
         let own = self.get(provider);
         if let Some(own) = own {
@@ -139,7 +139,9 @@ impl Conversations {
         let completed = outcome.status == Ending::Completed;
         for (provider, conversation) in &mut self.by_provider {
             if *provider != turn.provider || apart {
-                conversation.unseen_from = conversation.unseen_from.or(completed.then_some(turn.number));
+                // A turn that the agent began can end before older ones that were queued.
+                let unseen = completed.then_some(turn.number);
+                conversation.unseen_from = conversation.unseen_from.into_iter().chain(unseen).min();
             } else if turn.delivery != Delivery::NotDispatched && turn.number >= conversation.first_turn {
                 conversation.totals = outcome.totals;
                 conversation.established |= completed;

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use super::calls::{self, Caller, unsupported};
 use super::jobs::Job;
-use super::lifecycle::Want;
 use super::receipts::{Operation, Repeat};
 use super::running::Course;
+use super::starting::Want;
 use super::{Step, Tick, cancel, rewind, view};
 use crate::model::{
     AgentCommand, Capability, Code, Control, ControlId, ControlReply, Delivery, Entry, Failure, Guidance, Report,
     Topic, TurnNumber, redact, to_json,
 };
 
-/// An agent that takes longer over a control that holds up the queue is taken for hung.
-const LONGEST_HOLD: Duration = Duration::from_secs(120);
+/// An agent that takes longer over a control that holds up the queue is taken for hung. Any other control holds
+/// off sleep for this long.
+pub(super) const LONGEST_HOLD: Duration = Duration::from_secs(120);
 
 pub(super) enum Errand {
     Configure(Box<Want>),
@@ -66,18 +67,28 @@ impl Step<'_> {
             self.errands.holding = Some((id, self.now.tick + LONGEST_HOLD));
         }
         self.errands.open.insert(id, errand);
+        self.tenure.restart_idle_time();
         self.tell(AgentCommand::Control { id, control });
     }
 
     pub(super) fn errand_done(&mut self, id: ControlId, reply: Result<ControlReply, Failure>) {
         self.errands.holding.take_if(|(holder, _)| *holder == id);
-        let Some(errand) = self.errands.open.remove(&id) else { return };
+        if let Some(errand) = self.errands.open.remove(&id) {
+            self.conclude_errand(id, errand, reply);
+        }
+    }
+
+    fn conclude_errand(&mut self, id: ControlId, errand: Errand, reply: Result<ControlReply, Failure>) {
         match (errand, reply) {
             (Errand::Configure(want), Ok(ControlReply::NeedsRestart)) => {
-                self.restart_for(&want).unwrap_or_else(|failure| self.disappoint(&want, &failure));
+                if let Err(failure) = self.restart_for(&want) {
+                    self.disappoint(&want, &failure);
+                }
             }
             (Errand::Configure(want), Ok(_)) => {
-                self.agent.live().into_iter().for_each(|live| live.tuning = want.tuning.clone())
+                if let Some(live) = self.agent.live() {
+                    live.tuning = want.tuning;
+                }
             }
             (Errand::Configure(want), Err(failure)) => self.disappoint(&want, &failure),
             (Errand::Rewind(operation, plan), reply) => self.rewound(operation, plan, reply),
@@ -122,10 +133,9 @@ impl Step<'_> {
                 Errand::Rewind(operation, _) => {
                     self.finish(operation, view::about(self.state).failing(unknown.clone()))
                 }
-                errand => {
-                    self.errands.open.insert(id, errand);
-                    self.errand_done(id, Err(Failure::new(Code::AgentError, message.clone())));
-                }
+                // Its turn stays in the queue for the next sidecar.
+                Errand::Configure(_) if self.tenure.is_leaving() => {}
+                errand => self.conclude_errand(id, errand, Err(Failure::new(Code::AgentError, message.clone()))),
             }
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Step;
 use super::lifecycle::Agent;
-use super::running::{Course, Progress};
+use super::running::Progress;
 use crate::model::{
     AgentEvent, Code, Delivery, Entry, Failure, Mode, Prompt, Settings, Task, TurnEnd, TurnNumber, Usage, head, limits,
     redact,
@@ -46,10 +46,26 @@ pub(super) fn redacted(failure: Failure) -> Failure {
 
 impl Step<'_> {
     pub(super) fn heard(&mut self) {
-        self.progress.iter_mut().for_each(|progress| progress.heard_at = self.now.tick);
+        if let Some(progress) = self.progress {
+            progress.heard_at = self.now.tick;
+        }
     }
 
-    pub(super) fn agent_event(&mut self, event: AgentEvent) {
+    /// When a turn ends, the next is not dispatched until all of these are taken: none of them is about it.
+    pub(super) fn agent_events(&mut self, events: Vec<AgentEvent>) {
+        for event in events {
+            let is_ready = matches!(event, AgentEvent::Ready(_));
+            self.agent_event(event);
+            if is_ready {
+                // Each start must use up a turn or a job, or an agent that then breaks would be started for ever.
+                self.advance();
+            } else {
+                self.answer_waiters();
+            }
+        }
+    }
+
+    fn agent_event(&mut self, event: AgentEvent) {
         if matches!(self.agent, Agent::Down | Agent::Stopping(_)) {
             return;
         }
@@ -77,17 +93,18 @@ impl Step<'_> {
             AgentEvent::Asked { handle, ask, outlives_turn } => self.asked(handle, ask, outlives_turn),
             AgentEvent::Withdrawn { handle } => self.withdraw_requests(|request| request.handle == handle),
             AgentEvent::TurnBegan => self.turn_began(),
-            event => turn.into_iter().zip(Some(event)).for_each(|(turn, event)| self.turn_event(turn, event)),
+            event => self.turn_event(event),
         }
     }
 
-    fn turn_event(&mut self, number: TurnNumber, event: AgentEvent) {
-        let turn = Some(number);
+    fn turn_event(&mut self, event: AgentEvent) {
+        let Some(progress) = self.progress else { return };
+        let (number, turn) = (progress.number, Some(progress.number));
         match event {
             AgentEvent::Accepted { native_turn } => self.accept(native_turn),
             AgentEvent::Text(delta) => self.add_text(&delta),
             AgentEvent::Message(whole) => self.replace_text(whole),
-            AgentEvent::MessageBreak => self.progress.iter_mut().for_each(|progress| progress.text_is_whole = true),
+            AgentEvent::MessageBreak => progress.text_is_whole = true,
             AgentEvent::ToolStarted { id, tool, kind, input } => {
                 self.end_message();
                 self.record(turn, Entry::ToolStarted { id, tool, kind, input: kept_input(input) });
@@ -96,9 +113,9 @@ impl Step<'_> {
                 self.record(turn, Entry::ToolEnded { id, ok, output: kept(&output) })
             }
             AgentEvent::Denied(denial) => self.record(turn, Entry::Denied(denial)),
-            AgentEvent::Usage(usage) => self.progress.iter_mut().for_each(|progress| progress.own_usage = usage),
+            AgentEvent::Usage(usage) => progress.own_usage = usage,
             AgentEvent::Compacted => {
-                self.progress.iter_mut().for_each(|progress| progress.owes_compaction = false);
+                progress.owes_compaction = false;
                 self.record(turn, Entry::Compacted);
             }
             AgentEvent::GuidanceRead(id) => self.guidance_read(number, id),
@@ -174,8 +191,7 @@ impl Step<'_> {
             Agent::Live(live) => live.totals = totals,
             _ => {}
         }
-        if let Some(progress) = self.progress.as_mut().filter(|progress| !matches!(progress.course, Course::Sealed(_)))
-        {
+        if let Some(progress) = self.progress.as_mut().filter(|progress| !progress.is_sealed()) {
             progress.totals = Some(totals);
         }
     }

@@ -2,12 +2,13 @@
 
 use super::calls::{Caller, unsupported};
 use super::errands::Errand;
-use super::lifecycle::{Agent, Owner, Want};
+use super::lifecycle::Agent;
 use super::mcp::McpJob;
 use super::receipts::{Operation, Repeat};
 use super::rewind::Rewind;
+use super::starting::{Owner, Want};
 use super::{Step, Tick};
-use crate::model::{Change, Code, ContextChoice, Control, Entry, Failure, Settings, Topic};
+use crate::model::{Change, Code, Control, Entry, Failure, Settings, Topic};
 
 pub(super) struct Job {
     pub operation: Operation,
@@ -26,7 +27,7 @@ pub(super) enum Work {
 /// Whether a change is one that the agent must take, and not only one of our own rules.
 pub(super) fn concerns_agent(settings: &Settings, change: &Change) -> bool {
     let changed = settings.changed(change);
-    matches!(change.context, Some(ContextChoice::Fresh | ContextChoice::Handoff))
+    change.renews_conversation()
         || (changed.program(), changed.tuning(None)) != (settings.program(), settings.tuning(None))
 }
 
@@ -66,7 +67,7 @@ impl Step<'_> {
         match &job.work {
             Work::Inspect(_) => is_up,
             Work::Set(change) | Work::Open(change) if has_no_live_form => {
-                change.context.is_none() && change.provider.as_ref().is_none_or(|new| *new == settings.provider)
+                !change.renews_conversation() && change.provider.as_ref().is_none_or(|new| *new == settings.provider)
             }
             Work::Set(_) => !job.concerns_agent(settings),
             Work::Open(_) => !job.concerns_agent(settings) && (is_up || matches!(self.agent, Agent::Headless)),

@@ -32,8 +32,12 @@ impl McpJob {
     pub fn settings(&self, current: &Settings) -> Settings {
         let mut settings = current.clone();
         match (self.stage, self.action) {
-            (Stage::Report, McpAction::Disable) => drop(settings.mcp_disabled.insert(self.server.clone())),
-            (Stage::Report, McpAction::Enable) => drop(settings.mcp_disabled.remove(&self.server)),
+            (Stage::Report, McpAction::Disable) => {
+                settings.mcp_disabled.insert(self.server.clone());
+            }
+            (Stage::Report, McpAction::Enable) => {
+                settings.mcp_disabled.remove(&self.server);
+            }
             _ => {}
         }
         settings

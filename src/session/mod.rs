@@ -8,6 +8,7 @@ mod cancel;
 mod conversation;
 mod errands;
 mod events;
+mod fold;
 mod handoff;
 mod history;
 mod jobs;
@@ -21,6 +22,7 @@ mod requests;
 mod rewind;
 mod running;
 pub mod schema;
+mod starting;
 mod state;
 mod tenure;
 pub mod view;
@@ -85,6 +87,8 @@ impl Session {
         let out = Decision::default();
         let mut step = Step { state, agent, progress, jobs, errands, waiters, tenure, now, world, out };
         if !step.tenure.has_left {
+            // Whatever the input: a job knows better than its waiter why it is late.
+            step.expire_jobs();
             step.take(input);
             step.advance();
         }
@@ -114,8 +118,8 @@ impl Step<'_> {
             Input::HungUp(caller) => self.hung_up(caller),
             Input::Spawned(process) => self.record(None, Entry::AgentSpawned { process }),
             Input::Heard => self.heard(),
-            Input::Agent(event) => self.agent_event(event),
-            Input::Exited(how) => self.exited(&how),
+            Input::Agent(events) => self.agent_events(events),
+            Input::Exited { how, last_events } => self.exited(&how, last_events),
             Input::Swept { survivors } => self.swept(&survivors),
             Input::HookEnded(failure) => self.hook_ended(failure),
             Input::Signalled(signal) => self.signalled(signal),
@@ -123,7 +127,6 @@ impl Step<'_> {
                 self.expire_requests();
                 self.expire_turn();
                 self.expire_errands();
-                self.expire_jobs();
                 self.expire_agent();
             }
         }

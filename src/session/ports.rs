@@ -44,9 +44,13 @@ pub enum Input {
     Spawned(ProcessIdentity),
     /// The agent wrote something, whatever it meant.
     Heard,
-    Agent(AgentEvent),
-    /// The agent's first process has ended in this way, and all its output has been seen.
-    Exited(String),
+    /// What came in one read. The agent said it all before it could know of anything that we decide now.
+    Agent(Vec<AgentEvent>),
+    /// The agent's first process has ended, and this was the last of its output.
+    Exited {
+        how: String,
+        last_events: Vec<AgentEvent>,
+    },
     /// The answer to [`Effect::Sweep`].
     Swept {
         survivors: Vec<u32>,

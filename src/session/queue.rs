@@ -1,13 +1,14 @@
 //! The queue of turns: taking a prompt in, and handing the oldest to the agent.
 
 use super::calls::{Caller, unsupported};
-use super::lifecycle::{Agent, Owner, Want};
-use super::running::{Fate, Progress};
+use super::lifecycle::Agent;
+use super::running::{Fate, Progress, Trial};
+use super::starting::{Owner, Want};
 use super::waiters::Awaited;
 use super::{Step, handoff, history, jobs};
 use crate::model::{
     AgentCommand, Capability, Change, Code, Context, Delivery, Entry, Failure, Headless, Message, OnApproval, Opening,
-    Prompt, Purpose, Route, Settings, TurnNumber, Until, Usage, limits,
+    Prompt, Purpose, Route, Settings, Turn, TurnNumber, Until, Usage, limits,
 };
 
 impl Step<'_> {
@@ -24,7 +25,7 @@ impl Step<'_> {
             return Err(Failure::new(Code::QueueFull, message));
         }
         let provider = change.provider.as_ref().unwrap_or(&self.state.settings.provider);
-        let own = self.state.conversations.get(provider).filter(|_| change.context.is_none());
+        let own = self.state.conversations.get(provider).filter(|_| !change.renews_conversation());
         let route = match prompt.purpose {
             _ if prompt.headless || prompt.cloud_env.is_some() || own.is_some_and(|own| own.headless_only) => {
                 Some(Route::Headless)
@@ -54,7 +55,8 @@ impl Step<'_> {
         };
         let settings = self.state.settings.changed(&change);
         let tuning = settings.tuning(prompt.schema.clone());
-        let want = Want { owner: Owner::Turn(number), settings, tuning, context: change.context, patience: None };
+        let (owner, patience) = (Owner::Turn(number), Some(self.now.tick));
+        let want = Want { owner, settings, tuning, context: change.context, patience };
         let sent = match route {
             Some(Route::Headless) => self.send_headless(number, prompt, &want),
             _ => match self.bring_agent_to(&want) {
@@ -71,8 +73,8 @@ impl Step<'_> {
     fn send(&mut self, number: TurnNumber, prompt: Prompt, settings: Settings) -> Result<(), Failure> {
         let Agent::Live(live) = &*self.agent else { return Ok(()) };
         let (provider, mut context, totals) = (&settings.provider, live.context, live.totals);
-        let (mut progress, mut message) =
-            (Progress::of(number, &prompt, totals, self.now), message(prompt, &live.commands));
+        let mut progress = Progress::of(number, &prompt, totals, self.now);
+        let mut message = message(prompt, &live.commands);
         match &message {
             Message::Compact(_) if !self.agent.can(Capability::Compact) => {
                 return Err(unsupported(provider, "compact"));
@@ -95,7 +97,9 @@ impl Step<'_> {
         self.commit_settings(settings);
         self.record(Some(number), Entry::Dispatched { context, catches_up_from });
         *self.progress = Some(progress);
-        self.agent.live().into_iter().for_each(|live| live.context = Context::Live);
+        if let Some(live) = self.agent.live() {
+            live.context = Context::Live;
+        }
         self.tell(AgentCommand::Prompt(message));
         Ok(())
     }
@@ -104,6 +108,9 @@ impl Step<'_> {
         let provider = &want.settings.provider;
         if prompt.purpose == Purpose::Compact || !prompt.images.is_empty() {
             return Err(unsupported(provider, "compact or --image on the headless route"));
+        }
+        if want.renews_conversation() && prompt.cloud_env.is_none() {
+            return Err(unsupported(provider, "a new conversation on the headless route"));
         }
         let own = self.state.conversations.get(provider);
         if own.is_some_and(|own| own.lacks(Capability::Headless)) {
@@ -121,7 +128,8 @@ impl Step<'_> {
             context = self.hand_off(catches_up_from, &mut text)?.unwrap_or(Context::Resumed);
         }
         let approves_all = want.settings.on_approval == OnApproval::Allow;
-        let progress = Progress::of(number, &prompt, totals, self.now);
+        let mut progress = Progress::of(number, &prompt, totals, self.now);
+        progress.trial = Some(Box::new(Trial { old: self.state.settings.clone(), new: want.settings.clone() }));
         self.commit_settings(want.settings.clone());
         self.record(Some(number), Entry::Dispatched { context, catches_up_from });
         self.spawn(want, opening, Some(Headless { text, cloud_env: prompt.cloud_env, approves_all }));
@@ -139,13 +147,13 @@ impl Step<'_> {
 
     /// Fails `owner` if it is a queued turn, and with `others` each turn that asks for no other agent.
     pub(super) fn fail_turns(&mut self, owner: &Owner, others: bool, failure: &Failure) {
-        let needs_own_agent = |number| match history::prompt(self, number) {
-            Ok(Some((prompt, change))) => !prompt.headless && !jobs::concerns_agent(&self.state.settings, &change),
+        let needs_own_agent = |turn: &Turn| match history::prompt(self, turn.number) {
+            _ if turn.route == Some(Route::Headless) => false,
+            Ok(Some((_, change))) => !jobs::concerns_agent(&self.state.settings, &change),
             _ => true,
         };
-        let numbers = self.state.queue.iter().map(|turn| turn.number);
-        let failed: Vec<_> =
-            numbers.filter(|&turn| *owner == Owner::Turn(turn) || others && needs_own_agent(turn)).collect();
+        let fails = |turn: &&Turn| *owner == Owner::Turn(turn.number) || others && needs_own_agent(turn);
+        let failed: Vec<_> = self.state.queue.iter().filter(fails).map(|turn| turn.number).collect();
         for number in failed {
             self.drop_turn(number, Fate::failed(failure.clone()));
         }

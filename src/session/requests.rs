@@ -17,19 +17,18 @@ const MOST_OPEN: usize = 256;
 impl Step<'_> {
     pub(super) fn asked(&mut self, handle: String, ask: Ask, outlives_turn: bool) {
         let is_halting = self.progress.as_ref().is_some_and(|progress| !matches!(progress.course, Course::Open));
-        if is_halting || self.state.requests.len() >= MOST_OPEN || !matches!(self.agent, Agent::Live(_)) {
+        if is_halting || !matches!(self.agent, Agent::Live(_)) {
             let verdict = refusal(matches!(ask, Ask::Approval(_)), "nobody can be asked now");
             return self.tell(AgentCommand::Decide { handle, verdict });
         }
         self.end_message();
+        let is_one_too_many = self.state.requests.len() >= MOST_OPEN;
+        let overflow = is_one_too_many.then(|| refusal(matches!(ask, Ask::Approval(_)), "too many requests are open"));
         let (by_policy, call, tool, subject, mut input) = match ask {
-            Ask::Questions(questions) => (
-                None,
-                String::new(),
-                String::new(),
-                Subject::Question { questions: questions.clone() },
-                to_json(questions),
-            ),
+            Ask::Questions(questions) => {
+                let input = to_json(&questions);
+                (None, String::new(), String::new(), Subject::Question { questions }, input)
+            }
             Ask::Approval(action) => {
                 let verdict =
                     policy::verdict(&self.state.settings, &self.state.cwd, &action, &|path| self.world.resolve(path));
@@ -48,7 +47,7 @@ impl Step<'_> {
         let request =
             Request { digest, turn, handle, outlives_turn, subject, created_at: self.now.wall.utc(), expires_at };
         self.record(turn, Entry::Requested { request: Box::new(request.clone()), input });
-        match by_policy {
+        match by_policy.or(overflow) {
             Some(verdict) => self.settle(&request, Decider::Policy, verdict),
             None => self.notify(|step| turn.map_or_else(|| step.status(), |turn| step.show_turn(turn))),
         }

@@ -8,8 +8,8 @@ use super::cancel::{Halt, Reason};
 use super::lifecycle::Agent;
 use super::{Effect, Now, State, Step, Tick, schema, view};
 use crate::model::{
-    Cancellation, Code, Delivery, Ending, Entry, Failure, Outcome, Prompt, Report, Span, Turn, TurnEnd, TurnNumber,
-    Usage,
+    Cancellation, Code, Delivery, Ending, Entry, Failure, Outcome, Prompt, Report, Settings, Span, Turn, TurnEnd,
+    TurnNumber, Usage,
 };
 
 /// The time to confirm an interrupt that nobody asked for by `cancel`.
@@ -29,12 +29,21 @@ pub(super) struct Progress {
     pub course: Course,
     /// The `cancel` calls that wait for the end, each with the turns that it dropped.
     pub cancels: Vec<(super::receipts::Operation, Vec<TurnNumber>)>,
+    pub trial: Option<Box<Trial>>,
     totals_before: Usage,
     schema: Option<Value>,
     limit: Span,
     /// The time it ran before it last began to wait, and since when it has run again.
     ran: Duration,
     runs_since: Option<Tick>,
+    /// A request is open, be it this turn's or an earlier one's.
+    may_be_silent: bool,
+}
+
+/// A headless command is not asked about settings before its turn is dispatched. If it never starts, the old return.
+pub(super) struct Trial {
+    pub old: Settings,
+    pub new: Settings,
 }
 
 pub(super) enum Course {
@@ -80,21 +89,31 @@ impl Progress {
             heard_at: now.tick,
             course: Course::Open,
             cancels: Vec::new(),
+            trial: None,
             totals_before,
             schema: prompt.schema.clone(),
             limit: prompt.turn_limit,
             ran: Duration::ZERO,
             runs_since: Some(now.tick),
+            may_be_silent: false,
         }
     }
 
-    /// Stops both clocks while a request is open.
+    pub fn is_sealed(&self) -> bool {
+        matches!(self.course, Course::Sealed(_))
+    }
+
+    /// The turn's own requests stop the clock of its limit, and any request that of its silence.
     pub fn note_waiting(&mut self, state: &State, now: Tick) {
-        match (self.runs_since, state.requests.is_empty()) {
-            (Some(since), false) => (self.ran, self.runs_since) = (self.ran + now.saturating_sub(since), None),
-            (None, true) => (self.heard_at, self.runs_since) = (now, Some(now)),
-            _ => {}
+        if state.requests_of(self.number).next().is_none() {
+            self.runs_since.get_or_insert(now);
+        } else if let Some(since) = self.runs_since.take() {
+            self.ran += now.saturating_sub(since);
         }
+        if self.may_be_silent {
+            self.heard_at = now;
+        }
+        self.may_be_silent = !state.requests.is_empty();
     }
 
     pub fn deadline(&self, state: &State) -> Option<Tick> {
@@ -110,7 +129,8 @@ impl Progress {
     }
 
     fn silent_at(&self, state: &State) -> Option<Tick> {
-        self.runs_since.and(state.settings.silence_limit.length()).map(|limit| self.heard_at + limit)
+        let limit = state.settings.silence_limit.length()?;
+        (!self.may_be_silent).then_some(self.heard_at + limit)
     }
 
     /// The agent says that it is done. Whether it did what was asked is for us to check.
@@ -175,18 +195,17 @@ impl Step<'_> {
 
     /// Settles the outcome, unless it is settled.
     pub(super) fn seal(&mut self, fate: Fate) {
-        if let Some(progress) = self.progress.as_mut().filter(|progress| !matches!(progress.course, Course::Sealed(_)))
-        {
+        if let Some(progress) = self.progress.as_mut().filter(|progress| !progress.is_sealed()) {
             progress.course = Course::Sealed(fate);
         }
     }
 
     /// Records the settled outcome. Without `spawned` there never was a process to see the prompt.
     pub(super) fn end_sealed_turn(&mut self, spawned: bool) {
-        let Some(progress) = self.progress.take_if(|progress| matches!(progress.course, Course::Sealed(_))) else {
+        let Some(progress) = self.progress.take_if(|progress| progress.is_sealed()) else {
             return;
         };
-        let Progress { number, text, own_usage, totals, totals_before, course, cancels, .. } = progress;
+        let Progress { number, text, own_usage, totals, totals_before, course, cancels, trial, .. } = progress;
         let Course::Sealed(fate) = course else { return };
         self.close_open_ends(number);
         let Some(mut turn) = self.state.running.as_ref().map(|running| running.turn.clone()) else { return };
@@ -199,6 +218,9 @@ impl Step<'_> {
             Delivery::Pending => Delivery::Unknown,
             known => known,
         };
+        if let Some(trial) = trial.filter(|trial| !spawned && trial.new == self.state.settings) {
+            self.commit_settings(trial.old);
+        }
         let usage = own_usage.or(totals.unwrap_or_default().since(totals_before));
         // What a turn that was cut short has cost would otherwise be put down to the next.
         let unchanged =

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::calls::{self, Caller};
 use super::cancel::{GRACE, Reason};
+use super::errands::LONGEST_HOLD;
 use super::lifecycle::Agent;
 use super::receipts::{Operation, Repeat};
 use super::running::{Fate, Progress, SHORT_GRACE};
@@ -78,6 +79,10 @@ impl Tenure {
         }
     }
 
+    pub fn restart_idle_time(&mut self) {
+        self.idle_since = None;
+    }
+
     pub fn start_failed(&mut self) {
         (self.start_failed, self.has_good_environment) = (true, false);
     }
@@ -121,10 +126,11 @@ impl Step<'_> {
 
     fn begin_closing(&mut self, force: bool, keep: bool) -> &mut Departure {
         if !keep {
+            // In this order, so that no crash leaves a closed session with a queue to run.
+            self.drop_queued(|_| true);
             if !self.state.closed {
                 self.record(None, Entry::Closed);
             }
-            self.drop_queued(|_| true);
         }
         if force {
             self.halt(Reason::Cancel, GRACE);
@@ -163,7 +169,6 @@ impl Step<'_> {
         }
         let is_idle = self.is_between_turns()
             && !self.has_work()
-            && self.errands.is_empty()
             && self.state.requests.is_empty()
             && self.state.tasks.is_empty()
             && self.tenure.lease.is_none();
@@ -183,29 +188,30 @@ impl Step<'_> {
     /// How long to stay with nothing to do.
     fn stay(&self) -> Option<Duration> {
         let idle = self.state.settings.idle.length();
-        match &*self.agent {
+        let stay = match &*self.agent {
             _ if !self.tenure.was_called => Some(FIRST_CALL),
+            // Its lease went with an earlier sidecar, and nobody will come back for it.
+            _ if self.state.throwaway => Some(Duration::ZERO),
             agent if agent.is_irreplaceable() => None,
             Agent::Down if !self.tenure.has_good_environment => Some(Duration::ZERO),
             _ if self.tenure.is_brief => Some(idle.map_or(BRIEF_STAY, |idle| idle.min(BRIEF_STAY))),
             _ => idle,
-        }
+        };
+        if self.errands.is_empty() { stay } else { stay.map(|stay| stay.max(LONGEST_HOLD)) }
     }
 
     fn go_on_departing(&mut self) {
-        if self.is_due(self.tenure.deadline()) {
-            self.tenure.departure.iter_mut().for_each(|departure| departure.deadline = None);
+        if let Some(departure) = &mut self.tenure.departure
+            && departure.deadline.take_if(|at| *at <= self.now.tick).is_some()
+        {
             self.halt(Reason::Cancel, GRACE);
         }
         if self.state.running.is_some() {
             return;
         }
         if !matches!(self.agent, Agent::Down) {
-            return self.stop_agent(if self.state.closed {
-                "the session was closed"
-            } else {
-                "the session was put to sleep"
-            });
+            let reason = if self.state.closed { "the session was closed" } else { "the session was put to sleep" };
+            return self.stop_agent(reason);
         }
         let closes = self.tenure.departure.take().map(|departure| departure.closes).unwrap_or_default();
         if !closes.is_empty() {

@@ -22,23 +22,13 @@ pub enum Presence {
 pub fn status(state: &State, presence: Presence) -> Report {
     let sidecar_pid = if let Presence::Live { sidecar_pid } = presence { Some(sidecar_pid) } else { None };
     let live = sidecar_pid.is_some();
-    let starting = state.process.as_ref().map_or(!state.queue.is_empty(), |process| !process.ready);
-    let word = match () {
-        () if live && !state.requests.is_empty() => "waiting",
-        () if live && state.running.is_some() => "running",
-        () if state.closed => "closed",
-        () if !live => "asleep",
-        () if starting => "starting",
-        () if !state.queue.is_empty() => "running",
-        () => "idle",
-    };
     let running = state.running_turn().map(|turn| (turn, open_status(state, turn, presence)));
     let ended = state.last_ended.map(|(turn, status)| (turn, status.as_str()));
     let last_turn = running.or(ended).or_else(|| Some((state.queue.front()?.number, "queued")));
     let conversation = state.conversation();
     let report = Report::of(json!({
         "session": state.name,
-        "state": word,
+        "state": state_word(state, live),
         "provider": state.settings.provider,
         "native_id": conversation.map(|own| &own.native_id),
         "cwd": state.cwd,
@@ -56,6 +46,25 @@ pub fn status(state: &State, presence: Presence) -> Report {
         "updated_at": state.updated_at.utc(),
     }));
     Report { warnings: damage(state), ..report }
+}
+
+fn state_word(state: &State, live: bool) -> &'static str {
+    let has_queue = !state.queue.is_empty();
+    if live && !state.requests.is_empty() {
+        "waiting"
+    } else if live && state.running.is_some() {
+        "running"
+    } else if state.closed {
+        "closed"
+    } else if !live {
+        "asleep"
+    } else if state.process.as_ref().map_or(has_queue, |process| !process.ready) {
+        "starting"
+    } else if has_queue {
+        "running"
+    } else {
+        "idle"
+    }
 }
 
 /// The turn as it stands. It has an error if it ended badly or is `waiting`, and none while it merely goes on.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::calls::Caller;
+use super::calls::{self, Caller};
 use super::view::{self, Presence};
 use super::{CallerId, Effect, State, Step, Tick, receipts};
 use crate::model::{Code, Delivery, Failure, Report, TurnNumber, Until};
@@ -29,7 +29,9 @@ pub(super) enum Awaited {
     Turn(TurnNumber, Until),
     Operation(String),
     /// The call is for the next sidecar. It gets no reply from this one, unless its time runs out.
-    Departure,
+    Departure {
+        sends_text: bool,
+    },
 }
 
 impl Waiters {
@@ -50,7 +52,9 @@ impl Waiters {
     /// For an operation whose reply is decided, and only waits for processes to end.
     pub fn be_patient(&mut self, operation: &str) {
         let awaited = Awaited::Operation(operation.to_owned());
-        self.all.iter_mut().filter(|waiter| waiter.awaited == awaited).for_each(|waiter| waiter.deadline = None);
+        for waiter in self.all.iter_mut().filter(|waiter| waiter.awaited == awaited) {
+            waiter.deadline = None;
+        }
     }
 
     pub fn forget(&mut self, caller: CallerId) {
@@ -106,10 +110,15 @@ impl Step<'_> {
     pub(super) fn show_turn(&self, number: TurnNumber) -> Report {
         let report = view::turn(self.state, self, number, self.presence());
         let report = report.unwrap_or_else(|failure| view::about(self.state).failing(failure));
-        match self.progress.as_ref().filter(|progress| progress.number == number && !progress.text.is_empty()) {
-            Some(progress) => report.with("text", &progress.text),
+        match self.text_so_far(number) {
+            Some(text) => report.with("text", text),
             None => report,
         }
+    }
+
+    fn text_so_far(&self, turn: TurnNumber) -> Option<&str> {
+        let progress = self.progress.as_ref()?;
+        (progress.number == turn && !progress.text.is_empty()).then_some(&progress.text)
     }
 
     pub(super) fn reply(&mut self, caller: CallerId, report: Report) {
@@ -122,17 +131,18 @@ impl Step<'_> {
             return self.reply(call.id, report);
         }
         self.waiters.add(call, Awaited::Turn(number, until));
-        let so_far = self.progress.as_ref().filter(|progress| progress.number == number && !progress.text.is_empty());
-        if let Some(progress) = so_far.filter(|_| call.stream) {
-            let event = super::events::text_delta(number, &progress.text);
+        if call.stream
+            && let Some(text) = self.text_so_far(number)
+        {
+            let event = super::events::text_delta(number, text);
             self.effect(Effect::Stream { caller: call.id, event });
         }
     }
 
     /// Sends an event of `turn` to those who asked for its stream. It is only made if there are any.
     pub(super) fn stream(&mut self, turn: Option<TurnNumber>, event: impl Fn(&State) -> Value) {
-        for waiter in self.waiters.all.iter().filter(|waiter| waiter.stream && turn.is_some() && waiter.turn() == turn)
-        {
+        let Some(turn) = turn else { return };
+        for waiter in self.waiters.all.iter().filter(|waiter| waiter.stream && waiter.turn() == Some(turn)) {
             self.out.effects.push(Effect::Stream { caller: waiter.caller, event: event(self.state) });
         }
     }
@@ -159,18 +169,20 @@ impl Step<'_> {
     /// Answers those whose turn has come far enough, and those whose time is up.
     pub(super) fn answer_waiters(&mut self) {
         let (state, now) = (&*self.state, self.now.tick);
-        for waiter in
-            self.waiters.take(|waiter| waiter.is_satisfied(state) || waiter.deadline.is_some_and(|at| at <= now))
-        {
-            let late = |message| view::about(self.state).failing(Failure::new(Code::Timeout, message));
+        let is_due = |waiter: &Waiter| waiter.is_satisfied(state) || waiter.deadline.is_some_and(|at| at <= now);
+        for waiter in self.waiters.take(is_due) {
+            let late = |what| Failure::new(Code::Timeout, format!("the time is up, and {what}"));
             let report = match waiter.awaited {
                 Awaited::Turn(number, _) if !waiter.is_satisfied(self.state) => {
                     timed_out(self.show_turn(number), number)
                 }
                 Awaited::Turn(number, Until::Done) => self.show_turn(number),
                 Awaited::Turn(number, _) => Report { error: None, ..self.show_turn(number) },
-                Awaited::Operation(_) => late("the time is up, and what was asked may yet be done"),
-                Awaited::Departure => late("the time is up, and the session is still going to sleep; nothing was done"),
+                Awaited::Operation(_) => view::about(self.state).failing(late("what was asked may yet be done")),
+                Awaited::Departure { sends_text } => {
+                    let failure = late("the session is still going to sleep; nothing was done");
+                    calls::refusal_of(self.state, sends_text, failure)
+                }
             };
             self.reply(waiter.caller, receipts::mark(report, waiter.replayed));
         }

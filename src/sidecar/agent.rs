@@ -95,7 +95,11 @@ impl Agent {
 
     pub fn exited(&mut self, status: ExitStatus, log: &mut Log) {
         for pipe in [Pipe::Stderr, Pipe::Stdout] {
-            let _ = (0..LAST_READS).find(|_| self.pump(pipe, log) == 0);
+            for _ in 0..LAST_READS {
+                if self.pump(pipe, log) == 0 {
+                    break;
+                }
+            }
             let lines = if pipe == Pipe::Stdout { &mut self.stdout } else { &mut self.stderr };
             self.translator.take(pipe, Line::Whole(std::mem::replace(lines, Lines::new(0)).unfinished()), log);
         }
@@ -110,7 +114,9 @@ impl Agent {
         translator.read_files();
         let out = &mut translator.out;
         out.log.drain(..).for_each(|line| note(log, &line));
-        self.timer = out.timer.take().map_or(self.timer, |after| Instant::now().checked_add(after));
+        if let Some(after) = out.timer.take() {
+            self.timer = Instant::now().checked_add(after);
+        }
         self.child.input.buffer().extend(std::mem::take(&mut out.input));
         self.child.input_ends = out.input_closed;
         self.child.write();

@@ -93,7 +93,10 @@ impl Callers {
     pub fn accept(&mut self, listener: &UnixListener) {
         let stream = match listener.accept() {
             Ok((stream, _)) => stream,
-            Err(error) => return self.exhausted = !would_block(&error) && error.kind() != ErrorKind::ConnectionAborted,
+            Err(error) => {
+                self.exhausted = !would_block(&error) && error.kind() != ErrorKind::ConnectionAborted;
+                return;
+            }
         };
         let peer = stream.set_nonblocking(true).and_then(|()| os::socket::peer(&stream));
         let Some(peer) = peer.ok().filter(|peer| peer.trusted) else { return };

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::agent::Agent;
 use super::callers::{Callers, Heard};
-use super::child::Pipe;
+use super::child::{Pipe, describe};
 use super::hooks::Hooks;
 use super::launcher::Launcher;
+use super::probe::Probing;
 use super::world::{Claim, Outside};
 use crate::model::{AgentEvent, Code, Entry, Failure, Op};
 use crate::os::{self, Interest, Poller, Signals, Sweep};
-use crate::session::{CallerId, Effect, Input, Now, Session, State};
+use crate::session::{CallerId, Effect, Input, Now, Session, Startup, State};
 use crate::store::{Batch, Lock, Log, SessionDir, Writer};
 
 /// What it takes to record the end of one queued turn, which a full disk must not prevent.
@@ -36,6 +37,8 @@ pub(super) struct Sidecar {
     launcher: Launcher,
     claim: Claim,
     agent: Option<Agent>,
+    /// While this is set, `agent` is the probe.
+    probing: Option<Probing>,
     sweep: Option<(Sweep, Instant)>,
     hooks: Hooks,
     log: Log,
@@ -77,6 +80,7 @@ impl Sidecar {
             signals,
             claim: Claim::default(),
             agent: None,
+            probing: None,
             sweep: None,
             hooks: Hooks::default(),
             began: Instant::now(),
@@ -124,20 +128,28 @@ impl Sidecar {
             let effects = std::mem::take(&mut self.effects);
             let was_last = effects.is_empty();
             effects.into_iter().try_for_each(|effect| self.carry_out(effect))?;
-            if was_last {
-                let gone = self.callers.flush();
-                if gone.is_empty() {
-                    break;
-                }
-                gone.into_iter().for_each(|caller| self.feed(Input::HungUp(caller)));
+            if !was_last {
+                continue;
             }
+            // Only now is it sure that nothing has called the start off.
+            if let Some(probing) = self.probing.take_if(|probing| probing.has_exited) {
+                self.start_agent(probing.startup, Some(&probing.output.take()));
+                continue;
+            }
+            let gone = self.callers.flush();
+            if gone.is_empty() {
+                break;
+            }
+            gone.into_iter().for_each(|caller| self.feed(Input::HungUp(caller)));
         }
         if self.writer.checkpoint_is_due() {
             self.checkpoint();
         }
         if self.untrimmed_bytes > TRIM_AFTER_BYTES && self.callers.is_empty() && !self.session.state().is_running() {
             self.untrimmed_bytes = 0;
-            self.agent.iter_mut().for_each(Agent::shrink);
+            if let Some(agent) = &mut self.agent {
+                agent.shrink();
+            }
             os::release_heap();
         }
         Ok(())
@@ -147,14 +159,7 @@ impl Sidecar {
         match effect {
             Effect::Reply { caller, report } => self.callers.reply(caller, report),
             Effect::Stream { caller, event } => self.callers.stream(caller, event),
-            Effect::Start(startup) => match self.launcher.start(&self.dir, *startup) {
-                Ok(agent) => {
-                    let identity = self.agent.insert(agent).identity().clone();
-                    self.feed(Input::Spawned(identity));
-                    self.drive(|agent, _| agent.start());
-                }
-                Err(failure) => self.feed(Input::Agent(AgentEvent::Failed(failure))),
-            },
+            Effect::Start(startup) => self.start_agent(*startup, None),
             Effect::Tell(command) => self.drive(|agent, _| agent.tell(command)),
             Effect::Sweep => self.begin_sweep(),
             Effect::Notify { command, input } => {
@@ -168,19 +173,36 @@ impl Sidecar {
         Ok(())
     }
 
+    /// The session is not told of a probe's process, since that never sees the prompt.
+    fn start_agent(&mut self, startup: Startup, probed: Option<&str>) {
+        let (agent, output) = match self.launcher.start(&self.dir, &startup, probed) {
+            Ok(started) => started,
+            Err(failure) => return self.feed(Input::Agent(vec![AgentEvent::Failed(failure)])),
+        };
+        let identity = self.agent.insert(agent).identity().clone();
+        match output {
+            Some(output) => self.probing = Some(Probing { startup, output, has_exited: false }),
+            None => self.feed(Input::Spawned(identity)),
+        }
+        self.drive(|agent, _| agent.start());
+    }
+
     /// Does something with the agent, and feeds the session what comes of it.
     fn drive(&mut self, act: impl FnOnce(&mut Agent, &mut Log)) {
         let Some(agent) = &mut self.agent else { return };
         act(agent, &mut self.log);
-        for event in agent.settle(&mut self.log) {
-            self.feed(Input::Agent(event));
+        let events = agent.settle(&mut self.log);
+        if !events.is_empty() {
+            self.feed(Input::Agent(events));
         }
     }
 
     fn wait(&mut self) -> Result<(), Exit> {
         let mut poller = Poller::default();
         poller.add(self.signals.as_fd(), Interest::Read, Source::Signals);
-        self.agent.iter().for_each(|agent| agent.watch(&mut poller, Source::Agent));
+        if let Some(agent) = &self.agent {
+            agent.watch(&mut poller, Source::Agent);
+        }
         self.callers.watch(&mut poller, Source::Caller);
         if self.callers.has_room() {
             poller.add(self.listener.as_fd(), Interest::Read, Source::Listener);
@@ -253,14 +275,19 @@ impl Sidecar {
     fn reap(&mut self) {
         for (pid, status) in os::reap() {
             self.hooks.exited(pid, status);
-            if self.agent.as_ref().is_some_and(|agent| agent.identity().pid == pid) {
-                self.drive(|agent, log| agent.exited(status, log));
-                self.feed(Input::Exited(super::child::describe(status)));
+            if let Some(agent) = self.agent.as_mut().filter(|agent| agent.identity().pid == pid) {
+                agent.exited(status, &mut self.log);
+                let last_events = agent.settle(&mut self.log);
+                match &mut self.probing {
+                    Some(probing) => probing.has_exited = true,
+                    None => self.feed(Input::Exited { how: describe(status), last_events }),
+                }
             }
         }
     }
 
     fn begin_sweep(&mut self) {
+        self.probing = None;
         match self.agent.take() {
             Some(agent) => {
                 self.sweep = Some((agent.into_sweep(&mut self.log), Instant::now()));
@@ -304,7 +331,9 @@ impl Sidecar {
     fn give_up(mut self, failure: &Failure) -> ExitCode {
         self.log.write(&failure.message);
         let sweep = self.agent.take().map(|agent| agent.into_sweep(&mut self.log));
-        sweep.or(self.sweep.take().map(|(sweep, _)| sweep)).map(Sweep::finish);
+        if let Some(sweep) = sweep.or(self.sweep.take().map(|(sweep, _)| sweep)) {
+            sweep.finish();
+        }
         self.dir.clear_scratch();
         if let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
             let had_open_ends = state.needs_recovery();

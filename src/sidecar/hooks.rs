@@ -70,7 +70,9 @@ impl Hooks {
 
     pub fn watch<'fd, T>(&'fd self, poller: &mut Poller<'fd, T>, tag: impl Fn(usize, Pipe) -> T) {
         for (slot, run) in self.slots.iter().enumerate() {
-            run.iter().for_each(|run| run.child.watch(poller, |pipe| tag(slot, pipe)));
+            if let Some(run) = run {
+                run.child.watch(poller, |pipe| tag(slot, pipe));
+            }
         }
     }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::agent::Agent;
 use super::child::Child;
 use super::hooks::Hook;
+use super::probe::Output;
 use crate::agents::{Environment, Launch, Start, env_file, mcp_file, registry};
 use crate::model::{Code, Failure, Program};
 use crate::session::{Startup, State};
@@ -35,21 +36,32 @@ impl Launcher {
         Ok(env)
     }
 
-    pub fn start(&self, dir: &SessionDir, startup: Startup) -> Result<Agent, Failure> {
+    /// Starts the agent, or else the probe that must come first, whose output comes back as `probed`.
+    pub fn start(
+        &self,
+        dir: &SessionDir,
+        startup: &Startup,
+        probed: Option<&str>,
+    ) -> Result<(Agent, Option<Output>), Failure> {
         let Startup { marker, program, tuning, opening, headless } = startup;
         let cwd = &self.cwd;
         if !cwd.is_dir() {
             return Err(Failure::new(Code::CwdMissing, format!("the session's directory {} is gone", cwd.display())));
         }
-        let known = registry::behind(&program)?;
-        let env = self.environment(&program)?;
+        let known = registry::behind(program)?;
+        let env = self.environment(program)?;
         let mut words = known.program(program.command.as_deref(), &env, cwd)?;
         let mcp_servers = program.mcp_config.as_deref().map(mcp_file::read).transpose()?.unwrap_or_default();
         let scratch = dir.scratch()?;
-        let (opening, tuning, mcp_servers) = (&opening, &tuning, &mcp_servers);
+        let mcp_servers = &mcp_servers;
         let start = Start { cwd, opening, tuning, mcp_servers, env: &env, program: &words, scratch: &scratch };
-        let Launch { args, env: changes, files, driver } = match &headless {
-            Some(turn) => known.vendor.headless(&start, turn)?,
+        let mut output = None;
+        let Launch { args, env: changes, files, driver } = match headless {
+            Some(turn) => match (known.vendor.probe(turn), probed) {
+                (Some(probe), None) => output.insert(Output::default()).launch(&probe),
+                (Some(probe), Some(probed)) => (probe.launch)(&start, turn, probed)?,
+                (None, _) => known.vendor.headless(&start, turn)?,
+            },
             None => known.vendor.live(&start)?,
         };
         for (path, bytes) in files {
@@ -66,8 +78,8 @@ impl Launcher {
         }
         words.extend(args);
         let child =
-            spawn(&words, cwd, &whole_env, &marker).map_err(|message| Failure::new(Code::StartFailed, message))?;
-        Ok(Agent::new(child, driver, marker, program, env))
+            spawn(&words, cwd, &whole_env, marker).map_err(|message| Failure::new(Code::StartFailed, message))?;
+        Ok((Agent::new(child, driver, marker.clone(), program.clone(), env), output))
     }
 
     /// The command is the user's own, so `--clean-env` does not apply, and it runs even if the env file is at fault.

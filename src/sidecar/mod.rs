@@ -8,6 +8,7 @@ mod event_loop;
 mod frames;
 mod hooks;
 mod launcher;
+mod probe;
 mod world;
 
 use std::io::Write;
@@ -59,7 +60,9 @@ pub fn end_leftovers(state: &State) {
     if state.needs_recovery() {
         os::Sweep::new(&state.marker(), state.agent_process()).finish();
         if state.settings.notify.is_some() {
-            hooks::markers(&state.marker()).for_each(|marker| drop(os::Sweep::new(&marker, None).finish()));
+            for marker in hooks::markers(&state.marker()) {
+                os::Sweep::new(&marker, None).finish();
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ mod tools;
 
 use std::path::Path;
 
-use super::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use super::{Environment, Holder, Launch, NativeConversation, Probe, Start, Vendor};
 use crate::model::{Failure, Headless, NativeId, Sandbox};
 
 pub const HOME_VARIABLE: &str = "CODEX_HOME";
@@ -26,6 +26,10 @@ impl Vendor for Codex {
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
         headless::launch(start, turn)
+    }
+
+    fn probe(&self, turn: &Headless) -> Option<Probe> {
+        turn.cloud_env.is_some().then_some(headless::CLOUD_PROBE)
     }
 
     fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> Holder {

@@ -1,97 +1,11 @@
 //! One rule at a time, mostly those of the clock, which would be slow to show on the real binary.
 
-use std::time::Duration;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use super::machine::{Machine, approval, call, prompt, ready};
+use super::machine::{Machine, approval, prompt};
+use super::script::{CANCEL, DONE, RESUMES, plain, switch};
 use crate::model::*;
-use crate::session::{CallerId, Input, view};
-
-const RESUMES: &[Capability] =
-    &[Capability::Resume, Capability::Model, Capability::Steer, Capability::RewindConversation];
-const DONE: AgentEvent = AgentEvent::TurnEnded(TurnEnd::Completed(None));
-
-impl Machine {
-    fn settle(&mut self) {
-        while self.act() || self.finish_sweep() {}
-    }
-
-    fn ask(&mut self, op: Op) -> CallerId {
-        let caller = self.call(call(&format!("{}/{:?}", self.disk.records.len(), self.replies.len()), op));
-        self.settle();
-        caller
-    }
-
-    fn say(&mut self, events: impl IntoIterator<Item = AgentEvent>) {
-        for event in events {
-            self.feed(Input::Agent(event));
-            self.settle();
-        }
-    }
-
-    /// Has an agent that was told to leave do so, and a new one start.
-    fn boot(&mut self, capabilities: &[Capability]) {
-        if self.told(|command| *command == AgentCommand::Shutdown) {
-            self.feed(Input::Exited("exited".into()));
-            self.settle();
-        }
-        self.say([ready(&self.process.as_ref().unwrap().startup, capabilities)]);
-    }
-
-    fn told(&self, which: impl Fn(&AgentCommand) -> bool) -> bool {
-        self.process.as_ref().is_some_and(|process| process.told.iter().any(which))
-    }
-
-    fn pass(&mut self, seconds: u64) {
-        let limit = self.tick + Duration::from_secs(seconds);
-        while self.next_timer(limit) {
-            self.settle();
-        }
-    }
-
-    fn running(op: Op) -> (Self, CallerId) {
-        let mut machine = Self::new();
-        let caller = machine.ask(op);
-        machine.boot(RESUMES);
-        (machine, caller)
-    }
-
-    /// Runs a whole turn, and returns what the agent was sent.
-    fn turn(&mut self, text: &str, change: Change) -> String {
-        let sent = self.received.len();
-        self.ask(prompt(text, change));
-        if self.received.len() == sent {
-            self.boot(RESUMES);
-        }
-        self.say([
-            AgentEvent::Accepted { native_turn: Some(text.into()) },
-            AgentEvent::Text(format!("re {text}")),
-            DONE,
-        ]);
-        self.received[sent].1.clone()
-    }
-
-    #[track_caller]
-    fn heard(&self, caller: CallerId, expected: Value) -> Value {
-        let report = self.replies[&caller].clone();
-        let reply = report.clone().with("code", report.error.map(|error| error.code)).into_json();
-        for (field, value) in expected.as_object().unwrap() {
-            assert_eq!(&reply[field], value, "{field} of {reply}");
-        }
-        reply
-    }
-}
-
-fn plain(text: &str) -> Op {
-    prompt(text, Change::default())
-}
-
-fn switch(provider: &str) -> Change {
-    Change { provider: provider.parse().ok(), ..Change::default() }
-}
-
-const CANCEL: Op = Op::Cancel { target: CancelTarget::Current, grace: None };
+use crate::session::view;
 
 #[test]
 fn cancel_gives_ten_seconds_to_confirm_and_eight_to_drain() {

@@ -74,7 +74,7 @@ impl Schedule {
             93 => self.machine.disk.is_held = self.dice.one_in(3),
             94 => self.waiting.pop_first().into_iter().for_each(|(caller, _)| self.machine.feed(Input::HungUp(caller))),
             95 if self.machine.process.as_ref().is_some_and(|process| !process.is_swept) => {
-                self.machine.feed(Input::Exited("was killed".into()));
+                self.machine.feed(Input::Exited { how: "was killed".into(), last_events: Vec::new() });
             }
             _ => {}
         }
@@ -183,7 +183,7 @@ impl Schedule {
             let is_headless = process.startup.headless.is_some();
             self.agent = Some((process.startup.marker.clone(), is_headless));
             let event = if errs { AgentEvent::Failed(failure) } else { ready(&process.startup, &self.capabilities) };
-            self.machine.feed(Input::Agent(event));
+            self.machine.feed(Input::Agent(vec![event]));
             return true;
         };
         let event = match process.told.pop_front() {
@@ -192,7 +192,7 @@ impl Schedule {
                 AgentEvent::Accepted { native_turn: Some("turn".into()) }
             }
             Some(AgentCommand::Shutdown) if !errs => {
-                self.machine.feed(Input::Exited("exited".into()));
+                self.machine.feed(Input::Exited { how: "exited".into(), last_events: Vec::new() });
                 return true;
             }
             Some(AgentCommand::Interrupt) if *is_open && !errs => AgentEvent::TurnEnded(TurnEnd::Cancelled),
@@ -219,7 +219,7 @@ impl Schedule {
         if matches!(event, AgentEvent::TurnEnded(TurnEnd::Completed(_))) {
             self.completed.extend(self.machine.received.last().map(|(turn, _)| *turn));
         }
-        self.machine.feed(Input::Agent(event));
+        self.machine.feed(Input::Agent(vec![event]));
         true
     }
 

@@ -1,30 +1,23 @@
 //! A new task in Codex's cloud: by `codex exec --cloud`, or by `codex cloud exec` where Codex still has that.
 
-use std::io::{self, Read, Seek};
-use std::process::{Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::process::ExitStatus;
 
 use serde_json::Value;
 
 use super::exec::{Exec, refusal};
-use super::{instructed, model, plain, refuse, words};
+use super::{instructed, model, plain, refuse, refuse_live_settings, words};
 use crate::agents::{Driver, Launch, Outbox, Start};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, TurnEnd};
-use crate::os::ExitWatch;
 
 const CLOUD: &str = "Codex's cloud";
-/// Help takes tens of milliseconds, and the sidecar serves nobody meanwhile.
-const HELP_PATIENCE: Duration = Duration::from_secs(5);
-const HELP_BYTES: u64 = 256 << 10;
 
-pub fn launch(start: &Start<'_>, turn: &Headless, environment: &str) -> Result<Launch, Failure> {
+pub fn launch(start: &Start<'_>, turn: &Headless, help: &str) -> Result<Launch, Failure> {
     let tuning = start.tuning;
+    refuse_live_settings(start)?;
     refuse(tuning.sandbox.is_some(), "--sandbox", CLOUD)?;
     refuse(tuning.effort.is_some(), "--effort", CLOUD)?;
     let prompt = Vec::from_iter([instructed(turn, tuning)].into_iter().chain(tuning.schema_instruction())).join("\n\n");
-    let environment = format!("--env={environment}");
-    let help = help(start)
-        .map_err(|error| Failure::new(Code::StartFailed, format!("cannot read the help of Codex: {error}")))?;
+    let environment = format!("--env={}", turn.cloud_env.as_deref().unwrap_or_default());
     let lists = |word: &str| help.lines().any(|line| line.split_whitespace().next() == Some(word));
     if lists("--cloud") {
         let mut args = words(["exec", "--cloud", &environment, "--json", "--skip-git-repo-check"]);
@@ -36,22 +29,6 @@ pub fn launch(start: &Start<'_>, turn: &Headless, environment: &str) -> Result<L
     } else {
         Err(Failure::new(Code::Unsupported, "the help of this Codex lists neither `--cloud` nor `cloud`"))
     }
-}
-
-fn help(start: &Start<'_>) -> io::Result<String> {
-    let (program, args) = start.program.split_first().ok_or(io::ErrorKind::NotFound)?;
-    let mut output = tempfile::tempfile_in(start.scratch).or_else(|_| tempfile::tempfile())?;
-    let mut command = Command::new(program);
-    command.args(args).arg("--help").current_dir(start.cwd).env_clear().envs(start.env.iter());
-    let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
-    let ended = ExitWatch::new(child.id()).and_then(|watch| watch.map_or(Ok(true), |it| it.wait(Some(HELP_PATIENCE))));
-    child.kill().and_then(|()| child.wait())?;
-    if !ended? {
-        return Err(io::ErrorKind::TimedOut.into());
-    }
-    let mut help = Vec::new();
-    output.rewind().and_then(|()| output.take(HELP_BYTES).read_to_end(&mut help))?;
-    Ok(String::from_utf8_lossy(&help).into_owned())
 }
 
 /// The driver for `codex cloud exec`, which hands the task over and prints its address. That is the answer.

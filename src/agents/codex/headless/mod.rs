@@ -9,18 +9,23 @@ use serde_json::Value;
 
 use self::exec::Exec;
 use super::{confines, records, sandbox_mode, schema};
-use crate::agents::{Driver, Launch, Start};
+use crate::agents::{Driver, Launch, Probe, Start};
 use crate::model::{Code, Failure, Headless, Mode, NativeId, Opening, Sandbox, Tuning};
 
+pub const CLOUD_PROBE: Probe = Probe { args: &["--help"], launch: cloud::launch };
+
 pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
+    refuse_live_settings(start)?;
+    match start.opening {
+        Opening::Resume(id) => resume(start, turn, id),
+        _ => Err(Failure::new(Code::Unsupported, "a headless turn needs a conversation that has begun")),
+    }
+}
+
+fn refuse_live_settings(start: &Start<'_>) -> Result<(), Failure> {
     refuse(start.tuning.mode == Mode::Plan, "--mode plan", "Codex's headless command")?;
     // They could only be given as arguments, which every user can read.
-    refuse(!start.mcp_servers.is_empty(), "--mcp-config", "Codex's headless command")?;
-    match (&turn.cloud_env, start.opening) {
-        (Some(environment), _) => cloud::launch(start, turn, environment),
-        (None, Opening::Resume(id)) => resume(start, turn, id),
-        (None, _) => Err(Failure::new(Code::Unsupported, "a headless turn needs a conversation that has begun")),
-    }
+    refuse(!start.mcp_servers.is_empty(), "--mcp-config", "Codex's headless command")
 }
 
 fn resume(start: &Start<'_>, turn: &Headless, id: &NativeId) -> Result<Launch, Failure> {

@@ -29,7 +29,7 @@ use crate::agents::json::word;
 use crate::agents::rpc::{Incoming, Rpc, RpcError};
 use crate::agents::{Driver, Outbox, Start};
 use crate::model::{
-    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Restored, Topic, Tuning, redact,
+    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Restored, Topic, Tuning,
 };
 
 pub struct AppServer {
@@ -172,7 +172,7 @@ impl AppServer {
                 out.log(format!("Codex warns: {} {}", word(&params["summary"]), word(&params["details"])))
             }
             "mcpServer/startupStatus/updated" if is_ours && params["status"] == "failed" => {
-                out.emit(AgentEvent::Notice(redact::text(word(&params["error"])).into()));
+                out.emit(AgentEvent::Notice(word(&params["error"]).to_owned()));
             }
             _ if is_ours => self.turn_notified(method, &params, out),
             _ => self.subagent_notified(method, &params, out),
