@@ -23,13 +23,7 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(vendor: &'static dyn Vendor) -> Self {
-        let agents = std::env::var_os("SIDECALL_TEST_AGENTS").map(PathBuf::from);
-        let agents = agents.expect("SIDECALL_TEST_AGENTS is not set: run tests/real-agents.sh");
-        let (mut world, model) = (World::new(), Server::start(&["model"]));
-        let path = [agents.join("node_modules/.bin"), agents.join("node/bin"), "/usr/bin".into(), "/bin".into()];
-        world.set_env("PATH", std::env::join_paths(path).unwrap());
-        world.set_env("SHELL", "/bin/bash");
-        world.set_env("LANG", "C.UTF-8");
+        let (mut world, model) = (world_with_agents(), Server::start(&["model"]));
         vendor.seal(&mut world, &model.url);
         vendor.partner().seal(&mut world, &model.url);
         world.write("linger.sh", "touch lingering\nuntil [ -e released ]; do sleep 0.05; done\n");
@@ -167,6 +161,18 @@ impl Drop for Rig {
             assert_eq!(&self.read(file), before, "{file:?} was changed");
         }
     }
+}
+
+/// A world with the installed agents, and their Node, on its PATH.
+pub fn world_with_agents() -> World {
+    let agents = std::env::var_os("SIDECALL_TEST_AGENTS").map(PathBuf::from);
+    let agents = agents.expect("SIDECALL_TEST_AGENTS is not set: run tests/real-agents.sh");
+    let mut world = World::new();
+    let path = [agents.join("node_modules/.bin"), agents.join("node/bin"), "/usr/bin".into(), "/bin".into()];
+    world.set_env("PATH", std::env::join_paths(path).unwrap());
+    world.set_env("SHELL", "/bin/bash");
+    world.set_env("LANG", "C.UTF-8");
+    world
 }
 
 /// Whether `text` is anywhere in `value`.

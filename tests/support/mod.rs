@@ -21,7 +21,11 @@ pub use lab::{Server, json_lines, lab};
 pub use process::{DEADLINE, await_gone, await_pid, await_some, eventually, is_alive, kill, signal};
 pub use world::World;
 
-pub const SIDECALL: &str = env!("CARGO_BIN_EXE_sidecall");
+/// The binary under test: Cargo's own, unless another build is named.
+pub const SIDECALL: &str = match option_env!("SIDECALL_TEST_BINARY") {
+    Some(other) => other,
+    None => env!("CARGO_BIN_EXE_sidecall"),
+};
 
 /// `text` as one word of a command line.
 pub fn quote(text: impl AsRef<std::ffi::OsStr>) -> String {

@@ -20,7 +20,7 @@ impl Vendor for Claude {
         world.set_env("ANTHROPIC_BASE_URL", url);
         world.set_env("ANTHROPIC_API_KEY", "dummy");
         world.set_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-        world.set_env("CLAUDE_CODE_TMPDIR", world.root().to_owned());
+        world.set_env("CLAUDE_CODE_TMPDIR", world.home().parent().unwrap());
         // The scripted model calls only the tools that it is shown.
         world.set_env("ENABLE_TOOL_SEARCH", "false");
         world.write(world.home().join(".claude/settings.json"), "{}\n");
