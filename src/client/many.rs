@@ -1,41 +1,75 @@
 //! Calls to many sessions at once, where a hung sidecar holds up no other.
 
+use std::thread;
 use std::time::Duration;
 
 use super::exchange::Exchange;
 use super::switchboard::Switchboard;
 use super::{Deadline, Stored, named, new_call};
-use crate::model::{Code, Failure, Op, Report, Span, TurnNumber};
+use crate::model::{Code, Failure, Op, Report, SessionName, Span, TurnNumber};
 use crate::store::{Home, SessionDir};
 
 /// Well below the usual limit of 1,024 open files.
 const AT_ONCE: usize = 256;
+/// So many sessions take some ten times as long to read as a thread takes to start.
+const WORTH_A_THREAD: usize = 32;
+const MOST_THREADS: usize = 4;
 /// When no sidecar has spoken for this long, the journals of the rest speak for them.
 const LULL: Duration = Duration::from_millis(250);
 
-/// Every session's status, in the order of their names.
-pub fn statuses(home: &Home, deadline: Deadline) -> Result<Vec<Report>, Failure> {
-    let mut reports = Vec::new();
-    for names in home.names()?.chunks(AT_ONCE) {
-        let mut board = Switchboard::new(names.iter().map(|name| begin(home.session(name), Op::Status, deadline)));
-        let (mut answered, mut lull) = (None, deadline);
-        while !board.is_done() && (answered.is_none() || !lull.has_passed()) {
-            board.turn(lull.left())?;
-            let count = Some(board.replies().count());
-            if count != answered {
-                (answered, lull) = (count, Deadline::after(Span::new(LULL)));
-            }
+/// What `digest` makes of each session's status, in the order of their names. Many sessions are shared among threads.
+pub fn statuses<T: Send>(
+    home: &Home,
+    deadline: Deadline,
+    digest: impl Fn(Report) -> Option<T> + Sync,
+) -> Result<Vec<T>, Failure> {
+    let names = home.names()?;
+    let threads = match names.len().div_ceil(WORTH_A_THREAD) {
+        0 | 1 => 1,
+        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted).min(MOST_THREADS),
+    };
+    let work = |share: &[SessionName]| {
+        let mut digests = Vec::with_capacity(share.len());
+        for names in share.chunks(AT_ONCE / threads) {
+            digests.extend(ask_at_once(home, names, deadline)?.filter_map(&digest));
         }
-        reports.extend(
-            board
-                .0
-                .into_iter()
-                .map(|(exchange, reply)| named(reply.unwrap_or_else(|| status_on_disk(&exchange.dir)), &exchange.dir)),
-        );
+        Ok::<_, Failure>(digests)
+    };
+    thread::scope(|scope| {
+        let mut shares = names.chunks(names.len().div_ceil(threads).max(1));
+        let own = shares.next().unwrap_or_default();
+        let begin = |share| thread::Builder::new().spawn_scoped(scope, move || work(share)).map_err(|_| share);
+        let others: Vec<_> = shares.map(begin).collect();
+        let mut all = work(own)?;
+        for other in others {
+            all.extend(match other {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                Err(share_without_thread) => work(share_without_thread)?,
+            });
+        }
+        Ok(all)
+    })
+}
+
+fn ask_at_once(
+    home: &Home,
+    names: &[SessionName],
+    deadline: Deadline,
+) -> Result<impl Iterator<Item = Report>, Failure> {
+    let mut board = Switchboard::new(names.iter().map(|name| begin(home.session(name), Op::Status, deadline)));
+    let (mut answered, mut lull) = (None, deadline);
+    while !board.is_done() && (answered.is_none() || !lull.has_passed()) {
+        board.turn(lull.left())?;
+        let count = Some(board.replies().count());
+        if count != answered {
+            (answered, lull) = (count, Deadline::after(Span::new(LULL)));
+        }
     }
+    let report = |(exchange, reply): (Exchange, Option<Report>)| {
+        named(reply.unwrap_or_else(|| status_on_disk(&exchange.dir)), &exchange.dir)
+    };
     // One that was deleted meanwhile is no longer a session.
-    reports.retain(|report| !report.fails_with(Code::UnknownSession));
-    Ok(reports)
+    Ok(board.0.into_iter().map(report).filter(|report| !report.fails_with(Code::UnknownSession)))
 }
 
 fn status_on_disk(dir: &SessionDir) -> Report {

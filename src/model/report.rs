@@ -42,9 +42,8 @@ impl Report {
 
     pub fn into_json(self) -> Value {
         let error = self.error.map(|failure| failure.to_json(self.fields.get("session").and_then(Value::as_str)));
-        let mut object = Map::with_capacity(self.fields.len() + 3);
-        object.insert("ok".to_owned(), error.is_none().into());
-        object.extend(self.fields);
+        let mut object = self.fields;
+        object.shift_insert(0, "ok".to_owned(), error.is_none().into());
         object.extend(error.map(|error| ("error".to_owned(), error)));
         if !self.warnings.is_empty() {
             object.insert("warnings".to_owned(), self.warnings.into());

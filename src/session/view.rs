@@ -26,13 +26,13 @@ pub fn status(state: &State, presence: Presence) -> Report {
     let ended = state.last_ended.map(|(turn, status)| (turn, status.as_str()));
     let last_turn = running.or(ended).or_else(|| Some((state.queue.front()?.number, "queued")));
     let conversation = state.conversation();
-    let report = Report::of(json!({
+    let mut report = Report::of(json!({
         "session": state.name,
         "state": state_word(state, live),
         "provider": state.settings.provider,
         "native_id": conversation.map(|own| &own.native_id),
         "cwd": state.cwd,
-        "settings": settings(&state.settings),
+        "settings": null,
         "capabilities": conversation.iter().flat_map(|own| own.capabilities.iter().flatten()).collect::<Vec<_>>(),
         "last_turn": last_turn.map(|(turn, status)| json!({"turn": turn, "status": status})),
         "queued": state.queue.len() - state.doubted().count(),
@@ -45,6 +45,8 @@ pub fn status(state: &State, presence: Presence) -> Report {
         "resume_command": conversation.and_then(|own| own.resume_command.as_ref()),
         "updated_at": state.updated_at.utc(),
     }));
+    // `json!` would copy them, which is much of what a long `list` costs.
+    report.fields.insert("settings".to_owned(), settings(&state.settings));
     Report { warnings: damage(state), ..report }
 }
 

@@ -113,3 +113,16 @@ fn a_hung_sidecar_holds_up_no_other_session() {
     any.ok().has(json!({"turns": [{"session": "a"}], "pending": [{"session": "b", "status": "running"}]}));
     prompt.fails(124, "timeout").has(json!({"delivery": "not_dispatched"}));
 }
+
+#[test]
+fn a_list_long_enough_for_threads_is_whole_and_in_order() {
+    let world = World::new();
+    let names: Vec<_> = (10..45).map(|number| format!("s{number}")).collect();
+    for name in &names {
+        world.ok(format!("launch {name} --provider demo"));
+    }
+    world.ok("close s44 --keep");
+    let statuses: Vec<_> = names.iter().map(|name| world.ok(format!("status {name}")).json).collect();
+    assert_eq!(world.ok("list").list("sessions"), statuses);
+    world.ok("list --provider claude").has(json!({"sessions": []}));
+}

@@ -69,6 +69,11 @@ impl Output {
         self.interactive && os::is_foreground(io::stdin())
     }
 
+    /// Whether JSON goes out as it is: on one line, and with nothing escaped for a terminal.
+    pub fn is_plain_json(&self) -> bool {
+        matches!(self.format, Format::Json) && !self.stdout.is_terminal
+    }
+
     /// A remark for a person at a terminal, and for nobody else.
     pub fn aside(&mut self, remark: &str) {
         if self.interactive {
@@ -90,7 +95,7 @@ impl Output {
         }
     }
 
-    /// Adds text that is meant for a shell, whatever the format.
+    /// Adds text as it is, whatever the format.
     pub fn verbatim(&mut self, text: &str) {
         self.stdout.push(text);
     }

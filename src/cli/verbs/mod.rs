@@ -123,6 +123,7 @@ impl Verb {
         let report = match self {
             Self::Events(verb) => return verb.run(invocation).map(|()| None),
             Self::Completions(verb) => return verb.run(invocation),
+            Self::List(verb) => return verb.run(invocation),
             Self::Launch(verb) => verb.run(invocation),
             Self::Prompt(verb) => verb.run(Purpose::Prompt, invocation),
             Self::Compact(verb) => verb.run(Purpose::Compact, invocation),
@@ -135,7 +136,6 @@ impl Verb {
             Self::Steer(verb) => verb.run(invocation),
             Self::Wait(verb) => verb.run(invocation),
             Self::Status(verb) => verb.run(invocation),
-            Self::List(verb) => verb.run(invocation),
             Self::Inspect(verb) => verb.run(invocation),
             Self::Set(verb) => verb.run(invocation),
             Self::Rewind(verb) => verb.run(invocation),

@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::agents::{Environment, registry};
 use crate::cli::input::config::Config;
-use crate::cli::invocation::{Invocation, patience};
+use crate::cli::invocation::{Invocation, Outcome, patience};
 use crate::client::many;
 use crate::model::{Code, Failure, Op, Provider, Report, SessionName};
 use crate::store::Home;
@@ -32,7 +32,7 @@ pub struct List {
 }
 
 impl List {
-    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+    pub fn run(self, invocation: &mut Invocation) -> Outcome {
         let provider = match self.provider {
             Some(name) if registry::find(&name).is_err() => Config::load()?.agent(&name)?.provider,
             provider => provider,
@@ -44,14 +44,21 @@ impl List {
             let mut conversations = (known.vendor.conversations(&Environment::current()))
                 .map_err(|failure| if failure.code == Code::Unsupported { unlisted } else { failure })?;
             conversations.sort_by(|a, b| (b.updated_at, &a.native_id).cmp(&(a.updated_at, &b.native_id)));
-            return Ok(Report::default().with("provider", provider).with("sessions", conversations));
+            return Ok(Some(Report::default().with("provider", provider).with("sessions", conversations)));
         }
-        let mut sessions = many::statuses(&Home::from_env()?, invocation.deadline(patience::BRIEF))?;
-        if let Some(provider) = provider {
-            sessions.retain(|session| session.fields.get("provider").is_some_and(|name| name == provider.as_str()));
+        let (home, deadline) = (Home::from_env()?, invocation.deadline(patience::BRIEF));
+        let shown = |session: Report| {
+            let is_of = |wanted: &Provider| session.fields.get("provider").is_some_and(|name| name == wanted.as_str());
+            provider.as_ref().is_none_or(is_of).then(|| session.into_json())
+        };
+        if invocation.output.is_plain_json() {
+            // As text a session takes a tenth of the memory, and the threads that read them share the printing.
+            let sessions = many::statuses(&home, deadline, |session| serde_json::to_string(&shown(session)?).ok())?;
+            invocation.output.verbatim(&format!("{{\"ok\":true,\"sessions\":[{}]}}\n", sessions.join(",")));
+            return Ok(None);
         }
         let mut report = Report::default();
-        report.fields.insert("sessions".to_owned(), sessions.into_iter().map(Report::into_json).collect());
-        Ok(report)
+        report.fields.insert("sessions".to_owned(), many::statuses(&home, deadline, shown)?.into());
+        Ok(Some(report))
     }
 }
