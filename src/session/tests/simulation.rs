@@ -219,7 +219,11 @@ impl Schedule {
         if matches!(event, AgentEvent::TurnEnded(TurnEnd::Completed(_))) {
             self.completed.extend(self.machine.received.last().map(|(turn, _)| *turn));
         }
-        self.machine.feed(Input::Agent(vec![event]));
+        if !self.is_calm && self.dice.one_in(30) {
+            self.machine.feed(Input::Exited { how: "crashed".into(), last_events: vec![event] });
+        } else {
+            self.machine.feed(Input::Agent(vec![event]));
+        }
         true
     }
 
