@@ -1,8 +1,9 @@
 //! File operations that the standard library lacks.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use rustix::fs::{CWD, RenameFlags};
@@ -16,6 +17,17 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
         other => other,
     };
     Ok(renamed.map_err(|error| if error == Errno::NOTEMPTY { Errno::EXIST } else { error })?)
+}
+
+/// The last `bytes` of a regular file. A pipe or a device is refused, since reading one could block.
+pub fn read_tail(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+    let mut tail = Vec::new();
+    file.take(bytes).read_to_end(&mut tail).map(|_| tail)
 }
 
 /// Sets disk space aside for `len` bytes from `offset`, leaving the file's length as it is. Does

@@ -12,7 +12,7 @@ mod spawn;
 mod stdio;
 mod sweep;
 
-pub use files::{FileWatch, rename_new, reserve_space};
+pub use files::{FileWatch, read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, set_nonblocking, wait_for};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Caught, Signals, survive_file_size_limit};

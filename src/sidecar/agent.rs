@@ -1,9 +1,5 @@
 //! A running agent: its lines go to its driver, and what the driver puts in its outbox gets done.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Instant;
 
@@ -183,7 +179,7 @@ impl Translator {
     fn read_files(&mut self) {
         while !self.out.reads.is_empty() {
             for (path, bytes) in std::mem::take(&mut self.out.reads) {
-                self.driver.file_read(&path, read_tail(&path, bytes), &mut self.out);
+                self.driver.file_read(&path, os::read_tail(&path, bytes), &mut self.out);
             }
         }
     }
@@ -191,15 +187,4 @@ impl Translator {
 
 fn note(log: &mut Log, line: &str) {
     log.write(&redact::text(head(line, REDACTED_BYTES)));
-}
-
-/// The agent chose the path, so it may be a pipe or a device, which would block the loop.
-fn read_tail(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
-    let mut tail = Vec::new();
-    file.take(bytes).read_to_end(&mut tail).map(|_| tail)
 }
