@@ -37,6 +37,7 @@ fn without_session(failure: &Failure, session: &SessionName) -> Option<&'static 
         .find(|call| matches!(call, ["sidecall", verb, name] if *verb != "launch" && *name == session.as_str()))?;
     Some(match failure.code {
         Code::Timeout => "Allow more time: --timeout 2h",
+        Code::StartTimeout => "Run the agent once by hand in that directory, or launch it with: --timeout 5m",
         Code::TurnLimit => "Allow a longer turn: --turn-limit 1h",
         Code::AgentSilent => "Allow a longer silence: --silence-limit 1h",
         Code::Denied | Code::Waiting => "Allow what is safe: --allow RULE",

@@ -63,7 +63,7 @@ codes! {
     VersionMismatch = "version_mismatch", 4, "Put the other sidecar to sleep, then retry: sidecall close NAME --keep";
     AgentNotFound = "agent_not_found", 5, "See which agents are installed: sidecall doctor";
     StartFailed = "start_failed", 5, "Check the agent's installation: sidecall doctor";
-    StartTimeout = "start_timeout", 5, "Run the agent once by hand in that directory, or add: --timeout 5m";
+    StartTimeout = "start_timeout", 5, "Run the agent once by hand there, or give it longer: sidecall resume NAME --timeout 5m";
     AuthRequired = "auth_required", 5, "Log in with the agent's own client, or: sidecall set NAME --env-file FILE";
     ConversationLost = "conversation_lost", 5, "Start anew with what is on record: sidecall resume NAME --context handoff";
     CwdMissing = "cwd_missing", 5, "Bring the directory back, or delete the session: sidecall rm NAME";
