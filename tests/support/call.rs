@@ -5,7 +5,6 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::{Seek, Write};
 use std::ops::Deref;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 
@@ -19,17 +18,8 @@ use super::process::{DEADLINE, poll};
 pub struct Call(Command);
 
 impl Call {
-    #[allow(unsafe_code)]
     pub fn new(mut command: Command) -> Self {
         command.stdin(Stdio::null());
-        // Tests that run as a shell's background job would pass on an ignored Ctrl-C.
-        // SAFETY: `signal` is async-signal-safe.
-        unsafe {
-            command.pre_exec(|| {
-                libc::signal(libc::SIGINT, libc::SIG_DFL);
-                Ok(())
-            });
-        }
         Self(command)
     }
 

@@ -76,3 +76,10 @@ pub(super) fn living_under(root: &Path) -> Vec<(u32, String)> {
     };
     fs::read_dir("/proc").expect("listing /proc").flatten().filter_map(describe).collect()
 }
+
+/// Tests that run as a shell's background job would otherwise pass an ignored Ctrl-C on to all that they start.
+#[allow(unsafe_code)]
+pub(super) fn heed_ctrl_c() {
+    // SAFETY: no handler is involved.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+}

@@ -30,6 +30,7 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
+        super::process::heed_ctrl_c();
         let folder = tempfile::Builder::new().prefix("sidecall-").tempdir().unwrap();
         let mut world =
             Self { root: folder.path().canonicalize().unwrap(), env: BTreeMap::new(), folder, moved_project: None };
