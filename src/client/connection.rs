@@ -26,7 +26,9 @@ pub enum Heard {
 impl Connection {
     /// `None` if nobody listens.
     pub fn open(dir: &SessionDir) -> io::Result<Option<Self>> {
-        match socket::connect(&dir.socket()) {
+        let path = dir.socket();
+        // Looking costs a fraction of making a socket, which counts where `list` meets many that are asleep.
+        match path.symlink_metadata().and_then(|_| socket::connect(&path)) {
             Ok(stream) => {
                 let incoming = Lines::new(wire::FRAME_BYTES);
                 Ok(Some(Self { stream, incoming, greeted: false, outgoing: Vec::new(), written: 0 }))

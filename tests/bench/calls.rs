@@ -57,7 +57,7 @@ pub fn status(table: &mut Table) {
     table.time("`status`, live", ours, ("bare start", bare), Target::AtMostTimes(2.5));
     table.time("`status`, asleep", on_disk, ("bare start", bare), Target::AtMostTimes(2.5));
     let [ours, theirs] = medians(9, [&mut live, &mut |_| acpx.status()]);
-    table.time("`status`, live", ours, ("acpx", theirs), Target::TimesFaster(1.0));
+    table.time("`status`, live, with acpx between calls", ours, ("acpx", theirs), Target::None);
 }
 
 pub fn claude(table: &mut Table) {

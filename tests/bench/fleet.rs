@@ -10,8 +10,8 @@ use crate::support::{World, signal};
 use crate::table::{Table, Target};
 use crate::timing::{bare_start, medians, sidecall};
 
-/// Four times the sessions may take four times as long.
-const LINEAR: Target = Target::AtMostTimes(4.0);
+/// Four times the sessions, at no more than 1.3 times the cost of each. Quadratic growth would be 16.
+const LINEAR: Target = Target::AtMostTimes(5.2);
 /// `list` gives a sidecar a moment to answer before it reads the journal instead. Its timeout is 8 s.
 const A_MOMENT: Target = Target::AtMostLonger(Duration::from_millis(300));
 

@@ -33,6 +33,7 @@ impl Table {
                 let excess = format!("{:+.1} ms", milliseconds(ours) - milliseconds(theirs));
                 (excess, Some((format!("at most +{} ms", most.as_millis()), ours <= theirs + most)))
             }
+            Target::None if ratio < 0.1 => (format!("{:.0}× faster", ratio.recip()), None),
             Target::None => (format!("{ratio:.2}×"), None),
         };
         self.line([what, &shown(ours), &format!("{peer}: {}", shown(theirs)), &result], target);
