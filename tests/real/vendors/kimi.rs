@@ -29,6 +29,8 @@ impl Vendor for Kimi {
     }
 
     fn seal(&self, world: &mut World, url: &str) {
+        // It writes unasked in a git work tree, and a stray `/tmp/.git` makes all of `/tmp` one.
+        world.move_project("/dev/shm");
         world.set_env("KIMI_DISABLE_TELEMETRY", "1");
         world.set_env("KIMI_CODE_NO_AUTO_UPDATE", "1");
         let models = ["one", "two"].map(|name| {

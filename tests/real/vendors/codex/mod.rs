@@ -35,6 +35,10 @@ base_url = "{url}/v1"
 wire_api = "responses"
 env_key = "LAB_KEY"
 
+# Its sandbox can leave an empty .git in each writable root, and one in /tmp would change what other agents ask.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
+
 [analytics]
 enabled = false
 
