@@ -331,7 +331,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__compact)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -481,6 +481,17 @@ _sidecall_flags() {
                     ;;
                 --allow)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
                     return 0
                     ;;
                 --request-ttl)
@@ -969,7 +980,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__launch)
-            opts="-f -C -p -m -h --timeout --format --fork --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --fork --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1125,6 +1136,17 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
                 --request-ttl)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1235,7 +1257,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__prompt)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1387,6 +1409,17 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
                 --request-ttl)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1441,7 +1474,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__resume)
-            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --native-id --assume-free --help"
+            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1523,6 +1556,17 @@ _sidecall_flags() {
                     ;;
                 --allow)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
                     return 0
                     ;;
                 --request-ttl)
@@ -1635,7 +1679,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__run)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1779,6 +1823,17 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
                 --request-ttl)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1833,7 +1888,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__set)
-            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1915,6 +1970,17 @@ _sidecall_flags() {
                     ;;
                 --allow)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
                     return 0
                     ;;
                 --request-ttl)
@@ -2071,7 +2137,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__wake)
-            opts="-f -C -p -m -h --timeout --format --from --headless --cloud-env --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --native-id --assume-free --help"
+            opts="-f -C -p -m -h --timeout --format --from --headless --cloud-env --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2229,6 +2295,17 @@ _sidecall_flags() {
                     ;;
                 --allow)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --add-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
                     return 0
                     ;;
                 --request-ttl)

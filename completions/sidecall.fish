@@ -84,6 +84,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l on-approval
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
@@ -95,6 +97,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l fail-on-den
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -127,6 +130,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l on-approval
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
@@ -138,6 +143,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l fail-on-den
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -163,6 +169,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l on-approval
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
@@ -170,6 +178,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l notify -d '
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l native-id -d 'Take over this conversation of the provider\'s; see: sidecall list --native --provider P' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l assume-free -d 'Adopt it even though we cannot tell whether another program has it open'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -s h -l help -d 'Print help'
@@ -214,6 +223,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l on-approval -
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
@@ -227,6 +238,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l fail-on-denie
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l assume-free -d 'Adopt it even though we cannot tell whether another program has it open'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -s h -l help -d 'Print help'
@@ -273,6 +285,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l on-approval -d
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
@@ -282,6 +296,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l env-file -d 'N
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand steer" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -348,12 +363,15 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l on-approval -d
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -386,6 +404,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l on-approva
 deny\t''
 allow\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l allow -d 'Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l deny -d 'Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l add-dir -d 'One more directory that counts as inside, for the rules and for the agent' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l request-ttl -d 'Deny or dismiss a request that has waited this long [default: 12h]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l idle -d 'Sleep after this long with nothing to do [default: 30m]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l silence-limit -d 'Fail a turn whose agent sends nothing for this long [default: 30m]' -r
@@ -397,6 +417,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l fail-on-de
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l no-wait -d 'The same as --until saved'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l retry-failed -d 'Send again if the turn of this --key failed'
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand rewind" -l timeout -d 'Give up this call after D; the turn goes on' -r
@@ -478,6 +499,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand cancel' -l turn -x -k 
 complete -c sidecall -n '__fish_sidecall_using_subcommand close' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand close' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l instructions -x -k -a '(__sidecall_values)'
@@ -496,6 +518,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand events' -l timeout -x 
 complete -c sidecall -n '__fish_sidecall_using_subcommand events' -l turn -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand inspect' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l fork -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l idle -x -k -a '(__sidecall_values)'
@@ -513,6 +536,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand list ls' -s p -l provi
 complete -c sidecall -n '__fish_sidecall_using_subcommand mcp' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand mcp' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l instructions -x -k -a '(__sidecall_values)'
@@ -525,6 +549,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l turn-limit 
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -s p -l provider -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l instructions -x -k -a '(__sidecall_values)'
@@ -541,6 +566,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand rewind' -l timeout -x 
 complete -c sidecall -n '__fish_sidecall_using_subcommand rm' -l older-than -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand rm' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l instructions -x -k -a '(__sidecall_values)'
@@ -552,6 +578,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l turn-limit -x 
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -s p -l provider -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l instructions -x -k -a '(__sidecall_values)'
@@ -568,6 +595,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand steer' -l timeout -x -
 complete -c sidecall -n '__fish_sidecall_using_subcommand wait' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l allow -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l cloud-env -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l from -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l idle -x -k -a '(__sidecall_values)'

@@ -30,6 +30,17 @@ pub trait Vendor: Sync {
         None
     }
 
+    /// Whether its drivers honour [`Tuning::untrusted`]. If not, that setting is refused before anything starts.
+    fn can_distrust(&self) -> bool {
+        false
+    }
+
+    /// The files of the project in `cwd` that hold hooks, MCP servers or settings which a trusting agent would load.
+    /// This runs before every start, so it must be cheap.
+    fn project_settings(&self, _cwd: &Path, _env: &Environment) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Who else has this conversation open. This runs before every dispatch, so it must be cheap. `ours` tells
     /// the processes of our own agent.
     fn holder(&self, _id: &NativeId, _cwd: &Path, _env: &Environment, _ours: &dyn Fn(u32) -> bool) -> Holder {
@@ -99,6 +110,9 @@ pub struct NativeConversation {
     pub headless_only: bool,
 }
 
+/// Reads the last so many bytes of a file.
+pub type ReadTail = fn(&Path, u64) -> io::Result<Vec<u8>>;
+
 /// Turns one process's lines into events, and commands into lines. It does no I/O: all goes through the [`Outbox`].
 pub trait Driver {
     /// The process has been spawned.
@@ -123,6 +137,12 @@ pub trait Driver {
 
     /// The answer to [`Outbox::read_tail`].
     fn file_read(&mut self, _path: &Path, _tail: io::Result<Vec<u8>>, _out: &mut Outbox) {}
+
+    /// Whether someone else has added to the conversation since this process loaded it, so that only a new process
+    /// would know of it. This is asked before every dispatch, so it must be cheap.
+    fn is_outdated(&self, _read_tail: ReadTail) -> bool {
+        false
+    }
 
     /// The process has ended and all its output has been seen. If the driver says nothing, a start fails with
     /// the end of stderr and an open turn is `lost`.

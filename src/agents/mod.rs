@@ -13,7 +13,7 @@ mod json;
 pub mod mcp_file;
 pub mod registry;
 pub mod rpc;
-pub mod trouble;
+pub mod verdict;
 
-pub use driver::{Driver, Holder, Launch, NativeConversation, Outbox, Probe, Start, Vendor};
+pub use driver::{Driver, Holder, Launch, NativeConversation, Outbox, Probe, ReadTail, Start, Vendor};
 pub use environment::Environment;

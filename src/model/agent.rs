@@ -1,11 +1,14 @@
 //! The neutral language between a session and any agent: commands one way, events the other.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Ask, Denial, Failure, Image, Inspection, Kind, NativeId, Task, Topic, Tuning, Usage, Verdict, words};
+use super::{
+    Action, Ask, Denial, Failure, Image, Inspection, Kind, NativeId, Task, Topic, Tuning, Usage, Verdict, words,
+};
 
 words! {
     /// Something that an agent can do. The session refuses as `unsupported` whatever is not listed, so a driver
@@ -55,6 +58,8 @@ pub enum Opening {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Headless {
     pub text: String,
+    /// As in [`Message::Text`].
+    pub attachable: Range<usize>,
     pub cloud_env: Option<String>,
     /// `--on-approval allow` is in force. Nobody can be asked, so otherwise whatever needs approval is refused.
     pub approves_all: bool,
@@ -86,8 +91,9 @@ pub type ControlId = u64;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Message {
-    /// For the model as it stands, even if it starts with a slash.
-    Text { text: String, images: Vec<Image> },
+    /// For the model as it stands, even if it starts with a slash. Only the `@` mentions within the `attachable`
+    /// bytes of the text may make the agent attach a file.
+    Text { text: String, attachable: Range<usize>, images: Vec<Image> },
     /// A slash command, slash included, that the agent has listed.
     Command(String),
     /// Compact, with instructions that may be empty. It counts only if `Compacted` comes before the turn ends.
@@ -99,7 +105,11 @@ pub enum Control {
     /// Guidance for the open turn. `Done` says that the agent has it, and `GuidanceRead` that its model has. The
     /// driver keeps the turn open until it is read, unless the turn fails or is interrupted. An error means that
     /// the agent does not have it.
-    Steer(String),
+    Steer {
+        text: String,
+        /// As in [`Message::Text`].
+        attachable: Range<usize>,
+    },
     /// Between turns. An error means that nothing changed.
     Configure(Tuning),
     Inspect(Topic),
@@ -156,7 +166,7 @@ pub enum AgentEvent {
     Accepted {
         native_turn: Option<String>,
     },
-    /// The agent began a turn by itself.
+    /// The agent began a turn by itself. Emitted right after `Ready`, it comes before any prompt of ours.
     TurnBegan,
     /// More of the current message.
     Text(String),
@@ -164,6 +174,8 @@ pub enum AgentEvent {
     MessageBreak,
     /// The current message, whole. It replaces what was streamed of it, so an empty one takes that back.
     Message(String),
+    /// Text that came after `TurnEnded`. It is kept with the events of the turn that it belongs to.
+    LateText(String),
     ToolStarted {
         id: String,
         tool: String,
@@ -175,11 +187,18 @@ pub enum AgentEvent {
         ok: bool,
         output: String,
     },
-    /// `handle` is unique in this process. With `outlives_turn` the request stays open when the turn ends.
+    /// `handle` is unique in this process. With `outlives_turn` the request stays open when the turn ends. On the
+    /// headless route it is decided at once, by policy.
     Asked {
         handle: String,
         ask: Ask,
         outlives_turn: bool,
+    },
+    /// A tool call that the agent holds back only so that deny rules can stop it. It is answered at once by
+    /// `Decide`, where `Allow` means no objection: the agent may still ask about it. The session records a denial.
+    Screen {
+        handle: String,
+        action: Action,
     },
     Withdrawn {
         handle: String,
@@ -198,6 +217,8 @@ pub enum AgentEvent {
     ModeChanged(super::Mode),
     /// Worth a line in the journal, such as a retry.
     Notice(String),
+    /// A notice that the caller must see too. It goes into the reply of the open turn, or else of the next.
+    Warning(String),
     TurnEnded(TurnEnd),
     Done {
         id: ControlId,
@@ -216,7 +237,8 @@ pub struct Readiness {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum TurnEnd {
-    /// With the agent's structured output, if it has its own; otherwise the last message is parsed.
+    /// The model saw the prompt, the work that it delegated has ended, and the last message is its whole answer.
+    /// With the agent's structured output, if it has its own; otherwise that message is parsed.
     Completed(Option<Value>),
     Cancelled,
     Failed(Failure),

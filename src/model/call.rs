@@ -53,6 +53,9 @@ pub enum Op {
     },
     Steer {
         text: String,
+        /// As in [`Prompt`].
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        typed_bytes: Option<usize>,
     },
     Cancel {
         #[serde(default)]

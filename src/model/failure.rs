@@ -1,6 +1,6 @@
 //! Errors as callers see them: a stable code, its exit status, a message and what to do next.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use super::{Utc, words};
@@ -78,9 +78,55 @@ codes! {
     Internal = "internal", 1, "See the sidecar's log: sidecall inspect NAME diagnostics";
 }
 
+words! {
+    /// A finer cause than the code. It comes from a status or a field of the vendor's, never from prose.
+    Reason {
+        /// A plan's limit.
+        UsageWindow = "usage_window",
+        /// A passing 429.
+        Throttled = "throttled",
+        /// No wait mends it.
+        OutOfCredit = "out_of_credit",
+        AnswerCut = "answer_cut",
+        /// By a hook.
+        Blocked = "blocked",
+        Refused = "refused",
+        ContextFull = "context_full",
+        Overloaded = "overloaded",
+    }
+}
+
+impl Reason {
+    pub fn code(self) -> Code {
+        match self {
+            Self::UsageWindow | Self::Throttled | Self::OutOfCredit => Code::RateLimited,
+            Self::AnswerCut | Self::Blocked | Self::Refused | Self::ContextFull | Self::Overloaded => Code::AgentError,
+        }
+    }
+
+    /// `None` where the code's usual hint serves.
+    fn hint(self) -> Option<&'static str> {
+        match self {
+            Self::UsageWindow | Self::Throttled | Self::Refused => None,
+            Self::OutOfCredit => Some("Add credit, or switch agents: sidecall set NAME --provider PROVIDER"),
+            Self::AnswerCut => Some("`text` has the start; ask for the rest: sidecall prompt NAME 'Continue'"),
+            Self::Blocked => Some("Reword the prompt, or change that hook in the agent's own settings"),
+            Self::ContextFull => Some("Make room, then send it again: sidecall compact NAME"),
+            Self::Overloaded => Some("Try again later, or with another model: sidecall set NAME --model MODEL"),
+        }
+    }
+}
+
+/// A reason from a later release is one that we do not know.
+fn known_reason<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Reason>, D::Error> {
+    Ok(Option::<String>::deserialize(deserializer)?.and_then(|word| word.parse().ok()))
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub code: Code,
+    #[serde(default, deserialize_with = "known_reason", skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
     pub message: String,
     /// Stands in for the code's usual hint. Here too the word NAME stands for the session.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -91,7 +137,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None, retry_at: None }
+        Self { code, reason: None, message: message.into(), hint: None, retry_at: None }
     }
 
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
@@ -100,10 +146,12 @@ impl Failure {
 
     /// The `error` object of the output, with a hint that names `session` so that it can be pasted.
     pub fn to_json(&self, session: Option<&str>) -> Value {
-        let hint = self.hint.as_deref().unwrap_or(self.code.usual_hint());
+        let hint = self.hint.as_deref().or(self.reason.and_then(Reason::hint)).unwrap_or(self.code.usual_hint());
         let hint = hint.split(' ').map(|word| session.filter(|_| word == "NAME").unwrap_or(word));
         let hint = hint.collect::<Vec<_>>().join(" ");
-        json!({"code": self.code, "message": self.message, "hint": hint, "retry_at": self.retry_at})
+        json!({
+            "code": self.code, "reason": self.reason, "message": self.message, "hint": hint, "retry_at": self.retry_at,
+        })
     }
 }
 

@@ -44,9 +44,11 @@ pub struct Action {
     pub target: Target,
     /// Allowing it would run it outside a sandbox that was asked for, so policy never does.
     pub leaves_sandbox: bool,
+    /// The agent marks the request as a safety check of its own, so no allow rule answers it.
+    pub is_safety_check: bool,
 }
 
-/// What `--allow` rules are matched against.
+/// What rules are matched against.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Target {
     /// Every path touched, move targets too. Relative ones start at the session's directory.
@@ -55,7 +57,7 @@ pub enum Target {
     Command { line: String, cwd: Option<PathBuf> },
     /// A URL, `SERVER/TOOL` for MCP, or else the tool's name.
     Name(String),
-    /// No rule with a glob fits, and no `read`, `edit` or `shell` rule at all.
+    /// Every deny rule of its kind fits. No allow rule with a glob does, and none for `read`, `edit` or `shell`.
     Unknown,
 }
 
@@ -135,7 +137,7 @@ pub struct Denial {
     pub reason: Option<String>,
 }
 
-/// An `--allow` rule: `KIND[:GLOB]`.
+/// An `--allow` or `--deny` rule: `KIND[:GLOB]`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rule {
     pub kind: Kind,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Capabilities, Capability, NativeId, Provider, Rule, Span, words};
+use super::{Capabilities, Capability, Kind, NativeId, Provider, Rule, Span, words};
 
 words! {
     #[derive(Default)]
@@ -63,6 +63,13 @@ pub struct Change {
     pub mode: Option<Mode>,
     pub on_approval: Option<OnApproval>,
     pub allow: Option<Vec<Rule>>,
+    // A keyed `set` is known by the digest of this JSON, so a field that 0.1.0 lacks is left out while it is unset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deny: Option<Vec<Rule>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub add_dir: Option<Vec<PathBuf>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untrusted: Option<bool>,
     pub request_ttl: Option<Span>,
     pub idle: Option<Span>,
     pub silence_limit: Option<Span>,
@@ -109,6 +116,14 @@ pub struct Settings {
     pub mode: Mode,
     pub on_approval: OnApproval,
     pub allow: Vec<Rule>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deny: Vec<Rule>,
+    /// With their links resolved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub add_dir: Vec<PathBuf>,
+    /// `None` if the user has not said whether the directory is trusted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untrusted: Option<bool>,
     pub request_ttl: Span,
     pub idle: Span,
     pub silence_limit: Span,
@@ -129,6 +144,9 @@ impl Settings {
             mode: Mode::Ask,
             on_approval: OnApproval::Ask,
             allow: Vec::new(),
+            deny: Vec::new(),
+            add_dir: Vec::new(),
+            untrusted: None,
             request_ttl: Span::seconds(12 * 3600),
             idle: Span::seconds(30 * 60),
             silence_limit: Span::seconds(30 * 60),
@@ -165,6 +183,9 @@ impl Settings {
         set(&mut next.mode, &change.mode);
         set(&mut next.on_approval, &change.on_approval);
         set(&mut next.allow, &change.allow);
+        set(&mut next.deny, &change.deny);
+        set(&mut next.add_dir, &change.add_dir);
+        next.untrusted = change.untrusted.or(next.untrusted);
         set(&mut next.request_ttl, &change.request_ttl);
         set(&mut next.idle, &change.idle);
         set(&mut next.silence_limit, &change.silence_limit);
@@ -190,10 +211,29 @@ impl Settings {
         }
     }
 
+    pub fn is_untrusted(&self) -> bool {
+        self.untrusted == Some(true)
+    }
+
     pub fn tuning(&self, schema: Option<Value>) -> Tuning {
         let Profile { model, effort, sandbox, .. } = self.profile();
-        let (instructions, mcp_disabled) = (self.instructions.clone(), self.mcp_disabled.clone());
-        Tuning { model, effort, sandbox, instructions, mode: self.mode, mcp_disabled, schema }
+        Tuning {
+            model,
+            effort,
+            sandbox,
+            instructions: self.instructions.clone(),
+            mode: self.mode,
+            mcp_disabled: self.mcp_disabled.clone(),
+            untrusted: self.is_untrusted(),
+            add_dirs: self.add_dir.clone(),
+            denied_kinds: self.deny.iter().map(|rule| rule.kind).collect(),
+            schema,
+        }
+    }
+
+    /// Whether an agent that runs with these settings also runs with `other`.
+    pub fn has_same_agent(&self, other: &Self) -> bool {
+        self.program() == other.program() && self.tuning(None).serves(other)
     }
 
     /// The flag of the first setting in use that an agent with these capabilities lacks.
@@ -231,11 +271,24 @@ pub struct Tuning {
     pub mode: Mode,
     /// MCP servers that are switched off for this session, be they ours or the user's.
     pub mcp_disabled: BTreeSet<String>,
+    /// The directory's own hooks, MCP servers and agent settings must not be loaded.
+    pub untrusted: bool,
+    /// More directories that the agent is to treat as its own.
+    pub add_dirs: Vec<PathBuf>,
+    /// The kinds that deny rules name. No call of these may run without `Asked` or `Screen`. A driver that cannot
+    /// see to that emits a `Warning` that says what runs unasked.
+    pub denied_kinds: BTreeSet<Kind>,
     /// The JSON Schema that the coming turns' answers must fit.
     pub schema: Option<Value>,
 }
 
 impl Tuning {
+    /// Whether this is what `settings` ask for, apart from what is seen to as each turn is dispatched. Deny rules are
+    /// among that, so that a new one never has to wait for the running turn.
+    pub fn serves(&self, settings: &Settings) -> bool {
+        *self == Self { denied_kinds: self.denied_kinds.clone(), ..settings.tuning(self.schema.clone()) }
+    }
+
     /// What to add to a prompt for an agent that has no structured output of its own.
     pub fn schema_instruction(&self) -> Option<String> {
         let schema = self.schema.as_ref()?;

@@ -84,6 +84,10 @@ words! {
 #[serde(default)]
 pub struct Prompt {
     pub text: String,
+    /// So many bytes at the start of the text are the caller's own TEXT. The rest came from a file, a pipe or `wake`.
+    /// `None` means all of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub typed_bytes: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
     pub purpose: Purpose,
@@ -96,6 +100,17 @@ pub struct Prompt {
     /// Run as a new task in this environment of the vendor's cloud. Implies `headless`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cloud_env: Option<String>,
+}
+
+impl Prompt {
+    /// The length of the part that the caller typed. None of a `wake` message counts as that.
+    pub fn typed_bytes(&self) -> usize {
+        if self.purpose == Purpose::Wake {
+            0
+        } else {
+            super::head(&self.text, self.typed_bytes.unwrap_or(usize::MAX)).len()
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -124,12 +139,9 @@ impl Usage {
         self.zip(other, Option::or, Option::or)
     }
 
+    /// A figure that either part lacks is unknown, never a smaller number.
     pub fn plus(self, other: Self) -> Self {
-        self.zip(
-            other,
-            |a, b| a.into_iter().chain(b).reduce(u64::saturating_add),
-            |a, b| a.into_iter().chain(b).reduce(|a, b| round_money(a + b)),
-        )
+        self.zip(other, |a, b| Some(a?.saturating_add(b?)), |a, b| Some(round_money(a? + b?)))
     }
 
     /// What running totals grew by. Unknown where either is, and where a total shrank.
@@ -153,6 +165,21 @@ impl Usage {
             cached_input_tokens: tokens(self.cached_input_tokens, other.cached_input_tokens),
             cost_usd: money(self.cost_usd, other.cost_usd),
         }
+    }
+}
+
+/// A sum of parts, whose figures are unknown until it has one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct UsageSum(Option<Usage>);
+
+impl UsageSum {
+    /// Returns the new total.
+    pub fn add(&mut self, part: Usage) -> Usage {
+        *self.0.insert(self.0.map_or(part, |sum| sum.plus(part)))
+    }
+
+    pub fn total(self) -> Usage {
+        self.0.unwrap_or_default()
     }
 }
 
@@ -205,6 +232,11 @@ pub struct Outcome {
     /// The completed turn before this one. Handoffs follow this chain, and a rewind cuts it.
     pub previous: Option<TurnNumber>,
     pub cancellation: Option<Cancellation>,
+    /// The background work that was still going on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Task>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -227,6 +259,17 @@ pub struct Task {
     pub id: String,
     pub kind: TaskKind,
     pub description: String,
+    /// It only waits for its time, as a wake-up does, and so does not keep the session awake.
+    #[serde(default)]
+    pub scheduled: bool,
+}
+
+impl Task {
+    /// For a task that was still pending when its agent stopped.
+    pub fn stopped_warning(&self) -> String {
+        let what = if self.scheduled { "scheduled" } else { "background" };
+        format!("the {what} task {} was stopped with the agent: {}", self.id, super::head(&self.description, 200))
+    }
 }
 
 words! {

@@ -153,7 +153,7 @@ impl Step<'_> {
             Op::Status => self.reply(caller.id, self.status()),
             Op::Wait { turn } => self.wait_for_turn(caller, awaited_turn(self.state, turn)?, Until::Done),
             Op::Decide { request, choice, wait } => self.decide_request(caller, &request, &choice, wait)?,
-            Op::Steer { text } => self.steer(caller, text)?,
+            Op::Steer { text, typed_bytes } => self.steer(caller, text, typed_bytes)?,
             Op::Cancel { target, grace } => self.cancel(caller, target, grace)?,
             Op::Close { force, keep } => self.close(caller, force, keep),
             Op::Lease => self.lease(caller.id),

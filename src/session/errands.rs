@@ -11,7 +11,7 @@ use super::starting::Want;
 use super::{Step, Tick, cancel, rewind, view};
 use crate::model::{
     AgentCommand, Capability, Code, Control, ControlId, ControlReply, Delivery, Entry, Failure, Guidance, Report,
-    Topic, TurnNumber, redact, to_json,
+    Topic, TurnNumber, head, redact, to_json,
 };
 
 /// An agent that takes longer over a control that holds up the queue is taken for hung. Any other control holds
@@ -146,14 +146,19 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn steer(&mut self, call: &Caller, text: String) -> Result<(), Failure> {
+    pub(super) fn steer(&mut self, call: &Caller, text: String, typed_bytes: Option<usize>) -> Result<(), Failure> {
         let open = self.progress.as_ref().filter(|progress| matches!(progress.course, Course::Open));
         let turn = open.map(|progress| progress.number).ok_or_else(|| calls::no_active_turn(self.state))?;
         if !self.agent.can(Capability::Steer) {
             return Err(unsupported(&self.state.settings.provider, "steer"));
         }
         let operation = self.begin(call, Some(turn), Repeat::Harmful);
-        self.send_errand(Control::Steer(text.clone()), Errand::Steer { operation, turn, text, read: false });
+        let typed = 0..head(&text, typed_bytes.unwrap_or(usize::MAX)).len();
+        let attachable = self.attachable(&self.state.settings, &text, typed);
+        self.send_errand(
+            Control::Steer { text: text.clone(), attachable },
+            Errand::Steer { operation, turn, text, read: false },
+        );
         Ok(())
     }
 

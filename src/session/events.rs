@@ -53,9 +53,15 @@ impl Step<'_> {
 
     /// When a turn ends, the next is not dispatched until all of these are taken: none of them is about it.
     pub(super) fn agent_events(&mut self, events: Vec<AgentEvent>) {
-        for event in events {
+        let mut events = events.into_iter().peekable();
+        while let Some(event) = events.next() {
             let is_ready = matches!(event, AgentEvent::Ready(_));
             self.agent_event(event);
+            // A turn that the agent found waiting goes first, unless the last start was already used up in that way.
+            let goes_first = is_ready && events.peek() == Some(&AgentEvent::TurnBegan);
+            if goes_first && !std::mem::replace(&mut self.tenure.yielded_start, true) {
+                continue;
+            }
             if is_ready {
                 // Each start must use up a turn or a job, or an agent that then breaks would be started for ever.
                 self.advance();
@@ -76,6 +82,9 @@ impl Step<'_> {
             AgentEvent::Failed(failure) => self.broke(redacted(failure)),
             AgentEvent::Done { id, reply } => self.errand_done(id, reply.map_err(redacted)),
             AgentEvent::Notice(message) => self.record(turn, Entry::Notice { message: kept(&message) }),
+            AgentEvent::Warning(message) => self.warn(kept(&message)),
+            AgentEvent::LateText(text) => self.late_text(text),
+            AgentEvent::Screen { handle, action } => self.screen(handle, &action),
             AgentEvent::Totals(totals) => self.note_totals(totals),
             AgentEvent::Tasks(tasks) => self.note_tasks(tasks),
             AgentEvent::ModeChanged(mode) => self.note_mode(mode),
@@ -106,6 +115,7 @@ impl Step<'_> {
             AgentEvent::Message(whole) => self.replace_text(whole),
             AgentEvent::MessageBreak => progress.text_is_whole = true,
             AgentEvent::ToolStarted { id, tool, kind, input } => {
+                progress.used_tools = true;
                 self.end_message();
                 self.record(turn, Entry::ToolStarted { id, tool, kind, input: kept_input(input) });
             }
@@ -124,6 +134,16 @@ impl Step<'_> {
             AgentEvent::TurnEnded(end) => self.turn_ended(end),
             _ => {}
         }
+    }
+
+    fn late_text(&mut self, text: String) {
+        let (Agent::Live(live), false) = (&*self.agent, text.is_empty()) else { return };
+        let Some(turn) = live.last_turn else { return };
+        self.record(Some(turn), Entry::Message { text });
+        let name = &self.state.name;
+        self.warn(format!(
+            "the agent sent more text after turn {turn} had ended: sidecall events {name} --turn {turn}"
+        ));
     }
 
     fn turn_began(&mut self) {

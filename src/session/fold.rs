@@ -8,7 +8,7 @@ use super::conversation::Conversations;
 use super::state::{Process, Running, State};
 use crate::model::{
     Context, Damage, Decider, Delivery, Denial, Ending, Entry, Fold, Origin, Outcome, Record, Request, Subject, Turn,
-    TurnNumber, Usage, Verdict,
+    TurnNumber, Usage, UsageSum, Verdict,
 };
 
 /// So many denials are listed for a turn, and so much damage for a session. The journal has all.
@@ -37,10 +37,11 @@ impl Fold for State {
             running: None,
             requests: Vec::new(),
             tasks: Vec::new(),
+            stopped_tasks: Vec::new(),
             last_sent: None,
             last_ended: None,
             rewound: Vec::new(),
-            usage: Usage::default(),
+            usage: UsageSum::default(),
             garbled: Vec::new(),
             doubted_below: 0,
             mended: Vec::new(),
@@ -77,7 +78,12 @@ impl Fold for State {
                 let turn = self.coming_turn();
                 self.conversations.replaced(&self.settings.provider, native_id, resume_command.clone(), turn);
             }
-            Entry::AgentStopped { .. } => (self.process, self.tasks) = (None, Vec::new()),
+            Entry::AgentStopped { .. } => {
+                self.process = None;
+                if !self.tasks.is_empty() {
+                    self.stopped_tasks = std::mem::take(&mut self.tasks);
+                }
+            }
             Entry::Requested { request, .. } => self.requests.push(Request::clone(request)),
             Entry::Decided { request, by, verdict } => self.settle(request, Some((*by, verdict))),
             Entry::Withdrawn { request } => self.settle(request, None),
@@ -129,7 +135,9 @@ impl State {
         if origin == Origin::Caller && delivery != Delivery::NotDispatched && outcome.status != Ending::Lost {
             self.queue_reached(number);
         }
-        self.running.take_if(|running| running.turn.number == number);
+        if self.running.take_if(|running| running.turn.number == number).is_some() {
+            self.stopped_tasks.clear();
+        }
         if let Some(place) = self.place(number) {
             self.queue.remove(place);
         }
@@ -137,7 +145,10 @@ impl State {
             request.turn = None;
         }
         self.last_ended = Some((number, outcome.status));
-        self.usage = self.usage.plus(outcome.usage);
+        // A prompt that no agent took has cost nothing, so its lack of figures leaves the total known.
+        if outcome.usage != Usage::default() || !matches!(delivery, Delivery::NotDispatched | Delivery::Rejected) {
+            self.usage.add(outcome.usage);
+        }
         self.conversations.ended(outcome);
     }
 

@@ -26,9 +26,7 @@ pub(super) enum Work {
 
 /// Whether a change is one that the agent must take, and not only one of our own rules.
 pub(super) fn concerns_agent(settings: &Settings, change: &Change) -> bool {
-    let changed = settings.changed(change);
-    change.renews_conversation()
-        || (changed.program(), changed.tuning(None)) != (settings.program(), settings.tuning(None))
+    change.renews_conversation() || !settings.has_same_agent(&settings.changed(change))
 }
 
 impl Job {
@@ -70,7 +68,10 @@ impl Step<'_> {
                 !change.renews_conversation() && change.provider.as_ref().is_none_or(|new| *new == settings.provider)
             }
             Work::Set(_) => !job.concerns_agent(settings),
-            Work::Open(_) => !job.concerns_agent(settings) && (is_up || matches!(self.agent, Agent::Headless)),
+            Work::Open(_) => {
+                let is_usable = || self.state.running.is_some() || self.world.agent_is_outdated() == Ok(false);
+                !job.concerns_agent(settings) && (is_up && is_usable() || matches!(self.agent, Agent::Headless))
+            }
             Work::Rewind(_) | Work::Mcp(_) => false,
         }
     }
@@ -106,11 +107,14 @@ impl Step<'_> {
     fn carry_out(&mut self, job: Job, settings: Settings) {
         self.commit_settings(settings);
         match job.work {
-            Work::Open(_) if self.state.closed => {
-                self.record(None, Entry::Reopened);
-                self.finish(job.operation, self.status());
+            Work::Open(_) | Work::Set(_) => {
+                if self.state.closed && matches!(job.work, Work::Open(_)) {
+                    self.record(None, Entry::Reopened);
+                }
+                let mut report = self.status();
+                report.warnings.extend(self.warnings.iter().cloned());
+                self.finish(job.operation, report);
             }
-            Work::Open(_) | Work::Set(_) => self.finish(job.operation, self.status()),
             Work::Inspect(topic) if self.agent.can(topic.capability()) => {
                 self.send_errand(Control::Inspect(topic), Errand::Inspect(job.operation, topic));
             }

@@ -6,7 +6,8 @@ use super::running::Fate;
 use super::starting::{Attempt, Owner};
 use super::{Effect, Step, Tick, view};
 use crate::model::{
-    AgentCommand, AgentEvent, Capabilities, Capability, Code, Context, Entry, Failure, Program, Settings, Tuning, Usage,
+    AgentCommand, AgentEvent, Capabilities, Capability, Code, Context, Entry, Failure, Program, Settings, Tuning,
+    TurnNumber, Usage,
 };
 
 /// The time to leave in good order before signals follow: at rest, and after an interrupt.
@@ -34,6 +35,8 @@ pub(super) struct Live {
     /// A new conversation got an id that is in use, so this agent's ids name nothing that could be claimed.
     pub reuses_ids: bool,
     pub started_for: Owner,
+    /// The last turn that this process ended.
+    pub last_turn: Option<TurnNumber>,
 }
 
 pub(super) struct Stopping {
@@ -77,7 +80,7 @@ impl Agent {
 
 impl Live {
     pub fn runs_with(&self, settings: &Settings) -> bool {
-        self.program == settings.program() && self.tuning == settings.tuning(self.tuning.schema.clone())
+        self.program == settings.program() && self.tuning.serves(settings)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod advance;
 pub mod asleep;
+mod attachments;
 mod calls;
 mod cancel;
 mod conversation;
@@ -27,6 +28,7 @@ mod state;
 mod tenure;
 pub mod view;
 mod waiters;
+mod warnings;
 
 use std::collections::VecDeque;
 
@@ -47,6 +49,7 @@ pub struct Session {
     errands: errands::Errands,
     waiters: waiters::Waiters,
     tenure: tenure::Tenure,
+    warnings: warnings::Warnings,
 }
 
 /// One decision in the making. Each record is applied as it is made, so later rules see the earlier ones' results.
@@ -58,6 +61,7 @@ struct Step<'a> {
     errands: &'a mut errands::Errands,
     waiters: &'a mut waiters::Waiters,
     tenure: &'a mut tenure::Tenure,
+    warnings: &'a mut warnings::Warnings,
     now: Now,
     world: &'a dyn World,
     out: Decision,
@@ -74,6 +78,7 @@ impl Session {
             errands: errands::Errands::default(),
             waiters: waiters::Waiters::default(),
             tenure: tenure::Tenure::new(sidecar_pid),
+            warnings: warnings::Warnings::default(),
         }
     }
 
@@ -83,9 +88,9 @@ impl Session {
 
     /// The records must be on disk before any effect is carried out, and `world` must find them from then on.
     pub fn decide(&mut self, input: Input, now: Now, world: &dyn World) -> Decision {
-        let Self { state, agent, progress, jobs, errands, waiters, tenure } = self;
+        let Self { state, agent, progress, jobs, errands, waiters, tenure, warnings } = self;
         let out = Decision::default();
-        let mut step = Step { state, agent, progress, jobs, errands, waiters, tenure, now, world, out };
+        let mut step = Step { state, agent, progress, jobs, errands, waiters, tenure, warnings, now, world, out };
         if !step.tenure.has_left {
             // Whatever the input: a job knows better than its waiter why it is late.
             step.expire_jobs();

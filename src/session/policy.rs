@@ -8,12 +8,15 @@ type Resolve<'a> = &'a dyn Fn(&Path) -> Option<PathBuf>;
 
 /// `None` leaves it to a caller.
 pub(super) fn verdict(settings: &Settings, cwd: &Path, action: &Action, resolve: Resolve<'_>) -> Option<Verdict> {
+    if let Some(rule) = settings.deny.iter().find(|rule| rule.kind == action.kind) {
+        return Some(Verdict::Deny { reason: format!("denied by the rule {rule}") });
+    }
     let bar = match action {
         Action { preview: None, .. } => Some("the agent did not say what it would do"),
         Action { leaves_sandbox: true, .. } => Some("it would run outside the sandbox"),
         _ => None,
     };
-    if bar.is_none() && settings.allow.iter().any(|rule| fits(rule, cwd, action, resolve)) {
+    if bar.is_none() && !action.is_safety_check && settings.allow.iter().any(|rule| fits(rule, cwd, action, resolve)) {
         return Some(Verdict::Allow);
     }
     let deny = |reason: &str| Some(Verdict::Deny { reason: format!("denied by policy: {reason}") });
@@ -105,7 +108,7 @@ mod tests {
 
     fn action(kind: Kind, target: Target) -> Action {
         let (tool, call_id, preview) = ("tool".into(), "1".into(), Some(String::new()));
-        Action { tool, kind, call_id, input: ().into(), preview, target, leaves_sandbox: false }
+        Action { tool, kind, call_id, input: ().into(), preview, target, leaves_sandbox: false, is_safety_check: false }
     }
 
     fn decide(rule: &str, on_approval: OnApproval, action: &Action) -> Option<Verdict> {

@@ -93,6 +93,8 @@ pub struct Startup {
     pub tuning: Tuning,
     pub opening: Opening,
     pub headless: Option<Headless>,
+    /// The caller may believe that nothing runs unasked, and is to hear of hooks that the directory brings along.
+    pub warns_of_project: bool,
 }
 
 #[derive(Debug, Default)]
@@ -104,6 +106,10 @@ pub struct Decision {
 pub trait World: History {
     /// Makes us the conversation's one writer, or names who is (`session_held`).
     fn claim(&self, program: &Program, conversation: &NativeId) -> Result<(), Failure>;
+
+    /// Whether the live agent has fallen behind: its directory was made anew, or someone else has added to its
+    /// conversation. If the directory is gone, that is the error.
+    fn agent_is_outdated(&self) -> Result<bool, Failure>;
 
     /// An absolute path with its links resolved, even if the file is yet to be made.
     fn resolve(&self, path: &Path) -> Option<PathBuf>;

@@ -74,7 +74,8 @@ impl Step<'_> {
         let Agent::Live(live) = &*self.agent else { return Ok(()) };
         let (provider, mut context, totals) = (&settings.provider, live.context, live.totals);
         let mut progress = Progress::of(number, &prompt, totals, self.now);
-        let mut message = message(prompt, &live.commands);
+        let typed_bytes = prompt.typed_bytes();
+        let mut message = message(prompt, &live.commands, &settings);
         match &message {
             Message::Compact(_) if !self.agent.can(Capability::Compact) => {
                 return Err(unsupported(provider, "compact"));
@@ -83,20 +84,25 @@ impl Step<'_> {
             Message::Text { images, .. } if !images.is_empty() && !self.agent.can(Capability::Images) => {
                 return Err(unsupported(provider, "--image"));
             }
-            Message::Text { .. } | Message::Command(_) => {}
+            Message::Text { .. } => progress.expects_answer = true,
+            Message::Command(_) => {}
         }
         let own = self.state.conversations.get(provider);
         if let Some(own) = own.filter(|_| !live.reuses_ids) {
             self.world.claim(&settings.program(), &own.native_id)?;
         }
         let mut catches_up_from = None;
-        if let Message::Text { text, .. } = &mut message {
+        if let Message::Text { text, attachable, .. } = &mut message {
+            let own_bytes = text.len();
             catches_up_from = own.and_then(|own| own.unseen_from);
             context = self.hand_off(catches_up_from, text)?.unwrap_or(context);
+            let start = text.len() - own_bytes;
+            *attachable = self.attachable(&settings, text, start..start + typed_bytes);
         }
         self.commit_settings(settings);
         self.record(Some(number), Entry::Dispatched { context, catches_up_from });
         *self.progress = Some(progress);
+        self.tenure.yielded_start = false;
         if let Some(live) = self.agent.live() {
             live.context = Context::Live;
         }
@@ -127,12 +133,15 @@ impl Step<'_> {
             (opening, catches_up_from, totals) = (Opening::Resume(own.native_id.clone()), own.unseen_from, own.totals);
             context = self.hand_off(catches_up_from, &mut text)?.unwrap_or(Context::Resumed);
         }
+        let start = text.len() - prompt.text.len();
+        let attachable = self.attachable(&want.settings, &text, start..start + prompt.typed_bytes());
         let approves_all = want.settings.on_approval == OnApproval::Allow;
         let mut progress = Progress::of(number, &prompt, totals, self.now);
+        progress.expects_answer = true;
         progress.trial = Some(Box::new(Trial { old: self.state.settings.clone(), new: want.settings.clone() }));
         self.commit_settings(want.settings.clone());
         self.record(Some(number), Entry::Dispatched { context, catches_up_from });
-        self.spawn(want, opening, Some(Headless { text, cloud_env: prompt.cloud_env, approves_all }));
+        self.spawn(want, opening, Some(Headless { text, attachable, cloud_env: prompt.cloud_env, approves_all }));
         (*self.agent, *self.progress) = (Agent::Headless, Some(progress));
         Ok(())
     }
@@ -169,13 +178,14 @@ impl Step<'_> {
 }
 
 /// A prompt is a command only if the agent lists it. `/compact` is always ours, so that its result is checked.
-fn message(prompt: Prompt, commands: &[String]) -> Message {
+fn message(prompt: Prompt, commands: &[String], settings: &Settings) -> Message {
     let Prompt { text, images, purpose, .. } = prompt;
-    let command = text.strip_prefix('/').filter(|_| purpose == Purpose::Prompt && images.is_empty());
+    let may_be_command = purpose == Purpose::Prompt && images.is_empty() && !settings.is_untrusted();
+    let command = text.strip_prefix('/').filter(|_| may_be_command);
     match command.map(|line| line.split_once(char::is_whitespace).unwrap_or((line, ""))) {
         _ if purpose == Purpose::Compact => Message::Compact(text),
         Some(("compact", instructions)) => Message::Compact(instructions.trim().to_owned()),
         Some((name, _)) if commands.iter().any(|listed| listed == name) => Message::Command(text),
-        _ => Message::Text { text, images },
+        _ => Message::Text { text, attachable: 0..0, images },
     }
 }

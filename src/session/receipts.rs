@@ -1,5 +1,7 @@
 //! Recognising a call that was made before, by its id when it reattaches or by its `--key`.
 
+use serde_json::json;
+
 use super::{History, Step, history};
 use crate::model::{
     Call, Code, Delivery, Ending, Entry, Failure, Label, Op, Purpose, Record, Report, Ticket, TurnNumber, digest,
@@ -62,6 +64,7 @@ fn fingerprint(op: &Op) -> String {
         Op::Open { .. } => digest(["open"]),
         Op::Decide { request, choice, .. } => digest(["decide", request, &to_json(choice).to_string()]),
         Op::Cancel { target, .. } => digest(["cancel", &to_json(target).to_string()]),
+        Op::Steer { text, .. } => digest([json!({"op": "steer", "text": text}).to_string().as_str()]),
         op => digest([to_json(op).to_string().as_str()]),
     }
 }

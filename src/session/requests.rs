@@ -7,16 +7,24 @@ use super::lifecycle::Agent;
 use super::running::Course;
 use super::{History, Step, history, policy, receipts};
 use crate::model::{
-    Action, AgentCommand, Ask, Choice, Code, Decider, Entry, Failure, Kind, Label, Mode, Question, Request, Subject,
-    Until, Verdict, digest, head, limits, redact, to_json,
+    Action, AgentCommand, Ask, Choice, Code, Decider, Denial, Entry, Failure, Kind, Label, Mode, Question, Request,
+    Subject, Until, Verdict, digest, head, limits, redact, to_json,
 };
 
 /// An agent that has more open than this is refused the rest.
 const MOST_OPEN: usize = 256;
+const NOBODY_TO_ASK: &str = "This is a headless run, and nobody is there to approve it.";
 
 impl Step<'_> {
     pub(super) fn asked(&mut self, handle: String, ask: Ask, outlives_turn: bool) {
         let is_halting = self.progress.as_ref().is_some_and(|progress| !matches!(progress.course, Course::Open));
+        if let (Agent::Headless, Ask::Approval(action), false) = (&*self.agent, &ask, is_halting) {
+            return match self.by_policy(action) {
+                Some(Verdict::Allow) => self.tell(AgentCommand::Decide { handle, verdict: Verdict::Allow }),
+                Some(Verdict::Deny { reason }) => self.deny_unasked(handle, action, Decider::Policy, reason),
+                _ => self.deny_unasked(handle, action, Decider::Agent, NOBODY_TO_ASK.to_owned()),
+            };
+        }
         if is_halting || !matches!(self.agent, Agent::Live(_)) {
             let verdict = refusal(matches!(ask, Ask::Approval(_)), "nobody can be asked now");
             return self.tell(AgentCommand::Decide { handle, verdict });
@@ -30,8 +38,7 @@ impl Step<'_> {
                 (None, String::new(), String::new(), Subject::Question { questions }, input)
             }
             Ask::Approval(action) => {
-                let verdict =
-                    policy::verdict(&self.state.settings, &self.state.cwd, &action, &|path| self.world.resolve(path));
+                let verdict = self.by_policy(&action);
                 let subject = approval(&action);
                 (verdict, action.call_id, action.tool, subject, action.input)
             }
@@ -51,6 +58,28 @@ impl Step<'_> {
             Some(verdict) => self.settle(&request, Decider::Policy, verdict),
             None => self.notify(|step| turn.map_or_else(|| step.status(), |turn| step.show_turn(turn))),
         }
+    }
+
+    pub(super) fn screen(&mut self, handle: String, action: &Action) {
+        // Until the rules are rewritten, a deny rule fits every call of its kind.
+        match self.state.settings.deny.iter().find(|rule| rule.kind == action.kind) {
+            Some(rule) => self.deny_unasked(handle, action, Decider::Policy, format!("denied by the rule {rule}")),
+            None => self.tell(AgentCommand::Decide { handle, verdict: Verdict::Allow }),
+        }
+    }
+
+    fn by_policy(&self, action: &Action) -> Option<Verdict> {
+        policy::verdict(&self.state.settings, &self.state.cwd, action, &|path| self.world.resolve(path))
+    }
+
+    /// Refuses a tool call that never becomes a request.
+    fn deny_unasked(&mut self, handle: String, action: &Action, by: Decider, reason: String) {
+        let preview = action.preview.as_deref().map(redact::preview);
+        let preview = preview.map(|preview| head(&preview, limits::PREVIEW_BYTES).to_owned());
+        let (kind, tool) = (action.kind, action.tool.clone());
+        let denial = Denial { id: None, kind, tool, preview, by, reason: Some(reason.clone()) };
+        self.record(self.state.running_turn(), Entry::Denied(denial));
+        self.tell(AgentCommand::Decide { handle, verdict: Verdict::Deny { reason } });
     }
 
     pub(super) fn decide_request(

@@ -23,6 +23,9 @@ pub(super) struct Progress {
     pub text_is_whole: bool,
     /// The turn is a compaction, and the agent has not yet said that it compacted.
     pub owes_compaction: bool,
+    /// The model was sent text, and not a command that the agent may carry out in silence.
+    pub expects_answer: bool,
+    pub used_tools: bool,
     pub own_usage: Usage,
     pub totals: Option<Usage>,
     pub heard_at: Tick,
@@ -84,6 +87,8 @@ impl Progress {
             text: String::new(),
             text_is_whole: false,
             owes_compaction: false,
+            expects_answer: false,
+            used_tools: false,
             own_usage: Usage::default(),
             totals: None,
             heard_at: now.tick,
@@ -181,6 +186,10 @@ impl Step<'_> {
                 Fate::of(Ending::Cancelled, Some(Failure::new(Code::Cancelled, "the agent cancelled the turn itself")))
             }
         };
+        let did_nothing = progress.text.is_empty() && running.turn.text.is_empty() && !progress.used_tools;
+        if fate.status == Ending::Completed && fate.output.is_none() && progress.expects_answer && did_nothing {
+            self.warn("the agent ended the turn with no text and no tool call".to_owned());
+        }
         // After a login failure the next caller's environment must get its chance.
         let logged_out = fate.error.as_ref().is_some_and(|error| error.code == Code::AuthRequired);
         let replace = logged_out && !self.agent.is_irreplaceable();
@@ -208,6 +217,9 @@ impl Step<'_> {
         let Progress { number, text, own_usage, totals, totals_before, course, cancels, trial, .. } = progress;
         let Course::Sealed(fate) = course else { return };
         self.close_open_ends(number);
+        if let Some(live) = self.agent.live() {
+            live.last_turn = Some(number);
+        }
         let Some(mut turn) = self.state.running.as_ref().map(|running| running.turn.clone()) else { return };
         if !text.is_empty() {
             turn.text = text;
@@ -250,7 +262,12 @@ impl Step<'_> {
                 Some(Failure::new(Code::Denied, format!("{} of the turn's tool calls were denied", turn.denied.len())));
         }
         let previous = self.state.conversations.last_completed;
-        let outcome = Outcome { turn, status, error, output, usage, totals, previous, cancellation };
+        let (mut tasks, mut warnings) = (Vec::new(), Vec::new());
+        if self.state.running_turn() == Some(number) {
+            tasks.clone_from(&self.state.tasks);
+            warnings = view::stopped_tasks(self.state).chain(self.warnings.take()).collect();
+        }
+        let outcome = Outcome { turn, status, error, output, usage, totals, previous, cancellation, tasks, warnings };
         let is_wanted = self.is_awaited(number) || self.state.settings.notify.is_some();
         let report = is_wanted.then(|| view::ended(self.state, &outcome, self.now.wall));
         self.record(Some(number), Entry::Ended(Box::new(outcome)));

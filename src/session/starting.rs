@@ -9,8 +9,8 @@ use super::errands::Errand;
 use super::lifecycle::{Agent, Live};
 use super::{Effect, Startup, Step, Tick};
 use crate::model::{
-    Capabilities, Code, Context, ContextChoice, Control, Entry, Failure, Headless, Opening, Readiness, Settings,
-    Tuning, TurnNumber, Usage,
+    Capabilities, Code, Context, ContextChoice, Control, Entry, Failure, Headless, OnApproval, Opening, Readiness,
+    Settings, Tuning, TurnNumber, Usage,
 };
 
 /// The time that a start gets, unless the call that wants it waits longer.
@@ -66,7 +66,9 @@ impl Step<'_> {
         if (&live.program.provider, &live.program.command) == (&program.provider, &program.command) {
             want.check_support(&live.capabilities)?;
         }
-        if live.program != program || want.renews_conversation() && live.started_for != want.owner {
+        // An agent that was started for this very call is never replaced for it again.
+        let is_older = live.started_for != want.owner;
+        if live.program != program || is_older && (want.renews_conversation() || self.world.agent_is_outdated()?) {
             return self.restart_for(want).map(|()| false);
         }
         let tuned = live.tuning == want.tuning;
@@ -105,7 +107,8 @@ impl Step<'_> {
         let (generation, provider) = (self.state.generation + 1, want.settings.provider.clone());
         self.record(None, Entry::AgentStarting { generation, provider });
         let (marker, program, tuning) = (self.state.marker(), want.settings.program(), want.tuning.clone());
-        self.effect(Effect::Start(Box::new(Startup { marker, program, tuning, opening, headless })));
+        let warns_of_project = want.settings.untrusted.is_none() && want.settings.on_approval != OnApproval::Allow;
+        self.effect(Effect::Start(Box::new(Startup { marker, program, tuning, opening, headless, warns_of_project })));
     }
 
     pub(super) fn ready(&mut self, readiness: Readiness) {
@@ -136,6 +139,7 @@ impl Step<'_> {
             totals: totals.or(stored).unwrap_or_default(),
             reuses_ids,
             started_for: want.owner,
+            last_turn: None,
         }));
         self.tenure.has_good_environment = true;
     }
@@ -161,9 +165,7 @@ impl Step<'_> {
 
     /// Fails whoever wanted an agent that cannot be had. If that was the session's own, it fails for all who need it.
     pub(super) fn disappoint(&mut self, want: &Want, failure: &Failure) {
-        let settings = &self.state.settings;
-        let is_own =
-            (want.settings.program(), want.settings.tuning(None)) == (settings.program(), settings.tuning(None));
+        let is_own = self.state.settings.has_same_agent(&want.settings);
         let for_all = is_own && !want.renews_conversation() && matches!(self.agent, Agent::Down);
         if for_all {
             self.tenure.start_failed();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::conversation::{Conversation, Conversations};
 use crate::model::{
     Damage, Delivery, Ending, Origin, ProcessIdentity, Request, SessionName, Settings, Task, Timestamp, Turn,
-    TurnNumber, Usage,
+    TurnNumber, UsageSum,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,10 +33,12 @@ pub struct State {
     pub(super) running: Option<Running>,
     pub(super) requests: Vec<Request>,
     pub(super) tasks: Vec<Task>,
+    /// Those that ended with an agent, until a turn has told of them.
+    pub(super) stopped_tasks: Vec<Task>,
     pub(super) last_sent: Option<TurnNumber>,
     pub(super) last_ended: Option<(TurnNumber, Ending)>,
     pub(super) rewound: Vec<Range<TurnNumber>>,
-    pub(super) usage: Usage,
+    pub(super) usage: UsageSum,
     /// Garbled lines, which stay in the journal.
     pub(super) garbled: Vec<Damage>,
     /// A record that is missing may have said that a queued turn below this number was dispatched.

@@ -32,6 +32,8 @@ pub(super) struct Tenure {
     pub hooks: usize,
     /// A warning about processes that outlived a sweep.
     pub survivors: Option<String>,
+    /// Since the last dispatch, an agent that had just started was let to run a turn of its own first.
+    pub yielded_start: bool,
     pub has_left: bool,
     was_called: bool,
     start_failed: bool,
@@ -59,6 +61,7 @@ impl Tenure {
             found_lost: None,
             hooks: 0,
             survivors: None,
+            yielded_start: false,
             has_left: false,
             was_called: false,
             start_failed: false,
@@ -170,7 +173,7 @@ impl Step<'_> {
         let is_idle = self.is_between_turns()
             && !self.has_work()
             && self.state.requests.is_empty()
-            && self.state.tasks.is_empty()
+            && self.state.tasks.iter().all(|task| task.scheduled)
             && self.tenure.lease.is_none();
         self.tenure.idle_since = is_idle.then(|| self.tenure.idle_since.unwrap_or(self.now.tick));
         self.tenure.sleep_at = self.tenure.idle_since.zip(self.stay()).map(|(since, stay)| since + stay);
@@ -218,6 +221,9 @@ impl Step<'_> {
             self.turn_away_callers();
         }
         let mut report = view::status(self.state, view::Presence::Asleep);
+        if self.state.closed {
+            report.warnings.extend(view::stopped_tasks(self.state));
+        }
         report.warnings.extend(self.tenure.survivors.take());
         for operation in closes {
             self.finish(operation, report.clone());

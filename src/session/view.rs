@@ -6,7 +6,7 @@ use super::receipts::{self, Precedent};
 use super::{History, State, history};
 use crate::model::{
     Call, Code, Delivery, Ending, Entry, Failure, Inspect, Outcome, Record, Report, Request, SessionName, Settings,
-    Subject, Timestamp, Turn, TurnNumber, Usage, to_json,
+    Subject, Task, Timestamp, Turn, TurnNumber, Usage, to_json,
 };
 
 /// Why a queued turn is lost.
@@ -41,13 +41,19 @@ pub fn status(state: &State, presence: Presence) -> Report {
         "sidecar_pid": sidecar_pid,
         "agent_pid": state.agent_process().filter(|_| live).map(|process| process.pid),
         "agent_version": conversation.and_then(|own| own.version.as_ref()),
-        "usage": state.usage,
+        "usage": state.usage.total(),
         "resume_command": conversation.and_then(|own| own.resume_command.as_ref()),
         "updated_at": state.updated_at.utc(),
     }));
     // `json!` would copy them, which is much of what a long `list` costs.
     report.fields.insert("settings".to_owned(), settings(&state.settings));
-    Report { warnings: damage(state), ..report }
+    let stopped = stopped_tasks(state).filter(|_| !state.closed);
+    Report { warnings: damage(state).into_iter().chain(stopped).collect(), ..report }
+}
+
+/// A warning for each background task that ended only because its agent did.
+pub(super) fn stopped_tasks(state: &State) -> impl Iterator<Item = String> {
+    state.stopped_tasks.iter().map(Task::stopped_warning)
 }
 
 fn state_word(state: &State, live: bool) -> &'static str {
@@ -205,10 +211,12 @@ pub(super) fn ended(state: &State, outcome: &Outcome, at: Timestamp) -> Report {
     let turn = &outcome.turn;
     let duration = turn.started_at.and_then(|start| u64::try_from(at.since(start).as_millis()).ok());
     let mut report = (turn_fields(state, turn, outcome.status.as_str()).with("output", &outcome.output))
+        .with("tasks", &outcome.tasks)
         .with("usage", outcome.usage)
         .with("ended_at", at.utc())
         .with("duration_ms", duration);
     report.error.clone_from(&outcome.error);
+    report.warnings.extend_from_slice(&outcome.warnings);
     if !turn.unread_guidance.is_empty() {
         report.warnings.push("the turn ended before its model read all guidance: see discarded_guidance".to_owned());
         let texts: Vec<_> = turn.unread_guidance.iter().map(|guidance| &guidance.text).collect();
@@ -248,6 +256,7 @@ fn turn_fields(state: &State, turn: &Turn, status: &str) -> Report {
         "requests": [],
         "denied": turn.denied,
         "discarded_guidance": [],
+        "tasks": [],
         "usage": Usage::default(),
         "context": turn.context,
         "origin": turn.origin,
@@ -281,6 +290,9 @@ fn settings(settings: &Settings) -> Value {
         "mode": settings.mode,
         "on_approval": settings.on_approval,
         "allow": settings.allow,
+        "deny": settings.deny,
+        "add_dir": settings.add_dir,
+        "untrusted": settings.is_untrusted(),
         "request_ttl": settings.request_ttl,
         "idle": settings.idle,
         "silence_limit": settings.silence_limit,

@@ -1,5 +1,7 @@
 //! A running agent: its lines go to its driver, and what the driver puts in its outbox gets done.
 
+use std::fs::{File, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::process::ExitStatus;
 use std::time::Instant;
 
@@ -8,6 +10,7 @@ use super::frames::{self, Parsed};
 use crate::agents::{Driver, Environment, Outbox};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, ProcessIdentity, Program, head, limits, redact};
 use crate::os::{self, Pid, Poller, Sweep};
+use crate::session::Startup;
 use crate::store::Log;
 use crate::wire::{self, Line, Lines};
 
@@ -20,6 +23,8 @@ const LAST_READS: usize = 64;
 pub(super) struct Agent {
     pub program: Program,
     pub env: Environment,
+    /// Its directory, held open so that one made in its place cannot be given the same inode.
+    directory: Option<File>,
     marker: String,
     child: Child,
     stdout: Lines,
@@ -37,11 +42,18 @@ struct Translator {
 }
 
 impl Agent {
-    pub fn new(child: Child, driver: Box<dyn Driver>, marker: String, program: Program, env: Environment) -> Self {
+    pub fn new(
+        child: Child,
+        driver: Box<dyn Driver>,
+        startup: &Startup,
+        env: Environment,
+        directory: Option<File>,
+    ) -> Self {
+        let (marker, program) = (startup.marker.clone(), startup.program.clone());
         let (stdout, stderr) = (Lines::new(limits::AGENT_LINE_BYTES), Lines::new(STDERR_LINE_BYTES));
         let (out, last_words, overheard) = Default::default();
         let translator = Translator { driver, out, last_words, overheard };
-        Self { program, env, marker, child, stdout, stderr, translator, timer: None }
+        Self { program, env, directory, marker, child, stdout, stderr, translator, timer: None }
     }
 
     pub fn identity(&self) -> &ProcessIdentity {
@@ -50,6 +62,18 @@ impl Agent {
 
     pub fn has_process(&self, pid: Pid) -> bool {
         pid == self.identity().pid || os::is_within(pid, &self.marker, Some(self.identity()))
+    }
+
+    /// `directory` is what now has the path of the session's directory.
+    pub fn is_outdated(&self, directory: &Metadata) -> bool {
+        let own = self.directory.as_ref().and_then(|own| own.metadata().ok());
+        own.is_some_and(|own| (own.dev(), own.ino()) != (directory.dev(), directory.ino()))
+            || self.translator.driver.is_outdated(os::read_tail)
+    }
+
+    /// Tells the session, ahead of whatever the driver has to say.
+    pub fn warn(&mut self, message: String) {
+        self.translator.out.emit(AgentEvent::Warning(message));
     }
 
     pub fn deadline(&self) -> Option<Instant> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -43,12 +44,15 @@ impl Launcher {
         startup: &Startup,
         probed: Option<&str>,
     ) -> Result<(Agent, Option<Output>), Failure> {
-        let Startup { marker, program, tuning, opening, headless } = startup;
+        let Startup { marker, program, tuning, opening, headless, warns_of_project } = startup;
         let cwd = &self.cwd;
-        if !cwd.is_dir() {
-            return Err(Failure::new(Code::CwdMissing, format!("the session's directory {} is gone", cwd.display())));
-        }
+        self.directory()?;
+        let directory = File::open(cwd).ok();
         let known = registry::behind(program)?;
+        if tuning.untrusted && !known.vendor.can_distrust() {
+            let message = format!("{} cannot be kept from loading the directory's own settings", program.provider);
+            return Err(Failure::new(Code::Unsupported, format!("--untrusted is not supported: {message}")));
+        }
         let env = self.environment(program)?;
         let mut words = known.program(program.command.as_deref(), &env, cwd)?;
         let mcp_servers = program.mcp_config.as_deref().map(mcp_file::read).transpose()?.unwrap_or_default();
@@ -79,7 +83,31 @@ impl Launcher {
         words.extend(args);
         let child =
             spawn(&words, cwd, &whole_env, marker).map_err(|message| Failure::new(Code::StartFailed, message))?;
-        Ok((Agent::new(child, driver, marker.clone(), program.clone(), env), output))
+        let is_warned = *warns_of_project && output.is_none();
+        let project_settings = if is_warned { known.vendor.project_settings(cwd, &env) } else { Vec::new() };
+        let mut agent = Agent::new(child, driver, startup, env, directory);
+        if !project_settings.is_empty() {
+            agent.warn(self.trust_warning(&project_settings, known.vendor.can_distrust()));
+        }
+        Ok((agent, output))
+    }
+
+    fn trust_warning(&self, files: &[PathBuf], can_distrust: bool) -> String {
+        let names: Vec<_> =
+            files.iter().map(|file| file.strip_prefix(&self.cwd).unwrap_or(file).to_string_lossy()).collect();
+        let remedy = if can_distrust { "--untrusted leaves them out, and " } else { "" };
+        format!(
+            "the agent loads the project's {}, whose hooks, servers and permissions no approval holds back; \
+             {remedy}--untrusted=false silences this",
+            names.join(" and ")
+        )
+    }
+
+    /// Whatever now has the path of the session's directory.
+    pub fn directory(&self) -> Result<Metadata, Failure> {
+        self.cwd.metadata().ok().filter(Metadata::is_dir).ok_or_else(|| {
+            Failure::new(Code::CwdMissing, format!("the session's directory {} is gone", self.cwd.display()))
+        })
     }
 
     /// The command is the user's own, so `--clean-env` does not apply, and it runs even if the env file is at fault.

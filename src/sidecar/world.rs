@@ -59,6 +59,11 @@ impl World for Outside<'_> {
         }
     }
 
+    fn agent_is_outdated(&self) -> Result<bool, Failure> {
+        let directory = self.launcher.directory()?;
+        Ok(self.agent.is_some_and(|agent| agent.is_outdated(&directory)))
+    }
+
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
         resolve(path)
     }

@@ -40,7 +40,16 @@ pub fn json_body(request: &mut Request) -> io::Result<Value> {
 
 /// A null `body` is sent as an empty one.
 pub fn respond(request: Request, status: u16, body: &Value) -> Result<()> {
-    let mut response = Response::begin(request, status, "application/json")?;
+    respond_with_headers(request, status, &Value::Null, body)
+}
+
+/// `headers` is an object of names and values.
+pub fn respond_with_headers(request: Request, status: u16, headers: &Value, body: &Value) -> Result<()> {
+    let mut lines = "application/json".to_owned();
+    for (name, value) in headers.as_object().into_iter().flatten() {
+        lines += &format!("\r\n{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    }
+    let mut response = Response::begin(request, status, &lines)?;
     if !body.is_null() {
         response.write(&body.to_string())?;
     }

@@ -57,7 +57,16 @@ pub fn of(call: &ToolCall) -> Action {
         (_, None) => Some(call.input.to_string()),
     };
     let (tool, call_id) = (call.shown_name(), call.id.clone());
-    Action { tool, kind, call_id, input: whole_input(call), preview, target, leaves_sandbox: false }
+    Action {
+        tool,
+        kind,
+        call_id,
+        input: whole_input(call),
+        preview,
+        target,
+        leaves_sandbox: false,
+        is_safety_check: false,
+    }
 }
 
 /// The members of an input that the preview does not show yet.

@@ -83,7 +83,7 @@ impl<D: Dialect> Acp<D> {
                 found(Inspection::Context { used_tokens: offers.used_tokens, max_tokens: offers.max_tokens })
             }
             Control::Inspect(Topic::Agents | Topic::Account) => unsupported("tell that"),
-            Control::Steer(_) => unsupported("be steered"),
+            Control::Steer { .. } => unsupported("be steered"),
             Control::Rewind { .. } => unsupported("rewind"),
             Control::StopTask(_) => unsupported("stop a task"),
         };

@@ -2,19 +2,17 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::agents::{Driver, Launch, Outbox, Start, trouble};
-use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, NativeId, Opening, TurnEnd, limits, tail};
+use crate::agents::{Driver, Launch, Outbox, Start, verdict};
+use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, NativeId, Opening, TurnEnd, limits};
 
 /// How long a command that has said its last word may take to save the conversation and exit.
 const PARTING: Duration = Duration::from_secs(3);
-const STDERR_BYTES: usize = 2 << 10;
 
 /// Understands one vendor's output.
 pub trait Reader: 'static {
@@ -131,12 +129,6 @@ impl<R: Reader> Driver for OneShot<R> {
     }
 
     fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
-        let said = tail(stderr.trim(), STDERR_BYTES);
-        let mut failure = trouble::failure(None, said);
-        let cause = if said.is_empty() { String::new() } else { format!(": {}", failure.message) };
-        failure.message = format!("{} ended without an answer ({status}){cause}", R::VENDOR);
-        // What a killed command had done is not known, so its turn is left to be `lost`.
-        let killed = status.signal().is_some() || status.code().is_some_and(|code| code > 128);
-        self.end((!killed).then_some(TurnEnd::Failed(failure)), out);
+        self.end(verdict::exit(R::VENDOR, status, stderr).map(TurnEnd::Failed), out);
     }
 }

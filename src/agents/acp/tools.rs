@@ -9,7 +9,7 @@ use super::dialect::Dialect;
 use super::driver::Acp;
 use crate::agents::json::{list, owned};
 use crate::agents::rpc::take;
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{AgentEvent, Kind, head, redact};
 
 /// An agent need not end its calls, so past this many the oldest is forgotten.
@@ -107,7 +107,7 @@ impl ToolCall {
 
     pub fn denied(&self, reason: &str) -> AgentEvent {
         let action = action::of(self);
-        AgentEvent::Denied(trouble::denial(action.kind, &action.tool, action.preview.as_deref(), Some(reason)))
+        AgentEvent::Denied(verdict::denial(action.kind, &action.tool, action.preview.as_deref(), Some(reason)))
     }
 
     pub fn merge(&mut self, news: &mut Value) {

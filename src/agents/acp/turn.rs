@@ -6,7 +6,7 @@ use super::dialect::{Dialect, Response};
 use super::driver::Acp;
 use super::link::{Link, Purpose};
 use crate::agents::rpc::{INVALID_PARAMS, METHOD_NOT_FOUND, RpcError};
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{AgentEvent, Code, Failure, Message, TurnEnd, Usage};
 
 const AUTH_REQUIRED: i64 = -32000;
@@ -30,7 +30,7 @@ impl<D: Dialect> Acp<D> {
         self.shortcut.forget();
         self.dialect.prompting(&message, &mut self.link, out);
         let (text, images) = match message {
-            Message::Text { mut text, images } => {
+            Message::Text { mut text, images, .. } => {
                 text.insert_str(0, self.dialect.shield(&text, &self.link));
                 if let Some(instruction) = self.link.tuning.schema_instruction() {
                     text.extend(["\n\n", &instruction]);
@@ -140,7 +140,7 @@ pub fn stopped(reason: &str, interrupted: bool) -> TurnEnd {
 }
 
 pub fn failure(error: &RpcError) -> Failure {
-    let mut failure = trouble::failure(error.data["http_status"].as_u64(), &error.to_string());
+    let mut failure = verdict::failure(error.data["http_status"].as_u64(), &error.to_string());
     if error.code == Some(AUTH_REQUIRED) && failure.code == Code::AgentError {
         failure.code = Code::AuthRequired;
     }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::tools::{self, Before};
 use super::{list, owned, word};
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{AgentEvent, Ask, Kind, Question, Verdict};
 
 /// A larger file is not compared with what would be written to it.
@@ -110,7 +110,7 @@ impl Asks {
             if !self.not_allowed.remove(call) {
                 let preview = tools::preview(tool, &denial["tool_input"], Before::Unknown);
                 let reason = reasons.get(call).map(String::as_str);
-                out.emit(AgentEvent::Denied(trouble::denial(tools::kind(tool), tool, preview.as_deref(), reason)));
+                out.emit(AgentEvent::Denied(verdict::denial(tools::kind(tool), tool, preview.as_deref(), reason)));
             }
         }
     }

@@ -131,7 +131,12 @@ pub fn tasks(frame: &Value) -> Vec<Task> {
             "local_agent" => TaskKind::Agent,
             _ => TaskKind::Other,
         };
-        Some(Task { id: owned(&task["task_id"])?, kind, description: word(&task["description"]).to_owned() })
+        Some(Task {
+            id: owned(&task["task_id"])?,
+            kind,
+            description: word(&task["description"]).to_owned(),
+            scheduled: false,
+        })
     };
     list(&frame["tasks"]).iter().filter_map(task).collect()
 }

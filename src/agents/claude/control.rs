@@ -6,7 +6,7 @@ use super::live::Live;
 use super::rewind::{Progress, Rewind};
 use super::tuning::{Step, Tune};
 use super::{catalog, word};
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{AgentEvent, Code, Control, ControlId, ControlReply, Failure, Topic};
 
 /// What a reply is wanted for.
@@ -30,7 +30,7 @@ impl Live {
     pub fn control(&mut self, id: ControlId, control: Control, out: &mut Outbox) {
         let inspected = |inspection| AgentEvent::Done { id, reply: Ok(ControlReply::Inspection(inspection)) };
         let (request, awaited) = match control {
-            Control::Steer(text) => {
+            Control::Steer { text, .. } => {
                 let no_turn = || Failure::new(Code::NoActiveTurn, "the turn has ended");
                 let sent = self.turn.as_mut().ok_or_else(no_turn).and_then(|turn| turn.steer(id, &text, out));
                 return sent.unwrap_or_else(|failure| out.emit(AgentEvent::Done { id, reply: Err(failure) }));
@@ -89,7 +89,7 @@ impl Live {
 
 fn refusal(response: &Value) -> Failure {
     let error = word(&response["error"]);
-    let failure = trouble::failure(None, error);
+    let failure = verdict::failure(None, error);
     if error.starts_with("Unsupported control request") {
         Failure::new(Code::Unsupported, format!("this release of Claude Code is too old: {failure}"))
     } else if error.starts_with("Server not found") {

@@ -9,7 +9,7 @@ use std::process::ExitStatus;
 use serde_json::Value;
 
 use super::live::Live;
-use crate::agents::{Driver, Outbox, trouble};
+use crate::agents::{Driver, Outbox, verdict};
 use crate::model::{AgentCommand, AgentEvent, Ask, Code, Failure, Headless, Kind, Message, TaskKind};
 use crate::model::{TurnEnd, Usage, Verdict};
 
@@ -36,7 +36,7 @@ enum Stage {
 impl OneTurn {
     pub fn new(live: Live, turn: &Headless) -> Self {
         let stage = Stage::Starting(turn.text.clone());
-        Self { live, approves_all: turn.approves_all, stage, has_subagents: false, usage: Default::default() }
+        Self { live, approves_all: turn.approves_all, stage, has_subagents: false, usage: (Usage::ZERO, Usage::ZERO) }
     }
 
     /// Lets the live driver take a step, and then answers or passes on what it says.
@@ -56,7 +56,7 @@ impl OneTurn {
         match event {
             AgentEvent::Ready(_) => {
                 if let Stage::Starting(text) = std::mem::replace(&mut self.stage, Stage::Running) {
-                    self.tell(AgentCommand::Prompt(Message::Text { text, images: Vec::new() }), out);
+                    self.tell(AgentCommand::Prompt(Message::Text { text, attachable: 0..0, images: Vec::new() }), out);
                 }
             }
             AgentEvent::Failed(failure) if matches!(self.stage, Stage::Starting(_)) => {
@@ -79,7 +79,7 @@ impl OneTurn {
                 out.emit(AgentEvent::Usage(self.usage.0.plus(usage)));
             }
             AgentEvent::TurnEnded(end @ TurnEnd::Completed(_)) if self.has_subagents => {
-                self.usage = (self.usage.0.plus(self.usage.1), Usage::default());
+                self.usage = (self.usage.0.plus(self.usage.1), Usage::ZERO);
                 self.stage = Stage::Lingering(end);
             }
             AgentEvent::TurnEnded(end) => self.end(end, out),
@@ -94,7 +94,7 @@ impl OneTurn {
         if self.approves_all && action.kind != Kind::Plan && action.preview.is_some() && !action.leaves_sandbox {
             return Verdict::Allow;
         }
-        let denial = trouble::denial(action.kind, &action.tool, action.preview.as_deref(), Some(NOBODY_TO_ASK));
+        let denial = verdict::denial(action.kind, &action.tool, action.preview.as_deref(), Some(NOBODY_TO_ASK));
         out.emit(AgentEvent::Denied(denial));
         Verdict::Deny { reason: NOBODY_TO_ASK.to_owned() }
     }
@@ -135,7 +135,7 @@ impl Driver for OneTurn {
     fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
         match std::mem::replace(&mut self.stage, Stage::Ended) {
             Stage::Starting(_) => {
-                let failure = trouble::failure(None, &format!("Claude Code did not start ({status}): {stderr}"));
+                let failure = verdict::failure(None, &format!("Claude Code did not start ({status}): {stderr}"));
                 out.emit(AgentEvent::TurnEnded(TurnEnd::Rejected(Failure { code: Code::StartFailed, ..failure })));
             }
             Stage::Lingering(end) if !self.has_subagents => out.emit(AgentEvent::TurnEnded(end)),

@@ -13,7 +13,7 @@ use super::control::Awaited;
 use super::tuning::Step;
 use super::turn::Turn;
 use super::{mode_name, no_conversation, outcome, owned, text, word};
-use crate::agents::{Driver, Outbox, Start, trouble};
+use crate::agents::{Driver, Outbox, Start, verdict};
 use crate::model::{
     AgentCommand, AgentEvent, Capability, Code, Failure, McpServer, Message, Mode, NativeId, Readiness, Tuning, redact,
 };
@@ -112,7 +112,7 @@ impl Live {
     fn prompt(&mut self, message: Message, out: &mut Outbox) {
         let turn = self.turn.get_or_insert_default();
         match message {
-            Message::Text { mut text, images } => {
+            Message::Text { mut text, images, .. } => {
                 // It drops a schema that its validator does not like, and does not say so.
                 if let Some(instruction) = self.tuning.schema_instruction() {
                     text += "\n\nAnswer through the StructuredOutput tool. Only if you have no such tool: ";
@@ -204,7 +204,7 @@ impl Live {
             let complaint = outcome::complaint(result);
             let is_lost = result["startup_failure_reason"] == "resume_target_not_found"
                 || complaint.starts_with("No conversation found");
-            let failure = match trouble::failure(None, &complaint) {
+            let failure = match verdict::failure(None, &complaint) {
                 _ if is_lost => no_conversation(&self.id),
                 failure if failure.code == Code::AgentError => Failure { code: Code::StartFailed, ..failure },
                 failure => failure,

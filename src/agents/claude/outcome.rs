@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use super::{list, word};
-use crate::agents::trouble;
+use crate::agents::verdict;
 use crate::model::{Code, Failure, Timestamp, TurnEnd, Usage, Utc};
 
 /// It retries a rate limit for three minutes. A passing one is ridden out, but a script should hear of any other.
@@ -40,7 +40,7 @@ pub fn complaint(result: &Value) -> String {
 }
 
 fn failure(status: Option<u64>, label: Option<&str>, message: &str) -> Failure {
-    let failure = trouble::failure(status, message);
+    let failure = verdict::failure(status, message);
     let code = match label {
         Some("authentication_failed") => Code::AuthRequired,
         Some("rate_limit" | "billing_error") => Code::RateLimited,

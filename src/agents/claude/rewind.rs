@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::turn::guidance_id;
 use super::{list, owned};
-use crate::agents::trouble;
+use crate::agents::verdict;
 use crate::model::{ControlReply, Failure, Restored};
 
 /// How much guidance the last turn is searched for.
@@ -57,13 +57,13 @@ impl Rewind {
         };
         let refusal = |what: &str| {
             let cause = owned(&reply["error"]).or_else(|| owned(&reply["reason"])).unwrap_or_default();
-            trouble::failure(None, &format!("Claude Code cannot restore the {what}: {cause}"))
+            verdict::failure(None, &format!("Claude Code cannot restore the {what}: {cause}"))
         };
         match std::mem::replace(&mut self.awaited, Step::ListFiles) {
             Step::Foresee if reply["canRewind"] == true => self.after_files(),
             Step::Foresee => {
                 let message = "Claude Code has no checkpoint of that turn, so it may be unable to go back to it";
-                self.done(Some(trouble::failure(None, message).with_hint(NO_CHECKPOINT)))
+                self.done(Some(verdict::failure(None, message).with_hint(NO_CHECKPOINT)))
             }
             Step::ListFiles | Step::RestoreFiles(_) if reply["canRewind"] != true => {
                 self.done(Some(refusal("files").with_hint(NO_CHECKPOINT)))
@@ -76,7 +76,7 @@ impl Rewind {
                 0 => self.files_restored(paths),
                 links => {
                     let message = format!("Claude Code restored {}, but for {links} that are links", paths.join(", "));
-                    self.done(Some(trouble::failure(None, &message)))
+                    self.done(Some(verdict::failure(None, &message)))
                 }
             },
             Step::Cut { .. } if reply["rewound"] == true => {

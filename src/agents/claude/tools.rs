@@ -39,6 +39,7 @@ pub fn action(request: &Value, before: Before<'_>) -> Action {
         preview: preview(tool, input, before),
         target: target(tool, input, request["mcp_server"]["name"].as_str()),
         leaves_sandbox: input["dangerouslyDisableSandbox"] == true,
+        is_safety_check: false,
     }
 }
 

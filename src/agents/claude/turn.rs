@@ -7,8 +7,8 @@ use uuid::Uuid;
 use super::outcome::{self, Retry};
 use super::text::Text;
 use super::{list, owned, text_of, tools, word};
-use crate::agents::{Outbox, trouble};
-use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Image, TurnEnd, Usage, Utc};
+use crate::agents::{Outbox, verdict};
+use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Image, TurnEnd, UsageSum, Utc};
 
 #[derive(Default)]
 pub struct Turn {
@@ -24,7 +24,7 @@ pub struct Turn {
     label: Option<String>,
     compaction_failure: Option<Failure>,
     limit_ends: Option<Utc>,
-    usage: Usage,
+    usage: UsageSum,
 }
 
 /// A message of ours.
@@ -150,13 +150,12 @@ impl Turn {
     }
 
     pub fn compaction_failed(&mut self, error: &str) {
-        self.compaction_failure = Some(trouble::failure(None, &format!("compaction failed: {error}")));
+        self.compaction_failure = Some(verdict::failure(None, &format!("compaction failed: {error}")));
     }
 
     /// `tracked` is false for a release that says nothing of single messages. Any result is then taken for ours.
     pub fn result(&mut self, result: &Value, tracked: bool, out: &mut Outbox) {
-        self.usage = self.usage.plus(outcome::own_usage(result));
-        out.emit(AgentEvent::Usage(self.usage));
+        out.emit(AgentEvent::Usage(self.usage.add(outcome::own_usage(result))));
         out.emit(AgentEvent::Totals(outcome::totals(result)));
 
         let answered = list(&result["user_message_uuids"]);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::agents::json::word;
 use crate::agents::rpc::RpcError;
-use crate::agents::trouble;
+use crate::agents::verdict;
 use crate::model::{Code, Failure};
 
 /// The `error` of a turn, or of a notification that announces a retry.
@@ -14,7 +14,7 @@ pub fn of_turn(error: &Value) -> Failure {
         (only, "") | ("", only) => only.to_owned(),
         (message, details) => format!("{message} ({details})"),
     };
-    trouble::failure(http_status(error), &message)
+    verdict::failure(http_status(error), &message)
 }
 
 /// Whether the provider may have turned down `model` itself. Codex passes any name on unchecked.
@@ -47,12 +47,12 @@ pub fn of_call(error: &RpcError) -> Failure {
     if error.data["input_error_code"] == "input_too_large" {
         return Failure::new(Code::TooLarge, format!("Codex refused the prompt: {}", error.message));
     }
-    trouble::failure(None, &error.to_string())
+    verdict::failure(None, &error.to_string())
 }
 
 /// Why a thread could not be opened. Nearly all of Codex's errors share one number, so the words decide.
 pub fn of_opening(message: &str) -> Failure {
-    let failure = trouble::failure(None, message);
+    let failure = verdict::failure(None, message);
     let says = |cues: &[&str]| cues.iter().any(|cue| message.contains(cue));
     let code = match failure.code {
         _ if says(&["active writer"]) => Code::SessionHeld,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::agents::json::{list, word};
-use crate::agents::{diff, trouble};
+use crate::agents::{diff, verdict};
 use crate::model::{AgentEvent, Kind};
 
 pub const SHELL: &str = "shell";
@@ -64,7 +64,7 @@ impl Call {
 
     /// Codex refused it without asking us.
     pub fn refused(&self, reason: &str) -> AgentEvent {
-        AgentEvent::Denied(trouble::denial(self.kind, &self.tool, Some(&self.summary()), Some(reason)))
+        AgentEvent::Denied(verdict::denial(self.kind, &self.tool, Some(&self.summary()), Some(reason)))
     }
 }
 

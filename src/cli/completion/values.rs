@@ -46,7 +46,7 @@ pub fn at(place: &Place) -> Vec<Offer> {
             .map(|task| Offer::new(text(&task["id"]), text(&task["description"])))
             .collect(),
         ("provider", _) => providers(),
-        ("allow", _) => Kind::WORDS.iter().chain(&["none"]).map(|word| Offer::new(word, "")).collect(),
+        ("allow" | "deny", _) => Kind::WORDS.iter().chain(&["none"]).map(|word| Offer::new(word, "")).collect(),
         _ => arg.get_possible_values().iter().map(|value| Offer::new(value.get_name(), "")).collect(),
     };
     // An agent chose some of these, and they are about to be put on a command line.

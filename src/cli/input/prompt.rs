@@ -42,7 +42,8 @@ impl PromptFlags {
             self.text.read(invocation)?
         };
         let (turn_limit, fail_on_denied) = (self.turn_limit.unwrap_or_default(), self.fail_on_denied);
-        Ok(Prompt { text, images, purpose, schema, turn_limit, fail_on_denied, ..Prompt::default() })
+        let typed_bytes = self.text.typed_bytes(&text);
+        Ok(Prompt { text, typed_bytes, images, purpose, schema, turn_limit, fail_on_denied, ..Prompt::default() })
     }
 
     /// Whether a flag is given that means nothing without a prompt.

@@ -44,7 +44,17 @@ pub struct SettingFlags {
     on_approval: Option<OnApproval>,
     /// Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules
     #[arg(long, value_name = "RULE")]
-    allow: Option<Vec<Allowance>>,
+    allow: Option<Vec<RuleOrNone>>,
+    /// Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules
+    #[arg(long, value_name = "RULE")]
+    deny: Option<Vec<RuleOrNone>>,
+    /// One more directory that counts as inside, for the rules and for the agent
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[serde(alias = "add_dir")]
+    add_dir: Option<Vec<String>>,
+    /// Load none of the directory's own hooks, MCP servers or agent settings, and let no prompt attach a file
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    untrusted: Option<bool>,
     /// Deny or dismiss a request that has waited this long [default: 12h]
     #[arg(long, value_name = "D")]
     #[serde(alias = "request_ttl", deserialize_with = "span")]
@@ -109,14 +119,15 @@ impl SettingFlags {
     /// All but the provider, which may be a named agent. Relative paths start at `base`.
     pub fn change(&self, base: &Path) -> Result<Change, Failure> {
         let Self { model, effort, instructions, title, .. } = self.clone();
-        let Self { mode, sandbox, on_approval, request_ttl, idle, silence_limit, clean_env, .. } = *self;
+        let Self { mode, sandbox, on_approval, request_ttl, idle, silence_limit, clean_env, untrusted, .. } = *self;
         let path = |path: &Option<String>| path.as_deref().map(|path| anchored(path, base)).transpose();
         Ok(Change {
             command: self.command.as_ref().map(|words| words.anchored(base)),
             notify: self.notify.as_ref().map(|words| words.anchored(base)),
-            allow: self.allow.as_ref().map(|rules| {
-                rules.rsplit(|rule| rule.0.is_none()).take(1).flatten().filter_map(|rule| rule.0.clone()).collect()
-            }),
+            allow: self.allow.as_deref().map(RuleOrNone::kept),
+            deny: self.deny.as_deref().map(RuleOrNone::kept),
+            add_dir: self.add_dir.as_deref().map(|paths| added_directories(paths, base)).transpose()?,
+            untrusted,
             mcp_config: path(&self.mcp_config)?,
             env_file: path(&self.env_file)?,
             model,
@@ -140,7 +151,7 @@ pub fn over(upper: Change, lower: Change) -> Change {
     macro_rules! either {
         ($($field:ident)+) => { Change { $($field: upper.$field.or(lower.$field)),+ } };
     }
-    either!(provider command model effort sandbox instructions title mode on_approval allow request_ttl idle
+    either!(provider command model effort sandbox instructions title mode on_approval allow deny add_dir untrusted request_ttl idle
         silence_limit notify mcp_config env_file clean_env context cwd native_id)
 }
 
@@ -169,6 +180,13 @@ pub fn directory(path: &Path) -> Result<PathBuf, Failure> {
     };
     Err(Failure::new(Code::InvalidInput, format!("the agent cannot work in {}: {cause}", path.display()))
         .with_hint("Name a directory that exists: --cwd DIR"))
+}
+
+/// The empty path clears those before it.
+fn added_directories(paths: &[String], base: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let hint = "Name a directory that exists: --add-dir DIR";
+    let kept = paths.rsplit(String::is_empty).take(1).flatten();
+    kept.map(|path| directory(&anchored(path, base)?).map_err(|failure| failure.with_hint(hint))).collect()
 }
 
 /// An absolute path, since a sidecar has no directory of its own. The empty path stays, and clears the setting.
@@ -219,9 +237,15 @@ impl TryFrom<String> for Words {
 
 /// A rule, or `none`, which clears those before it.
 #[derive(Clone, Deserialize)]
-struct Allowance(Option<Rule>);
+struct RuleOrNone(Option<Rule>);
 
-impl FromStr for Allowance {
+impl RuleOrNone {
+    fn kept(given: &[Self]) -> Vec<Rule> {
+        given.rsplit(|rule| rule.0.is_none()).take(1).flatten().filter_map(|rule| rule.0.clone()).collect()
+    }
+}
+
+impl FromStr for RuleOrNone {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

@@ -35,6 +35,13 @@ impl TextFlags {
         self.text.is_some() || !self.file.is_empty()
     }
 
+    /// How many bytes at the start of `whole` are TEXT. `None` if all of it is.
+    pub fn typed_bytes(&self, whole: &str) -> Option<usize> {
+        let text = self.text.as_deref().filter(|text| *text != "-").map(|text| text.as_bytes().to_vec());
+        let typed = text.and_then(|text| user_file::decode(text, "TEXT").ok()).map_or(0, |text| text.len());
+        (typed < whole.len()).then_some(typed)
+    }
+
     /// TEXT and the files; with neither, stdin.
     pub fn read(&self, invocation: &mut Invocation) -> Result<String, Failure> {
         let implied = (!self.are_given() && !self.no_stdin).then_some(Path::new("-"));

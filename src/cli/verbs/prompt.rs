@@ -88,6 +88,7 @@ impl Steer {
         invocation.will_send_prompt();
         invocation.client(&self.name)?;
         let text = self.text.read(invocation)?;
-        invocation.call(&self.name, Op::Steer { text }, self.key, patience::STEER)
+        let typed_bytes = self.text.typed_bytes(&text);
+        invocation.call(&self.name, Op::Steer { text, typed_bytes }, self.key, patience::STEER)
     }
 }

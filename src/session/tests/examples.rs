@@ -66,7 +66,7 @@ fn time_spent_waiting_counts_toward_neither_limit() {
 #[test]
 fn the_session_sleeps_after_its_idle_time_but_not_beside_a_task() {
     let (mut machine, _) = Machine::running(plain("go"));
-    let task = Task { id: "1".into(), kind: TaskKind::Shell, description: String::new() };
+    let task = Task { id: "1".into(), kind: TaskKind::Shell, description: String::new(), scheduled: false };
     machine.say([AgentEvent::Tasks(vec![task]), DONE]);
     machine.pass(10_000);
     machine.say([AgentEvent::Tasks(Vec::new())]);
@@ -169,7 +169,7 @@ fn a_change_that_the_new_agent_refuses_leaves_the_old_settings() {
 fn guidance_that_the_model_never_read_is_reported() {
     let (mut machine, sender) = Machine::running(plain("go"));
     for (id, text) in [(1, "read"), (2, "unread")] {
-        let steer = machine.ask(Op::Steer { text: text.into() });
+        let steer = machine.ask(Op::Steer { text: text.into(), typed_bytes: None });
         machine.say([AgentEvent::GuidanceRead(1), AgentEvent::Done { id, reply: Ok(ControlReply::Done) }]);
         machine.heard(steer, json!({"ok": true, "delivery": "joined"}));
     }

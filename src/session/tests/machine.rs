@@ -64,6 +64,10 @@ impl World for Disk {
         if self.is_held { Err(Failure::new(Code::SessionHeld, "held")) } else { Ok(()) }
     }
 
+    fn agent_is_outdated(&self) -> Result<bool, Failure> {
+        Ok(false)
+    }
+
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
         Some(path.to_owned())
     }
@@ -230,6 +234,7 @@ pub fn approval(handle: &str, preview: &str) -> AgentEvent {
         preview: Some(preview.into()),
         target: Target::Command { line: preview.into(), cwd: None },
         leaves_sandbox: false,
+        is_safety_check: false,
     };
     AgentEvent::Asked { handle: handle.into(), ask: Ask::Approval(action), outlives_turn: false }
 }

@@ -143,7 +143,7 @@ impl Schedule {
                 choice: if dice.one_in(2) { Choice::Allow } else { Choice::Deny(None) },
                 wait: true,
             },
-            33..35 => Op::Steer { text: format!("steer {}", self.calls) },
+            33..35 => Op::Steer { text: format!("steer {}", self.calls), typed_bytes: None },
             35 => Op::Rewind { turn, files: false, conversation: true, dry_run: false },
             36 => Op::Inspect { subject: Inspect::Agent(Topic::Models) },
             37 => Op::Mcp { action: McpAction::Reconnect, server: "none".into() },

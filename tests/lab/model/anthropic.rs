@@ -54,6 +54,7 @@ impl Api for Messages {
         let reason = match ending {
             Ending::Done => "end_turn",
             Ending::Refusal => "refusal",
+            Ending::Stop(reason) => reason,
             Ending::Call(call) => {
                 let index = events.len();
                 let block = json!({"type": "tool_use", "id": new_id("toolu"), "name": call.name, "input": {}});

@@ -43,6 +43,7 @@ impl Api for Completions {
         let reason = match ending {
             Ending::Done => "stop",
             Ending::Refusal => "content_filter",
+            Ending::Stop(reason) => reason,
             Ending::Call(call) => {
                 let function = json!({"name": call.name, "arguments": call.input.to_string()});
                 let call = json!({"index": 0, "id": new_id("call"), "type": "function", "function": function});

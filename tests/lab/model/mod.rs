@@ -9,7 +9,10 @@
 //! | `[[stall SECONDS]]`, `[[gate PATH]]`, `[[hang]]` | is silent for that long, until PATH exists, or for ever |
 //! | `[[recall]]` | says every directive in the history, joined by ` \| ` |
 //! | `[[fail STATUS]]` | answers with that HTTP status, on every retry too |
+//! | `[[http JSON]]` | answers with that object's `status`, `headers` and `body`; with `times`, only that often |
 //! | `[[refuse]]` | ends its reply as a refusal |
+//! | `[[stop REASON]]` | ends its reply with that stop reason, in the API's own word |
+//! | `[[event JSON]]` | sends that server-sent event as it is |
 //! | `[[json VALUE]]` | gives VALUE as structured output: by the agent's tool for that, else as text |
 //! | `[[run COMMAND]]`, `[[background COMMAND]]` | calls the shell tool, or starts a background command |
 //! | `[[write PATH TEXT]]` | calls the tool that writes a file |
@@ -30,7 +33,9 @@ mod conversation;
 mod responses;
 mod tools;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::thread;
 
 use anyhow::Result;
@@ -57,6 +62,7 @@ pub struct Options {
 enum Ending {
     Done,
     Refusal,
+    Stop(String),
     Call(Call),
 }
 
@@ -98,6 +104,16 @@ pub fn run(options: Options) -> Result<()> {
 }
 
 fn fail(request: Request, status: u16) -> Result<()> {
+    http::respond(request, status, &error_body(status))
+}
+
+/// How often this directive has been played, this time included.
+fn count_play(argument: &str) -> u64 {
+    static PLAYS: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
+    *PLAYS.lock().unwrap().entry(argument.to_owned()).and_modify(|plays| *plays += 1).or_insert(1)
+}
+
+fn error_body(status: u16) -> Value {
     let kind = match status {
         400 => "invalid_request_error",
         401 => "authentication_error",
@@ -108,7 +124,7 @@ fn fail(request: Request, status: u16) -> Result<()> {
         _ => "api_error",
     };
     let error = json!({"type": kind, "message": format!("scripted failure {status}")});
-    http::respond(request, status, &json!({"type": "error", "error": error}))
+    json!({"type": "error", "error": error})
 }
 
 fn new_id(prefix: &str) -> String {
@@ -130,6 +146,16 @@ impl Reply<'_> {
             if step.verb == "fail" {
                 // Once the stream has begun, all that can be done is to break it off.
                 return self.request.map_or(Ok(()), |request| fail(request, step.argument.parse()?));
+            }
+            if step.verb == "http" {
+                let reply: Value = serde_json::from_str(step.argument)?;
+                if reply["times"].as_u64().is_some_and(|times| count_play(step.argument) > times) {
+                    continue;
+                }
+                let status = reply["status"].as_u64().unwrap_or(500).try_into()?;
+                let body = reply.get("body").cloned().unwrap_or_else(|| error_body(status));
+                let respond = |request| http::respond_with_headers(request, status, &reply["headers"], &body);
+                return self.request.map_or(Ok(()), respond);
             }
             if let Some(ending) = self.step(step)? {
                 return self.end(&ending);
@@ -163,6 +189,11 @@ impl Reply<'_> {
             },
             "recall" => self.say(&script::recall(self.conversation.prompts()))?,
             "draft" => {}
+            "stop" => return Ok(Some(Ending::Stop(step.argument.to_owned()))),
+            "event" => {
+                let event: Value = serde_json::from_str(step.argument)?;
+                self.send(|_| vec![event])?;
+            }
             "refuse" => return Ok(Some(Ending::Refusal)),
             verb => self.say(&format!("cannot {verb}"))?,
         }

@@ -74,6 +74,10 @@ impl Api for Responses {
                 let error = json!({"code": "invalid_prompt", "message": "scripted refusal"});
                 json!({"type": "response.failed", "response": {"id": self.id, "error": error}})
             }
+            Ending::Stop(reason) => {
+                let response = json!({"id": self.id, "incomplete_details": {"reason": reason}, "usage": usage});
+                json!({"type": "response.incomplete", "response": response})
+            }
             _ => json!({"type": "response.completed", "response": {"id": self.id, "usage": usage}}),
         };
         items.iter().map(|item| json!({"type": "response.output_item.done", "item": item})).chain([last]).collect()

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Home, NAME, complaint};
 use crate::agents::acp::headless::{self, Reader};
 use crate::agents::json::{list, owned};
-use crate::agents::{Launch, Outbox, Start, trouble};
+use crate::agents::{Launch, Outbox, Start, verdict};
 use crate::model::{AgentEvent, Code, Failure, Headless, Kind, Mode, NativeId, TurnEnd};
 
 pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
@@ -60,7 +60,7 @@ impl Reader for Stream {
             }
             "result" => {
                 let message = owned(&frame["result"]).unwrap_or_else(|| "Cursor reported an error".to_owned());
-                return Some(TurnEnd::Failed(trouble::failure(None, &message)));
+                return Some(TurnEnd::Failed(verdict::failure(None, &message)));
             }
             _ => {}
         }
@@ -86,7 +86,7 @@ fn tool_call(frame: &Value, out: &mut Outbox) -> Option<()> {
     }
     if let Some(rejection) = result.get("rejected") {
         let preview = [input, rejection].into_iter().find_map(|it| it["command"].as_str().or(it["path"].as_str()));
-        out.emit(AgentEvent::Denied(trouble::denial(kind, tool, preview, rejection["reason"].as_str())));
+        out.emit(AgentEvent::Denied(verdict::denial(kind, tool, preview, rejection["reason"].as_str())));
     }
     out.emit(AgentEvent::ToolEnded { id, ok: result.get("success").is_some(), output: result.to_string() });
     Some(())

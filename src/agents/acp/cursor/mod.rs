@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::shelf::{self, Shelf};
 use crate::agents::json::owned;
-use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor, trouble};
+use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor, verdict};
 use crate::model::{Code, Failure, Headless, NativeId, Timestamp};
 use crate::os::process;
 
@@ -102,6 +102,6 @@ impl Stored {
 /// The failure that a piece of the answer really is, if it is one.
 fn complaint(piece: &str) -> Option<Failure> {
     let (_, code) = COMPLAINTS.iter().find(|(start, _)| piece.trim_start().starts_with(start))?;
-    let failure = trouble::failure(None, piece);
+    let failure = verdict::failure(None, piece);
     Some(Failure { code: code.unwrap_or(failure.code), ..failure })
 }

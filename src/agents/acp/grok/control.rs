@@ -28,7 +28,7 @@ pub enum Errand {
 /// The request that carries out a control, if Grok has one.
 pub fn request(control: &Control, tasks: &[Task]) -> Option<(&'static str, Value, Errand)> {
     Some(match control {
-        Control::Steer(text) => ("_x.ai/interject", json!({"text": text}), Errand::Steer),
+        Control::Steer { text, .. } => ("_x.ai/interject", json!({"text": text}), Errand::Steer),
         Control::Inspect(Topic::Mcp) => ("_x.ai/mcp/list", json!({}), Errand::Mcp),
         Control::Inspect(Topic::Account) => ("_x.ai/auth/info", json!({}), Errand::Account),
         Control::Inspect(Topic::Context) => ("_x.ai/session/info", json!({}), Errand::Context),

@@ -10,7 +10,7 @@ use crate::agents::acp::headless::{self, Reader};
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::acp::turn;
 use crate::agents::json::word;
-use crate::agents::{Launch, Outbox, Start, trouble};
+use crate::agents::{Launch, Outbox, Start, verdict};
 use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd, Usage};
 
 const NOT_APPROVED: &str = "User cancelled the execution";
@@ -72,7 +72,7 @@ impl Reader for Stream {
             "tool_call_update" => self.tool_update(frame, out)?,
             "error" => {
                 let message = frame["message"].as_str().unwrap_or("Grok reported an error");
-                return Some(TurnEnd::Failed(trouble::failure(None, message)));
+                return Some(TurnEnd::Failed(verdict::failure(None, message)));
             }
             "end" => {
                 out.emit(AgentEvent::Accepted { native_turn: None });

@@ -17,10 +17,10 @@ use crate::agents::acp::permission::Permission;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::acp::turn;
 use crate::agents::json::{list, owned, word};
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{
     AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, ControlReply, Message, NativeId, Task,
-    TaskKind, TurnEnd, Usage, redact,
+    TaskKind, TurnEnd, Usage, UsageSum, redact,
 };
 
 const RATE_LIMITED: i64 = -32003;
@@ -43,7 +43,7 @@ pub struct Live {
     /// What a run of its own has said while our prompt's answer was still on its way.
     early: String,
     guidance: Guidance,
-    usage: Usage,
+    usage: UsageSum,
     tasks: Vec<Task>,
 }
 
@@ -112,7 +112,7 @@ impl Dialect for Live {
     fn prompting(&mut self, message: &Message, _link: &mut Link<Call>, _out: &mut Outbox) {
         let verbatim = matches!(message, Message::Text { text, .. } if text.len() > LONG_PROMPT);
         self.prompt = Prompt { id: Uuid::new_v4().to_string(), verbatim, unanswered: true, has_run: false };
-        self.usage = Usage::default();
+        self.usage = UsageSum::default();
     }
 
     fn answered(&mut self, response: Response, link: &mut Link<Call>, out: &mut Outbox) {
@@ -252,7 +252,7 @@ impl Live {
             "retry_state" if update["type"] == "retrying" => {
                 // What was streamed of the failed attempt will be said again.
                 out.emit(AgentEvent::Message(String::new()));
-                let cause = trouble::failure(None, update["reason"].as_str().unwrap_or("the model request failed"));
+                let cause = verdict::failure(None, update["reason"].as_str().unwrap_or("the model request failed"));
                 out.emit(AgentEvent::Notice(format!("Grok is retrying: {cause}")));
             }
             "background_tasks" => {
@@ -281,7 +281,7 @@ impl Live {
         if is_the_last && !self.prompt.unanswered {
             let end = match (update["stop_reason"].as_str().unwrap_or("end_turn"), owned(&update["agent_result"])) {
                 (reason @ ("error" | "rate_limit"), cause) => {
-                    TurnEnd::Failed(trouble::failure(None, &format!("{reason}: {}", cause.unwrap_or_default())))
+                    TurnEnd::Failed(verdict::failure(None, &format!("{reason}: {}", cause.unwrap_or_default())))
                 }
                 (reason, _) => link.stopped(reason),
             };
@@ -308,19 +308,20 @@ impl Live {
     }
 
     fn begin(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
-        self.usage = Usage::default();
+        self.usage = UsageSum::default();
         link.begin_turn(out);
     }
 
     fn count(&mut self, tokens: &Value, out: &mut Outbox) {
         let Some(usage) = turn::usage(tokens) else { return };
         let cost = tokens["costUsdTicks"].as_f64().filter(|_| tokens["costIsPartial"] != true);
-        self.usage = self.usage.plus(Usage { cost_usd: cost.map(|ticks| ticks / TICKS_A_DOLLAR), ..usage });
-        out.emit(AgentEvent::Usage(self.usage));
+        out.emit(AgentEvent::Usage(
+            self.usage.add(Usage { cost_usd: cost.map(|ticks| ticks / TICKS_A_DOLLAR), ..usage }),
+        ));
     }
 }
 
 fn task(id: &Value, kind: TaskKind, about: &Value) -> Option<Task> {
     let description = owned(&about["description"]).or_else(|| owned(&about["command"])).unwrap_or_default();
-    Some(Task { id: owned(id)?, kind, description: redact::text(&description).into_owned() })
+    Some(Task { id: owned(id)?, kind, description: redact::text(&description).into_owned(), scheduled: false })
 }

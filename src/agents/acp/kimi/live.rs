@@ -16,7 +16,7 @@ use crate::agents::acp::link::{Link, Purpose};
 use crate::agents::acp::permission::Permission;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::owned;
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{
     AgentEvent, Capabilities, Capability, Code, Control, ControlId, ControlReply, Failure, Inspection, Message, Mode,
     Topic, TurnEnd,
@@ -132,7 +132,7 @@ impl Dialect for Live {
                 out.emit(AgentEvent::Compacted);
                 TurnEnd::Completed(None)
             }
-            Aside::NotCompacted => TurnEnd::Failed(trouble::failure(None, text)),
+            Aside::NotCompacted => TurnEnd::Failed(verdict::failure(None, text)),
         };
         if let Some(compaction) = &mut self.compaction {
             compaction.outcome = Some(outcome);

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::shelf::{self, Shelf};
 use crate::agents::json::owned;
-use crate::agents::{Environment, Launch, NativeConversation, Outbox, Start, Vendor, trouble};
+use crate::agents::{Environment, Launch, NativeConversation, Outbox, Start, Vendor, verdict};
 use crate::model::{AgentEvent, Code, Failure, Headless, NativeId, Timestamp};
 
 pub const HOME_VARIABLE: &str = "KIMI_CODE_HOME";
@@ -79,7 +79,7 @@ fn shield(text: &str) -> &'static str {
 
 /// Reports that a model request is to be tried again. The failure is returned if it is time to give up.
 fn retry([attempt, status, message]: [&Value; 3], out: &mut Outbox) -> Option<Failure> {
-    let failure = trouble::failure(status.as_u64(), message.as_str().unwrap_or("the model request failed"));
+    let failure = verdict::failure(status.as_u64(), message.as_str().unwrap_or("the model request failed"));
     out.emit(AgentEvent::Notice(format!("Kimi is retrying: {failure}")));
     (failure.code == Code::RateLimited && *attempt == MOST_TRIES).then_some(failure)
 }

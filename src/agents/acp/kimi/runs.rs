@@ -9,8 +9,8 @@ use super::{kind_of, retry};
 use crate::agents::acp::link::Link;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::{owned, word};
-use crate::agents::{Outbox, trouble};
-use crate::model::{AgentEvent, Failure, Task, TaskKind, TurnEnd, Usage, redact};
+use crate::agents::{Outbox, verdict};
+use crate::model::{AgentEvent, Failure, Task, TaskKind, TurnEnd, Usage, UsageSum, redact};
 
 #[derive(Default)]
 pub struct Runs {
@@ -18,7 +18,7 @@ pub struct Runs {
     /// Whose turn the journal is in the midst of.
     pub running: Option<Whose>,
     pub tasks: Vec<Task>,
-    usage: Usage,
+    usage: UsageSum,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,8 +56,7 @@ impl Runs {
                 _ => {}
             },
             "usage.record" if self.is_current(link) => {
-                self.usage = self.usage.plus(usage(&record["usage"]));
-                out.emit(AgentEvent::Usage(self.usage));
+                out.emit(AgentEvent::Usage(self.usage.add(usage(&record["usage"]))));
             }
             "context.append_loop_event" if self.is_current(link) && self.is_unseen() => relay(&record["event"], out),
             "context.append_loop_event" => {
@@ -108,7 +107,7 @@ impl Runs {
     }
 
     fn begin<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
-        self.usage = Usage::default();
+        self.usage = UsageSum::default();
         let is_prompted = matches!(record["origin"]["kind"].as_str(), Some("user" | "skill_activation"));
         self.running = Some(if is_prompted { Whose::Ours } else { Whose::Its });
         match &mut self.prompt {
@@ -129,7 +128,7 @@ fn ending<C>(record: &Value, link: &Link<C>) -> TurnEnd {
         ("cancelled", _) => link.stopped("cancelled"),
         (_, Some(message)) => {
             let cause = format!("{}: {message}", error["code"].as_str().unwrap_or("error"));
-            TurnEnd::Failed(trouble::failure(error["details"]["statusCode"].as_u64(), &cause))
+            TurnEnd::Failed(verdict::failure(error["details"]["statusCode"].as_u64(), &cause))
         }
         (reason, None) => link.stopped(reason),
     }
@@ -170,5 +169,5 @@ fn task(info: &Value) -> Option<Task> {
         _ => TaskKind::Other,
     };
     let description = redact::text(word(&info["description"])).into_owned();
-    Some(Task { id: owned(&info["taskId"])?, kind, description })
+    Some(Task { id: owned(&info["taskId"])?, kind, description, scheduled: false })
 }

@@ -161,7 +161,7 @@ impl Bench {
     }
 
     pub fn prompt(&mut self, text: &str) {
-        self.tell(AgentCommand::Prompt(Message::Text { text: text.to_owned(), images: Vec::new() }));
+        self.tell(AgentCommand::Prompt(Message::Text { text: text.to_owned(), attachable: 0..0, images: Vec::new() }));
     }
 
     pub fn control(&mut self, control: Control) {

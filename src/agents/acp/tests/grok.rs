@@ -47,7 +47,7 @@ fn events(bench: &mut Bench) -> Vec<AgentEvent> {
 #[test]
 fn guidance_that_just_misses_its_turn_still_belongs_to_it() {
     let (mut bench, prompt) = in_a_turn();
-    bench.control(Control::Steer("also".into()));
+    bench.control(Control::Steer { text: "also".into(), attachable: 0..0 });
     answer(&mut bench, &prompt);
     bench.answer("_x.ai/interject", json!({"result": {"status": "queued"}}));
     run(&mut bench, &json!("interject-fallback-1"));
@@ -61,7 +61,7 @@ fn guidance_that_just_misses_its_turn_still_belongs_to_it() {
 #[test]
 fn guidance_is_read_only_once_the_model_speaks_after_a_pause() {
     let (mut bench, _) = in_a_turn();
-    bench.control(Control::Steer("also".into()));
+    bench.control(Control::Steer { text: "also".into(), attachable: 0..0 });
     bench.answer("_x.ai/interject", json!({"result": {"status": "queued"}}));
     bench.events();
     bench.say("before");

@@ -109,12 +109,12 @@ fn commands() -> impl Strategy<Value = AgentCommand> {
     let control = |control| AgentCommand::Control { id: 1, control };
     let decide = |handle: &str, verdict| AgentCommand::Decide { handle: handle.into(), verdict };
     select(vec![
-        AgentCommand::Prompt(Message::Text { text: "/a".into(), images: Vec::new() }),
+        AgentCommand::Prompt(Message::Text { text: "/a".into(), attachable: 0..0, images: Vec::new() }),
         AgentCommand::Prompt(Message::Compact(String::new())),
         AgentCommand::Interrupt,
         decide("1", Verdict::Allow),
         decide("2", Verdict::Answer { answers: vec![vec!["a".into()], Vec::new(), vec!["b".into()]] }),
-        control(Control::Steer("a".into())),
+        control(Control::Steer { text: "a".into(), attachable: 0..0 }),
         control(Control::Inspect(Topic::Mcp)),
         control(Control::Inspect(Topic::Models)),
         control(Control::Configure(Tuning { model: Some("two".into()), mode: Mode::Plan, ..Tuning::default() })),
@@ -123,7 +123,7 @@ fn commands() -> impl Strategy<Value = AgentCommand> {
 
 fn bench(which: usize) -> Bench {
     let headless = |vendor: &dyn Vendor| {
-        let turn = Headless { text: "go".into(), cloud_env: None, approves_all: true };
+        let turn = Headless { text: "go".into(), attachable: 0..0, cloud_env: None, approves_all: true };
         Bench::of(Setup::resuming().launch(vendor, Some(&turn)).unwrap())
     };
     match which {

@@ -55,7 +55,7 @@ fn a_prompt_has_its_images_and_schema_and_is_never_a_command() {
 
     bench.control(Control::Configure(Tuning { schema: Some(json!({"type": "array"})), ..Tuning::default() }));
     let images = vec![Image { media_type: "image/png".into(), data: "AAAA".into() }];
-    bench.tell(AgentCommand::Prompt(Message::Text { text: "Look".into(), images }));
+    bench.tell(AgentCommand::Prompt(Message::Text { text: "Look".into(), attachable: 0..0, images }));
     let blocks = bench.stop("end_turn")["prompt"].take();
     assert!(blocks[0]["text"].as_str().unwrap().ends_with(r#"{"type":"array"}"#));
     assert_eq!(blocks[1], json!({"type": "image", "mimeType": "image/png", "data": "AAAA"}));

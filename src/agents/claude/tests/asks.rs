@@ -111,7 +111,7 @@ fn only_its_own_refusals_are_reported() {
         with(result(&[&prompt]), json!({"permission_denials": [denial("toolu_1"), denial("toolu_2")]})),
     ]);
     let denials: Vec<_> = events.into_iter().filter(|event| matches!(event, AgentEvent::Denied(_))).collect();
-    let expected = crate::agents::trouble::denial(Kind::Shell, "Bash", Some("rm x"), Some("a rule"));
+    let expected = crate::agents::verdict::denial(Kind::Shell, "Bash", Some("rm x"), Some("a rule"));
     assert_eq!(denials, [AgentEvent::Denied(expected)]);
 }
 

@@ -117,7 +117,7 @@ fn a_rewind_says_how_far_it_got() {
 #[test]
 fn a_rewind_owns_up_to_our_guidance_and_to_nothing_else() {
     let (mut bench, prompt) = Bench::running();
-    bench.control(Control::Steer("left".into()));
+    bench.control(Control::Steer { text: "left".into(), attachable: 0..0 });
     let (guidance, turn) = (bench.last()["uuid"].clone(), prompt.as_str().unwrap().to_owned());
 
     let mut later = Bench::ready();

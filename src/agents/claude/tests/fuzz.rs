@@ -42,7 +42,7 @@ fn commands() -> Vec<AgentCommand> {
         Control::Rewind { turn: ID.into(), latest: "x".into(), files: true, conversation: true, dry_run: false };
     let configure = Control::Configure(Tuning { model: Some("small".into()), ..Tuning::default() });
     let topics = Topic::WORDS.iter().map(|topic| Control::Inspect(topic.parse().unwrap()));
-    let controls = topics.chain([rewind, configure, Control::Steer("x".into())]);
+    let controls = topics.chain([rewind, configure, Control::Steer { text: "x".into(), attachable: 0..0 }]);
     let verdicts = [Verdict::Allow, Verdict::Answer { answers: vec![vec!["A".into()]] }];
     (controls.map(|control| AgentCommand::Control { id: 1, control }))
         .chain(verdicts.map(|verdict| AgentCommand::Decide { handle: "P".into(), verdict }))
@@ -75,7 +75,7 @@ proptest! {
         )),
         prop::option::weighted(0.3, select(commands())),
     ), 0..40), is_headless: bool) {
-        let turn = Headless { text: "x".into(), cloud_env: None, approves_all: true };
+        let turn = Headless { text: "x".into(), attachable: 0..0, cloud_env: None, approves_all: true };
         let mut bench = Bench::starting(&Tuning::default(), &[], is_headless.then_some(&turn));
         bench.reply(catalog());
         let mut open = is_headless;

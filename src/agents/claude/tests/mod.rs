@@ -73,7 +73,11 @@ impl Bench {
     }
 
     fn prompt(&mut self, text: &str) -> Value {
-        self.command(AgentCommand::Prompt(Message::Text { text: text.to_owned(), images: Vec::new() }));
+        self.command(AgentCommand::Prompt(Message::Text {
+            text: text.to_owned(),
+            attachable: 0..0,
+            images: Vec::new(),
+        }));
         self.last()["uuid"].clone()
     }
 

@@ -92,7 +92,7 @@ fn an_interrupt_is_confirmed_with_or_without_a_result() {
 #[test]
 fn guidance_keeps_the_turn_open_until_it_is_read() {
     let (mut bench, prompt) = Bench::running();
-    bench.control(Control::Steer("/left".into()));
+    bench.control(Control::Steer { text: "/left".into(), attachable: 0..0 });
     let guidance = bench.last()["uuid"].clone();
     assert_eq!(bench.last()["client_composed"], true);
     let has_it = AgentEvent::Done { id: 7, reply: Ok(ControlReply::Done) };
@@ -105,7 +105,7 @@ fn guidance_keeps_the_turn_open_until_it_is_read() {
 #[test]
 fn guidance_does_not_hide_a_failure() {
     let (mut bench, prompt) = Bench::running();
-    bench.control(Control::Steer("left".into()));
+    bench.control(Control::Steer { text: "left".into(), attachable: 0..0 });
     let guidance = bench.last()["uuid"].clone();
     let failed = with(result(&[&prompt]), json!({"is_error": true, "api_error_status": 429}));
     assert_eq!(ending(bench.frames([lifecycle(&guidance, "queued"), failed])), None);
@@ -195,7 +195,7 @@ fn another_id_is_a_lost_conversation_unless_it_was_cleared() {
 }
 
 fn headless(approves_all: bool) -> Bench {
-    let turn = Headless { text: "/hello".into(), cloud_env: None, approves_all };
+    let turn = Headless { text: "/hello".into(), attachable: 0..0, cloud_env: None, approves_all };
     Bench::starting(&Tuning::default(), &[], Some(&turn))
 }
 

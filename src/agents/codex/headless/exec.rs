@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::agents::codex::tools::{self, Call};
 use crate::agents::codex::{errors, records};
 use crate::agents::json::word;
-use crate::agents::{Driver, Outbox, trouble};
+use crate::agents::{Driver, Outbox, verdict};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Kind, NativeId, Sandbox, TurnEnd, Usage, tail};
 
 const STDERR_BYTES: usize = 2 << 10;
@@ -118,7 +118,7 @@ impl Driver for Exec {
                 out.events.extend(Call::of(&frame["item"]).map(|call| call.started(word(&frame["item"]["id"]))))
             }
             "item.completed" => self.item_completed(&frame["item"], out),
-            "error" => match trouble::failure(None, word(&frame["message"])) {
+            "error" => match verdict::failure(None, word(&frame["message"])) {
                 // It would send the same credentials five more times.
                 failure if failure.code == Code::AuthRequired => self.end(TurnEnd::Failed(failure), out),
                 failure => out.emit(AgentEvent::Notice(self.last_error.insert(failure.message).clone())),
@@ -138,7 +138,7 @@ impl Driver for Exec {
                 self.end(TurnEnd::Rejected(refusal(status, stderr)), out);
             }
             (Stage::Opened, Some(error)) if status.code().is_some_and(|code| code != 0) => {
-                self.end(TurnEnd::Failed(trouble::failure(None, &error)), out);
+                self.end(TurnEnd::Failed(verdict::failure(None, &error)), out);
             }
             // With no ending from Codex, the turn is lost.
             _ => {}
@@ -151,7 +151,7 @@ pub fn refusal(status: ExitStatus, stderr: &str) -> Failure {
     let said = stderr.rsplit_once("Error: ").map_or(stderr, |(_, said)| said);
     match tail(said.trim(), STDERR_BYTES) {
         "" => Failure::new(Code::StartFailed, format!("Codex ended with {status} and said nothing")),
-        said if said.contains("Sign in") || said.contains("signed in") => trouble::failure(Some(401), said),
+        said if said.contains("Sign in") || said.contains("signed in") => verdict::failure(Some(401), said),
         said => errors::of_opening(said),
     }
 }

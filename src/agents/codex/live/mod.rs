@@ -181,7 +181,7 @@ impl AppServer {
 
     fn control(&mut self, id: ControlId, control: Control, out: &mut Outbox) {
         match control {
-            Control::Steer(guidance) => self.steer(id, guidance, out),
+            Control::Steer { text: guidance, .. } => self.steer(id, guidance, out),
             Control::Configure(tuning) => self.configure(id, tuning, out),
             Control::Inspect(topic) => self.inspect(id, topic, out),
             Control::Rewind { files: true, .. } | Control::Rewind { conversation: false, .. } => {

@@ -10,7 +10,7 @@ use super::{AppServer, Purpose, forms};
 use crate::agents::codex::{confines, tools};
 use crate::agents::json::{list, word};
 use crate::agents::rpc::{METHOD_NOT_FOUND, take};
-use crate::agents::{Outbox, trouble};
+use crate::agents::{Outbox, verdict};
 use crate::model::{Action, AgentEvent, Ask, Kind, Mode, Question, Target, Verdict};
 
 pub enum Request {
@@ -86,7 +86,7 @@ impl AppServer {
         // Codex's plan mode is only words to its model, and a policy that allows edits must not end it.
         if let (Ask::Approval(Action { kind: Kind::Edit, tool, preview, .. }), Mode::Plan) = (&ask, self.tuning.mode) {
             let reason = "nothing is edited in plan mode";
-            out.emit(AgentEvent::Denied(trouble::denial(Kind::Edit, tool, preview.as_deref(), Some(reason))));
+            out.emit(AgentEvent::Denied(verdict::denial(Kind::Edit, tool, preview.as_deref(), Some(reason))));
             return self.reply(id, &thread, &form, &Verdict::Deny { reason: reason.to_owned() }, out);
         }
         let outlives_turn = thread != self.thread || self.turn.is_none();
@@ -111,6 +111,7 @@ impl AppServer {
             target: Target::Unknown,
             // Inside a sandbox Codex asks about nothing else, and no MCP server is inside it.
             leaves_sandbox: confines(self.tuning.sandbox),
+            is_safety_check: false,
         }
     }
 
@@ -176,6 +177,7 @@ impl AppServer {
             preview: Some(plan),
             target: Target::Name("plan".to_owned()),
             leaves_sandbox: false,
+            is_safety_check: false,
         };
         self.open_request(Request::Plan, Ask::Approval(action), false, out);
     }

@@ -97,15 +97,14 @@ impl Work {
 
     fn report(&mut self, out: &mut Outbox) {
         let commands = self.calls.iter().filter(|(_, open)| open.in_background).map(|(id, open)| Task {
+            scheduled: false,
             id: id.clone(),
             kind: TaskKind::Shell,
             description: describe(&open.call.summary()),
         });
-        let subagents = self
-            .subagents
-            .iter()
-            .filter(|(_, agent)| agent.state != State::Resting)
-            .map(|(id, agent)| Task { id: id.clone(), kind: TaskKind::Agent, description: agent.description.clone() });
+        let subagents = self.subagents.iter().filter(|(_, agent)| agent.state != State::Resting).map(|(id, agent)| {
+            Task { id: id.clone(), kind: TaskKind::Agent, description: agent.description.clone(), scheduled: false }
+        });
         let tasks: Vec<_> = commands.chain(subagents).collect();
         if tasks != self.reported {
             self.reported.clone_from(&tasks);

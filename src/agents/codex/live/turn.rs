@@ -11,8 +11,8 @@ use super::{AppServer, Purpose, done};
 use crate::agents::codex::{errors, schema};
 use crate::agents::json::{list, owned, word};
 use crate::agents::rpc::take;
-use crate::agents::{Outbox, trouble};
-use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Image, Message, Mode, TurnEnd, Usage};
+use crate::agents::{Outbox, verdict};
+use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Image, Message, Mode, TurnEnd, UsageSum};
 
 #[derive(Default)]
 pub struct Turn {
@@ -29,7 +29,7 @@ pub struct Turn {
     plan: Option<String>,
     /// What a hook said as it blocked a prompt.
     blocked: Option<String>,
-    usage: Usage,
+    usage: UsageSum,
 }
 
 #[derive(Default, PartialEq)]
@@ -53,7 +53,7 @@ impl AppServer {
     pub(super) fn prompt(&mut self, message: Message, out: &mut Outbox) {
         let turn = self.turn.get_or_insert_default();
         let (prompt, images) = match message {
-            Message::Text { text, images } => (text, images),
+            Message::Text { text, images, .. } => (text, images),
             // The commands that we list are skills, which Codex calls by `$name`.
             Message::Command(command) => (command.replacen('/', "$", 1), Vec::new()),
             Message::Compact(keep) => {
@@ -172,7 +172,7 @@ impl AppServer {
             // A prompt that a hook blocks leaves a turn that Codex calls completed.
             (None, Some(TurnEnd::Completed(_)) | None) if is_prompt_unread => {
                 let reason = turn.blocked.map(|reason| format!(": a hook blocked it: {reason}")).unwrap_or_default();
-                TurnEnd::Rejected(trouble::failure(None, &format!("Codex did not take the prompt{reason}")))
+                TurnEnd::Rejected(verdict::failure(None, &format!("Codex did not take the prompt{reason}")))
             }
             (None, end) => end.unwrap_or(TurnEnd::Completed(None)),
         };
@@ -188,8 +188,7 @@ impl AppServer {
                 let spent = self.meter.report(&params["tokenUsage"]);
                 // A resume repeats the last report of an old turn.
                 if let (Some(turn), Some(spent)) = (turn.as_mut().filter(|turn| turn.runs(&params["turnId"])), spent) {
-                    turn.usage = turn.usage.plus(spent);
-                    out.emit(AgentEvent::Usage(turn.usage));
+                    out.emit(AgentEvent::Usage(turn.usage.add(spent)));
                 }
             }
             ("thread/closed", _) => {
@@ -210,7 +209,7 @@ impl AppServer {
                 // It would send the same credentials five more times.
                 failure if failure.code == Code::AuthRequired => {
                     let cause = owned(&params["error"]["additionalDetails"]);
-                    let failure = cause.map_or(failure, |cause| trouble::failure(Some(401), &cause));
+                    let failure = cause.map_or(failure, |cause| verdict::failure(Some(401), &cause));
                     self.stop(TurnEnd::Failed(failure), out);
                 }
                 failure => out.emit(AgentEvent::Notice(failure.message)),

@@ -96,7 +96,7 @@ fn command() -> impl Strategy<Value = AgentCommand> {
             AgentCommand::Prompt(Message::Command("/greet".into())),
             AgentCommand::Prompt(Message::Compact("x".into())),
             AgentCommand::Interrupt,
-            control(Control::Steer("s".into())),
+            control(Control::Steer { text: "s".into(), attachable: 0..0 }),
             control(Control::StopTask("I".into())),
             control(Control::StopTask("C".into())),
             control(Control::Inspect(Topic::Mcp)),

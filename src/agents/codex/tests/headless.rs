@@ -7,7 +7,7 @@ use super::*;
 use crate::model::{Code, Failure, Headless, Mode, Sandbox, TurnEnd};
 
 pub(super) fn launch(opening: &Opening, tuning: &Tuning, approves_all: bool) -> Result<Launch, Failure> {
-    let turn = Headless { text: "private words".into(), cloud_env: None, approves_all };
+    let turn = Headless { text: "private words".into(), attachable: 0..0, cloud_env: None, approves_all };
     starting(opening, tuning, &[], |start| Codex.headless(start, &turn))
 }
 

@@ -110,7 +110,7 @@ impl Rig {
     }
 
     fn prompt(&mut self, text: &str) {
-        self.command(AgentCommand::Prompt(Message::Text { text: text.into(), images: Vec::new() }));
+        self.command(AgentCommand::Prompt(Message::Text { text: text.into(), attachable: 0..0, images: Vec::new() }));
     }
 
     fn control(&mut self, control: Control) {

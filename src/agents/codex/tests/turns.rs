@@ -93,7 +93,7 @@ fn an_interrupt_waits_until_codex_would_obey_it() {
 #[test]
 fn guidance_that_crosses_the_end_of_codexs_turn_is_still_part_of_ours() {
     let mut rig = Rig::running(Tuning::default());
-    rig.control(Control::Steer("more".into()));
+    rig.control(Control::Steer { text: "more".into(), attachable: 0..0 });
     rig.end("U", "completed");
     assert_eq!(rig.events(), []);
     rig.take_up("V");
@@ -104,7 +104,7 @@ fn guidance_that_crosses_the_end_of_codexs_turn_is_still_part_of_ours() {
 #[test]
 fn a_response_that_comes_after_its_turn_has_ended_does_not_reopen_it() {
     let mut rig = Rig::running(Tuning::default());
-    rig.control(Control::Steer("more".into()));
+    rig.control(Control::Steer { text: "more".into(), attachable: 0..0 });
     let sent = rig.call("turn/start")["params"].clone();
     rig.read(&sent, "U");
     rig.end("U", "completed");
@@ -166,7 +166,7 @@ fn a_subagent_is_a_task_and_none_of_its_output_is_the_parents() {
         json!({"threadId": "C", "turnId": "U", "item": {"type": "agentMessage", "text": "child"}}),
     );
     rig.notify("turn/completed", json!({"threadId": "C", "turn": {"id": "U", "status": "completed"}}));
-    let task = Task { id: "C".into(), kind: TaskKind::Agent, description: "/a".into() };
+    let task = Task { id: "C".into(), kind: TaskKind::Agent, description: "/a".into(), scheduled: false };
     assert_eq!(rig.events(), [AgentEvent::Tasks(vec![task]), AgentEvent::Tasks(Vec::new())]);
 }
 
@@ -176,7 +176,7 @@ fn a_command_that_outlasts_its_turn_is_a_task_until_it_is_stopped() {
     rig.item("started", json!({"type": "commandExecution", "id": "I", "command": "/bin/bash -lc 'sleep 99'"}));
     rig.events();
     rig.end("U", "completed");
-    let task = Task { id: "I".into(), kind: TaskKind::Shell, description: "sleep 99".into() };
+    let task = Task { id: "I".into(), kind: TaskKind::Shell, description: "sleep 99".into(), scheduled: false };
     assert_eq!(rig.events(), [AgentEvent::Tasks(vec![task]), COMPLETED]);
     let listed = json!({"data": [{"itemId": "I", "processId": "41"}]});
     rig.answer("thread/backgroundTerminals/list", listed.clone());

@@ -1,0 +1,56 @@
+//! Which `@` mentions in a text may make the agent attach a file.
+//!
+//! The caller's own TEXT may name any file. Text from a file, a pipe, `wake` or a handoff may come from anyone, so it
+//! attaches only files inside the session's directories, and under `--untrusted` no text attaches any.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+
+use super::Step;
+use crate::model::Settings;
+
+/// Each path is looked up on disk. Text that mentions more attaches none.
+const MAX_PATHS: usize = 1_000;
+const MAX_MENTION_BYTES: usize = 512;
+
+impl Step<'_> {
+    /// The bytes of `text` whose mentions may attach files. `typed` is the part that the caller typed.
+    pub(super) fn attachable(&self, settings: &Settings, text: &str, typed: Range<usize>) -> Range<usize> {
+        if settings.is_untrusted() {
+            return 0..0;
+        }
+        let is_inside = |name: &&str| {
+            let resolved = || self.world.resolve(&self.state.cwd.join(name));
+            let is_within =
+                |path: &Path| settings.add_dir.iter().chain([&self.state.cwd]).any(|it| path.starts_with(it));
+            !name.starts_with(['~', '$']) && resolved().is_some_and(|path| is_within(&path))
+        };
+        match mentioned_paths(text, &typed) {
+            Some(paths) if paths.iter().all(is_inside) => 0..text.len(),
+            _ => typed,
+        }
+    }
+}
+
+/// Whatever an agent might take for a path after an `@` outside `typed`. `None` if there is too much to check.
+fn mentioned_paths<'a>(text: &'a str, typed: &Range<usize>) -> Option<BTreeSet<&'a str>> {
+    let mut paths = BTreeSet::new();
+    for (at, _) in text.match_indices('@').filter(|(at, _)| !typed.contains(at)) {
+        let rest = &text[at + 1..];
+        let mention = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest.split(char::is_whitespace).next(),
+        }?;
+        if mention.len() > MAX_MENTION_BYTES || mention.ends_with('\\') {
+            return None;
+        }
+        // An agent drops what follows a path, such as a comma or `#L10`, so the path may end at any such character.
+        let ends = mention.match_indices(|c: char| !c.is_ascii_alphanumeric()).map(|(end, _)| end);
+        paths.extend(ends.chain([mention.len()]).map(|end| &mention[..end]));
+        if paths.len() > MAX_PATHS {
+            return None;
+        }
+    }
+    Some(paths)
+}
