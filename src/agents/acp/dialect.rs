@@ -47,6 +47,20 @@ pub trait Dialect: 'static {
     /// The conversation is open, and not yet tuned.
     fn opened(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
 
+    /// Whether the agent gets `--add-dir` in some way other than ACP's `additionalDirectories`.
+    fn adds_directories(&self) -> bool {
+        false
+    }
+
+    /// The kinds that deny rules name are in force, at the start or after a change. This is where to warn of calls
+    /// that the agent is known to run unasked.
+    fn denying(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+
+    /// Whether deny rules see this call even if the agent does not ask about it. If not, and it runs, that is warned of.
+    fn screens(&self, _call: &ToolCall) -> bool {
+        false
+    }
+
     /// Whether the conversation must be resumed once more, now that it has been tuned.
     fn reopens(&mut self) -> bool {
         false

@@ -47,7 +47,7 @@ impl Handshake {
         Self { cwd, opening: start.opening.clone(), introduction: Value::Null, tried_login: false }
     }
 
-    /// Whether the agent has the optional method `session/NAME`.
+    /// Whether the agent has the optional method `session/NAME`, or the session capability of that name.
     pub fn offers_method(&self, name: &str) -> bool {
         self.advertises(&format!("sessionCapabilities/{name}"))
     }
@@ -133,6 +133,14 @@ impl<D: Dialect> Acp<D> {
         let enabled = self.link.mcp_servers.iter().filter(|it| !self.link.tuning.mcp_disabled.contains(&it.name));
         let servers: Vec<_> = enabled.map(|server| self.describe(server)).collect::<Result<_, _>>()?;
         let mut params = json!({"cwd": self.handshake.cwd, "mcpServers": servers});
+        let directories = &self.link.tuning.add_dirs;
+        if !directories.is_empty() && self.handshake.offers_method("additionalDirectories") {
+            params["additionalDirectories"] = directories.iter().map(|it| it.to_string_lossy()).collect();
+        } else if !directories.is_empty() && !self.dialect.adds_directories() {
+            let warning = "this agent cannot be told of --add-dir: the rules count those directories as inside, \
+                but the agent may refuse to work there";
+            out.emit(AgentEvent::Warning(warning.to_owned()));
+        }
         let method = match &self.handshake.opening {
             Opening::New => "session/new",
             Opening::Resume(id) => {
@@ -197,7 +205,8 @@ impl<D: Dialect> Acp<D> {
     }
 
     fn refused(&mut self, stage: Stage, error: &RpcError, out: &mut Outbox) -> Result<(), Failure> {
-        let Failure { code, message, .. } = failure(error);
+        let failure = failure(error);
+        let (code, message) = (failure.code, &failure.message);
         if let (Code::AuthRequired, Stage::Open, Some(method), false) =
             (code, stage, D::LOGIN, self.handshake.tried_login)
         {
@@ -207,7 +216,7 @@ impl<D: Dialect> Acp<D> {
             return Ok(());
         }
         Err(match (code, stage, &self.handshake.opening) {
-            (Code::AuthRequired | Code::RateLimited, ..) => Failure::new(code, message),
+            (Code::AuthRequired | Code::RateLimited, ..) => failure,
             (_, Stage::Authenticate, _) => Failure::new(Code::AuthRequired, message),
             (_, Stage::Open | Stage::Copy, Opening::Resume(id) | Opening::Fork(id)) => {
                 Failure::new(Code::ConversationLost, format!("the agent cannot open the conversation {id}: {message}"))

@@ -10,10 +10,10 @@ use super::driver::Acp;
 use crate::agents::json::{list, owned};
 use crate::agents::rpc::take;
 use crate::agents::{Outbox, verdict};
-use crate::model::{AgentEvent, Kind, head, redact};
+use crate::model::{AgentEvent, Kind, Tuning, head, redact};
 
 /// An agent need not end its calls, so past this many the oldest is forgotten.
-const MOST_OPEN: usize = 256;
+const MAX_OPEN: usize = 256;
 const NAME_BYTES: usize = 200;
 
 #[derive(Default)]
@@ -39,6 +39,8 @@ pub struct ToolCall {
     /// A subagent's, or begun outside any turn.
     apart: bool,
     announced: bool,
+    /// The agent has asked for permission to run it.
+    was_asked: bool,
 }
 
 #[derive(Debug, Clone, serde::Serialize)]
@@ -58,7 +60,7 @@ impl Tools {
     }
 
     fn keep(&mut self, call: ToolCall) {
-        if self.0.len() == MOST_OPEN {
+        if self.0.len() == MAX_OPEN {
             self.0.pop_front();
         }
         self.0.push_back(call);
@@ -110,6 +112,20 @@ impl ToolCall {
         AgentEvent::Denied(verdict::denial(action.kind, &action.tool, action.preview.as_deref(), Some(reason)))
     }
 
+    /// A warning, if a deny rule might have fitted this call had the agent asked about it.
+    pub fn ran_unasked(&self, tuning: &Tuning) -> Option<AgentEvent> {
+        let kind = self.our_kind();
+        if !tuning.denied_kinds.contains(&kind) {
+            return None;
+        }
+        let preview = action::of(self).preview.map(|preview| redact::preview(&preview).to_string());
+        let about = preview.map(|preview| format!(" {:?}", head(&preview, NAME_BYTES))).unwrap_or_default();
+        let name = self.shown_name();
+        Some(AgentEvent::Warning(format!(
+            "the agent ran {name}{about} without asking, so --deny {kind} did not see it"
+        )))
+    }
+
     pub fn merge(&mut self, news: &mut Value) {
         self.id = owned(&news["toolCallId"]).unwrap_or_default();
         let title = owned(&news["title"]).filter(|_| self.name.is_empty());
@@ -159,6 +175,9 @@ impl<D: Dialect> Acp<D> {
         if is_news {
             self.announce(&mut call, out);
         }
+        if is_news && call.outcome == Some(true) && !call.was_asked && !self.dialect.screens(&call) {
+            out.events.extend(call.ran_unasked(&self.link.tuning));
+        }
         match call.outcome {
             None => self.link.tools.keep(call),
             Some(ok) if call.announced => {
@@ -179,6 +198,7 @@ impl<D: Dialect> Acp<D> {
     /// All that is known of the call that a request is about.
     pub(super) fn tool_asked_about(&mut self, mut news: Value, ours: bool, out: &mut Outbox) -> ToolCall {
         let mut call = self.absorb(&mut news, ours);
+        call.was_asked = true;
         if self.dialect.complete(&mut call) {
             self.announce(&mut call, out);
         }

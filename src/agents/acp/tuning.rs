@@ -95,8 +95,8 @@ impl<D: Dialect> Acp<D> {
             Mode::Ask => offers.asking_mode().or(offers.initial(Setting::Mode)),
         };
         let mode_changes = wanted.mode != now.mode;
-        if (wanted.sandbox, &wanted.instructions, &wanted.mcp_disabled)
-            != (now.sandbox, &now.instructions, &now.mcp_disabled)
+        if (wanted.sandbox, &wanted.instructions, &wanted.mcp_disabled, wanted.untrusted, &wanted.add_dirs)
+            != (now.sandbox, &now.instructions, &now.mcp_disabled, now.untrusted, &now.add_dirs)
             || (mode_changes && mode.is_none())
         {
             return Ok(None);
@@ -127,7 +127,10 @@ impl<D: Dialect> Acp<D> {
                 return;
             }
         }
-        self.link.tuning = retuning.wanted;
+        let before = std::mem::replace(&mut self.link.tuning, retuning.wanted);
+        if matches!(retuning.cause, Cause::Start) || before.denied_kinds != self.link.tuning.denied_kinds {
+            self.dialect.denying(&mut self.link, out);
+        }
         match retuning.cause {
             Cause::Start => self.ready(out),
             Cause::Configure { id, .. } => out.emit(AgentEvent::Done { id, reply: Ok(ControlReply::Done) }),

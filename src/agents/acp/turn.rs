@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use super::dialect::{Dialect, Response};
 use super::driver::Acp;
 use super::link::{Link, Purpose};
+use crate::agents::Outbox;
 use crate::agents::rpc::{INVALID_PARAMS, METHOD_NOT_FOUND, RpcError};
-use crate::agents::{Outbox, verdict};
-use crate::model::{AgentEvent, Code, Failure, Message, TurnEnd, Usage};
+use crate::agents::verdict::{self, Cause, Stop, VendorError};
+use crate::model::{AgentEvent, Code, Failure, Message, Reason, TurnEnd, Usage};
 
 const AUTH_REQUIRED: i64 = -32000;
 const RESOURCE_NOT_FOUND: i64 = -32002;
 const INVALID_REQUEST: i64 = -32600;
+const PARSE_ERROR: i64 = -32700;
 
 #[derive(Default)]
 pub struct Turn {
@@ -87,7 +89,7 @@ impl<C> Link<C> {
             // Some agents let the abort of their model request escape as an error.
             Err(_) if self.is_interrupted() => return TurnEnd::Cancelled,
             Err(error) => {
-                let refusals = [INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND];
+                let refusals = [PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND];
                 let refused = !accepted && error.code.is_some_and(|code| refusals.contains(&code));
                 return if refused { TurnEnd::Rejected(failure(&error)) } else { TurnEnd::Failed(failure(&error)) };
             }
@@ -95,7 +97,10 @@ impl<C> Link<C> {
         if let Some(usage) = usage(&result["usage"]) {
             out.emit(AgentEvent::Usage(usage));
         }
-        let end = self.stopped(result["stopReason"].as_str().unwrap_or("end_turn"));
+        let end = match &result["stopReason"] {
+            Value::String(reason) => self.stopped(reason),
+            other => self.stopped(&format!("stopReason: {other}")),
+        };
         if end != TurnEnd::Cancelled {
             self.accept(None, out);
         }
@@ -127,32 +132,47 @@ impl<C> Link<C> {
 
 /// What a `stopReason` means.
 pub fn stopped(reason: &str, interrupted: bool) -> TurnEnd {
-    let message = match reason {
-        "end_turn" => return TurnEnd::Completed(None),
-        "cancelled" if interrupted => return TurnEnd::Cancelled,
-        "cancelled" => "the agent cancelled the turn by itself".to_owned(),
-        "refusal" => "the model refused to answer".to_owned(),
-        "max_tokens" => "the answer was cut off at the model's token limit".to_owned(),
-        "max_turn_requests" => "the agent reached its limit of model requests for one turn".to_owned(),
-        other => format!("the agent stopped for the reason {other:.100}"),
-    };
-    TurnEnd::Failed(Failure::new(Code::AgentError, message))
+    verdict::ending(match reason {
+        "end_turn" => Stop::Answered(None),
+        "cancelled" if interrupted => Stop::Cancelled,
+        "refusal" => Stop::Early(Reason::Refused, ""),
+        "max_tokens" => Stop::Early(Reason::AnswerCut, ""),
+        other => Stop::Other(other),
+    })
 }
 
+/// Agents put the model API's status in `data`, or give it as the error's own code.
 pub fn failure(error: &RpcError) -> Failure {
-    let mut failure = verdict::failure(error.data["http_status"].as_u64(), &error.to_string());
-    if error.code == Some(AUTH_REQUIRED) && failure.code == Code::AgentError {
-        failure.code = Code::AuthRequired;
+    let in_data = ["http_status", "httpStatus", "status", "statusCode"].map(|name| error.data[name].as_u64());
+    let as_code = error.code.and_then(|code| u64::try_from(code).ok());
+    let status = in_data.into_iter().chain([as_code]).flatten().find(|status| (400..600).contains(status));
+    let error_text = error.to_string();
+    let reported = VendorError { status, message: &error_text, ..VendorError::default() };
+    match reported.failure() {
+        // Agents pass every 403 on under this code, and providers answer 403 for a spent plan too.
+        failure if error.code != Some(AUTH_REQUIRED) || failure.code == Code::RateLimited => failure,
+        _ => VendorError { cause: Some(Cause::Login), ..reported }.failure(),
     }
-    failure
 }
 
-/// A turn's tokens as ACP spells them.
+/// A turn's tokens as ACP spells them. The protocol lists cached and thought tokens beside input and output, but some
+/// agents count them within those, and only `totalTokens` tells which.
 pub fn usage(tokens: &Value) -> Option<Usage> {
+    let [total, input, output, read, written, thought] =
+        ["totalTokens", "inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens", "thoughtTokens"]
+            .map(|name| tokens[name].as_u64());
+    let (cached, thought) = (read.unwrap_or(0).saturating_add(written.unwrap_or(0)), thought.unwrap_or(0));
+    let beyond = || total?.checked_sub(input?)?.checked_sub(output?);
+    let (more_input, more_output) = match beyond() {
+        Some(beyond) if beyond == cached => (cached, 0),
+        Some(beyond) if (beyond == 0 || beyond == thought) && input >= Some(cached) => (0, beyond),
+        Some(beyond) if beyond == cached.saturating_add(thought) => (cached, thought),
+        _ => (cached, 0),
+    };
     tokens.is_object().then(|| Usage {
-        input_tokens: tokens["inputTokens"].as_u64(),
-        output_tokens: tokens["outputTokens"].as_u64(),
-        cached_input_tokens: tokens["cachedReadTokens"].as_u64(),
+        input_tokens: input.map(|input| input.saturating_add(more_input)),
+        output_tokens: output.map(|output| output.saturating_add(more_output)),
+        cached_input_tokens: read,
         cost_usd: None,
     })
 }
