@@ -57,9 +57,15 @@ pub fn a_subagent_is_not_taken_for_its_parent(rig: &Rig) {
         }
         rig.path("delegated").exists()
     });
-    rig.ok("wait s:1").has(json!({"text": "parent"}));
+    let first = rig.ok("wait s:1");
+    // An agent that passes the subagent's report on in a further request gets "ok" for an answer.
+    assert!(["parent", "ok"].contains(&first.str("text")), "{first}");
     rig.await_status("s", "the subagent to end", |status| status["state"] == "idle" && status.list("tasks").is_empty());
-    assert_eq!(rig.answer("[[say next]]"), "next");
+    let next = rig.send("[[say next]]").ok().has(json!({"text": "next"}));
+    if !rig.vendor.subagents_outlive_turns() {
+        assert!(first["tasks"].as_array().is_none_or(Vec::is_empty), "{first}");
+        next.has(json!({"turn": 2}));
+    }
     let events = rig.events("s");
     assert!(events.iter().all(|event| event["text"] != "child"), "{events:#?}");
     assert!(rig.requests().iter().any(|request| mentions(&request["user_texts"], "[[say child]]")));

@@ -87,8 +87,14 @@ impl Conversation {
             return (Vec::new(), SUMMARY_SENTENCE.repeat(25));
         }
         let prompt = self.prompts().next_back().filter(|_| !self.is_side_request()).unwrap_or_default();
-        let mut steps = script::last(prompt);
-        let since_prompt = self.items.rsplit(|item| matches!(item, Item::User(_))).next().unwrap_or_default();
+        let script = script::last(prompt);
+        let parts: Vec<_> = script.split(|step| step.verb == "then").collect();
+        let mut since_prompt = self.items.rsplit(|item| matches!(item, Item::User(_))).next().unwrap_or_default();
+        let mut replies = 0;
+        while let Some(end) = end_of_reply(since_prompt).filter(|_| parts.len() > 1) {
+            (replies, since_prompt) = (replies + 1, &since_prompt[end..]);
+        }
+        let mut steps = parts[replies.min(parts.len() - 1)].to_vec();
         let mut closing = "ok".to_owned();
         for result in tool_results(since_prompt) {
             let called = steps.iter().position(|step| matches!(tools::call(*step, self), Ok(Some(_))));
@@ -128,6 +134,14 @@ impl Conversation {
         let prompt = self.prompts().next_back().unwrap_or_default();
         SUMMARY_REQUESTS.iter().any(|words| prompt.contains(words))
     }
+}
+
+/// The number of items up to the end of the first reply that called no tool.
+fn end_of_reply(items: &[Item]) -> Option<usize> {
+    let is_last_word = |at: &usize| {
+        matches!(items[*at], Item::Assistant(_)) && !matches!(items.get(at + 1), Some(Item::ToolResult(_)))
+    };
+    (0..items.len()).find(is_last_word).map(|at| at + 1)
 }
 
 fn tool_results(items: &[Item]) -> impl Iterator<Item = &String> {

@@ -12,6 +12,7 @@
 //! | `[[http JSON]]` | answers with that object's `status`, `headers` and `body`; with `times`, only that often |
 //! | `[[refuse]]` | ends its reply as a refusal |
 //! | `[[stop REASON]]` | ends its reply with that stop reason, in the API's own word |
+//! | `[[then]]` | ends its reply, and plays the rest each time that the agent comes back with a note of its own |
 //! | `[[event JSON]]` | sends that server-sent event as it is |
 //! | `[[json VALUE]]` | gives VALUE as structured output: by the agent's tool for that, else as text |
 //! | `[[run COMMAND]]`, `[[background COMMAND]]` | calls the shell tool, or starts a background command |
