@@ -130,6 +130,9 @@ pub trait Driver {
     /// Any other line of stdout. It has been logged already.
     fn plain_line(&mut self, _line: &str, _out: &mut Outbox) {}
 
+    /// A line of stderr. It has been logged already, and its order among the lines of stdout is not known.
+    fn stderr_line(&mut self, _line: &str, _out: &mut Outbox) {}
+
     fn command(&mut self, command: AgentCommand, out: &mut Outbox);
 
     /// The time given to [`Outbox::set_timer`] has passed.

@@ -163,7 +163,11 @@ impl Translator {
     fn take(&mut self, pipe: Pipe, line: Line<'_>, log: &mut Log) {
         match (pipe, line) {
             (_, Line::Whole([])) | (Pipe::Stdin, _) | (Pipe::Stderr, Line::TooLong) => {}
-            (Pipe::Stderr, Line::Whole(line)) => self.overhear("stderr", &String::from_utf8_lossy(line), log),
+            (Pipe::Stderr, Line::Whole(line)) => {
+                let line = String::from_utf8_lossy(line);
+                self.overhear("stderr", &line, log);
+                self.driver.stderr_line(&line, &mut self.out);
+            }
             (Pipe::Stdout, Line::TooLong) => {
                 self.fail(format!("the agent sent a line past the limit of {} MiB", limits::AGENT_LINE_BYTES >> 20));
             }
