@@ -74,6 +74,45 @@ fn secrets_in_what_tools_read_and_write_are_neither_stored_nor_shown() {
 }
 
 #[test]
+fn a_tools_output_loses_tokens_and_passwords_of_every_form_and_nothing_else() {
+    let world = launched("");
+    let lines = [
+        "ghp_§0123456789abcdefghijklmno",
+        "xoxb-1234567890-§",
+        "sk_live_§0123456789",
+        "AIza§0123456789abcdefghijklmn",
+        "eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.§",
+        "DB_PASS=§",
+        "deploy --token § --verbose",
+        "postgres://me:§@db/app",
+        "'password' => '§',",
+        "PWD=/x tests passed: 5",
+    ];
+    let text = lines.join("\n").replace('§', SECRET);
+    let content = json!([{"type": "content", "content": {"type": "text", "text": text}}]);
+    let done = json!({"sessionUpdate": "tool_call", "toolCallId": "t", "title": "cat", "status": "completed", "content": content});
+    let params = json!({"sessionId": world.ok("status a")["native_id"], "update": done});
+    world.write("frames", format!("{}\n", json!({"method": "session/update", "params": params})));
+    world.prompt("a", "[[replay frames]]").ok();
+
+    let shown = "[redacted]\n".repeat(5) + &lines[5..].join("\n").replace('§', "[redacted]");
+    let events = world.events("a");
+    assert_eq!(events.iter().find_map(|event| event["output"].as_str()), Some(shown.as_str()));
+    assert_no_secret_is_stored(&world);
+}
+
+#[test]
+fn a_preview_shows_programs_and_operands_that_look_like_secrets() {
+    let world = launched("");
+    for command in ["env -u bearer ./hidden.sh", "rm -rf sk-old-project-folder-2024", "TOKEN=build; rm -rf $TOKEN"] {
+        let turn = world.prompt("a", format!("[[run {command}]]")).fails(10, "waiting");
+        let request = turn.request().to_owned();
+        turn.has(json!({"requests": [{"preview": command, "redacted": false}]}));
+        world.ok(format!("approve a {request} --deny"));
+    }
+}
+
+#[test]
 fn secrets_that_an_agent_prints_reach_neither_the_log_nor_an_error() {
     let world = launched("");
     world.write("secrets", secrets());

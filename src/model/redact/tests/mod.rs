@@ -1,5 +1,9 @@
 //! What is hidden, and what must stay in sight.
 
+mod approval;
+mod output;
+mod property;
+
 use serde_json::json;
 
 use super::*;
@@ -98,4 +102,37 @@ fn input_is_redacted_by_name_and_by_looks() {
     assert!(input(&mut value));
     assert_eq!(value, json!({"env": {"GH_TOKEN": HIDDEN}, "args": ["--api-key=[redacted]"], "max_tokens": 5}));
     assert!(!input(&mut json!({"command": "ls"})));
+}
+
+#[test]
+fn a_long_line_of_what_nearly_is_a_secret_takes_linear_time() {
+    // At this size a quadratic search would take minutes.
+    let pieces = [
+        "token=",
+        "key=",
+        "key=\"",
+        "token: ",
+        "a://",
+        "a://b:c@",
+        "eyJ.",
+        "sk-",
+        "$TOKEN",
+        "'",
+        "-",
+        "<token>",
+        "cookie=",
+        "cookie: a=b;",
+        "--token ",
+        "\\",
+        "password:",
+        "=sk-0123456789abcdefgh",
+        " ",
+        "PRIVATE KEY-----",
+        "key'",
+        "SG.",
+    ];
+    for piece in pieces {
+        let given = format!("Cookie: {} token=a", piece.repeat((1 << 16) / piece.len()));
+        assert!(!text(&given).is_empty() && !preview(&given).is_empty());
+    }
 }

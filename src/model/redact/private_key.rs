@@ -1,0 +1,52 @@
+//! Finds the lines of a private key in PEM form, which may have a line number or a diff's sign before them.
+
+use std::ops::Range;
+
+/// `in_key` says whether a key is open, before `text` and after it.
+pub(super) fn in_output(text: &str, in_key: &mut bool) -> Vec<Range<usize>> {
+    material(text, in_key, |c| !is_base64(c), |word, part| word.len() >= 16 || word == part)
+}
+
+/// `reboot` is base64 too, so where it may run only a key's exact width counts.
+pub(super) fn in_preview(text: &str) -> Vec<Range<usize>> {
+    let is_material =
+        |word: &str, _: &str| matches!(word.len(), 64 | 70) && !word.contains("///") && !is_spelled_path(word);
+    material(text, &mut false, char::is_whitespace, is_material)
+}
+
+/// A path can be padded to a key's width, but a key's line is not made of words between slashes.
+fn is_spelled_path(word: &str) -> bool {
+    word.contains('/') && !super::values::is_random(word)
+}
+
+fn is_base64(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "+/=".contains(c)
+}
+
+fn material(
+    text: &str,
+    in_key: &mut bool,
+    ends_word: fn(char) -> bool,
+    is_material: fn(&str, &str) -> bool,
+) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for line in text.split_inclusive('\n') {
+        let marks_key = line.contains("PRIVATE KEY-----") || line.contains("PRIVATE KEY BLOCK-----");
+        if marks_key || *in_key {
+            // JSON holds a key on one line.
+            for part in line.split("\\n") {
+                let trimmed = part.trim();
+                for word in trimmed.split(ends_word) {
+                    let is_key =
+                        |word: &&str| !word.is_empty() && word.chars().all(is_base64) && is_material(word, trimmed);
+                    let material = word.strip_prefix(['+', '-']).into_iter().chain([word]).find(is_key);
+                    found.extend(material.map(|material| super::range_in(text, material)));
+                }
+            }
+        }
+        if marks_key {
+            *in_key = line.rfind("-----BEGIN") > line.rfind("-----END");
+        }
+    }
+    found
+}
