@@ -41,7 +41,8 @@ impl Connection {
     }
 
     pub fn send(&mut self, call: &Call) {
-        wire::encode(&Envelope { v: wire::PROTOCOL, call }, &mut self.outgoing);
+        let needs = call.op.needs().iter().map(ToString::to_string).collect();
+        wire::encode(&Envelope { v: wire::PROTOCOL, needs, call }, &mut self.outgoing);
     }
 
     /// Until the call's newline has left, the sidecar cannot have acted on it.

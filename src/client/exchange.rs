@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::connection::{Connection, Heard};
 use super::revival::Revival;
 use super::{Deadline, Stored, delivery, sooner};
-use crate::model::{Call, Code, Failure, Op, Report, Span};
+use crate::model::{Call, Code, Failure, Feature, Op, Report, Span};
 use crate::os::{ExitWatch, Interest};
 use crate::store::SessionDir;
 use crate::wire::{self, Greeting};
@@ -29,6 +29,8 @@ pub struct Exchange {
     pub(super) call: Call,
     /// The sidecar that a `close` has reached.
     pub(super) leaving: Option<ExitWatch>,
+    /// The call was not sent, because the sidecar lacks a feature that it needs.
+    pub(super) met_older_sidecar: bool,
     deadline: Deadline,
     stage: Stage,
     /// A sidecar that has since gone was sent the whole call.
@@ -47,7 +49,18 @@ impl Exchange {
     pub fn new(dir: SessionDir, session_id: Option<String>, call: Call, deadline: Deadline) -> Self {
         let now = Instant::now();
         let stage = Stage::Due(now);
-        Self { dir, session_id, call, leaving: None, deadline, stage, sent_before: false, setbacks: 0, last_heard: now }
+        Self {
+            dir,
+            session_id,
+            call,
+            leaving: None,
+            met_older_sidecar: false,
+            deadline,
+            stage,
+            sent_before: false,
+            setbacks: 0,
+            last_heard: now,
+        }
     }
 
     pub fn descriptor(&self) -> Option<(BorrowedFd<'_>, Interest)> {
@@ -201,6 +214,11 @@ impl Exchange {
             let mut failure = wire::version_mismatch(wire::PROTOCOL, greeting.v);
             failure.message += &format!(" (releases {} and {})", wire::RELEASE, greeting.release);
             return Err(failure);
+        }
+        let is_offered = |needed: &Feature| greeting.features.iter().any(|offered| offered == needed.as_str());
+        if let Some(feature) = self.call.op.needs().into_iter().find(|needed| !is_offered(needed)) {
+            self.met_older_sidecar = true;
+            return Err(wire::lacking(feature.as_str()));
         }
         self.set_timeout();
         if let Stage::Talking(connection) = &mut self.stage {

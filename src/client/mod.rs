@@ -12,6 +12,7 @@ mod removal;
 mod revival;
 mod stored;
 mod switchboard;
+mod upgrade;
 
 use std::time::{Duration, SystemTime};
 
@@ -91,7 +92,10 @@ impl Client {
     }
 
     pub fn call(&mut self, call: Call, deadline: Deadline, watcher: &mut dyn Watcher) -> Report {
-        let (exchange, reply) = self.complete(call, deadline, watcher);
+        let (mut exchange, mut reply) = self.complete(call, deadline, watcher);
+        if exchange.met_older_sidecar && self.retire_idle_sidecar(deadline) {
+            (exchange, reply) = self.complete(exchange.call, deadline, watcher);
+        }
         let was_done = reply.error.is_none() && reply.fields.get("replayed") != Some(&Value::Bool(true));
         if let Some(sidecar) = exchange.leaving.as_ref().filter(|_| was_done) {
             let notifies = reply.fields.get("settings").is_some_and(|settings| settings["notify"].is_array());

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Key, Prompt, Span, Topic, TurnNumber, words};
+use super::{Change, Feature, Key, Prompt, Span, Topic, TurnNumber, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -27,6 +27,10 @@ pub enum Op {
     Open {
         #[serde(default)]
         change: Box<Change>,
+        /// As with `Set`, the change also holds for turns that were queued with other settings. Not so if it only
+        /// prepares for a prompt, whose settings are its own.
+        #[serde(default)]
+        overrules: bool,
     },
     Set {
         change: Box<Change>,
@@ -88,15 +92,113 @@ pub enum Op {
     Lease,
 }
 
+// Each of these names every call, so that a new one cannot be added without an answer to all of them.
 impl Op {
-    /// Whether this works between a caller and a sidecar of different releases. The shape of these never changes.
+    /// Whether this works between a caller and a sidecar of any two releases. The shape of these never changes.
     pub fn crosses_versions(&self) -> bool {
-        matches!(self, Self::Status | Self::Cancel { .. } | Self::Close { .. })
+        match self {
+            Self::Cancel { .. } | Self::Close { .. } | Self::Status => true,
+            Self::Open { .. }
+            | Self::Set { .. }
+            | Self::Prompt { .. }
+            | Self::Wait { .. }
+            | Self::Decide { .. }
+            | Self::Steer { .. }
+            | Self::Inspect { .. }
+            | Self::Rewind { .. }
+            | Self::Mcp { .. }
+            | Self::Lease => false,
+        }
     }
 
     /// Whether it carries text for the agent, so that each of its errors has a `delivery`.
     pub fn sends_text(&self) -> bool {
-        matches!(self, Self::Prompt { .. } | Self::Steer { .. })
+        match self {
+            Self::Prompt { .. } | Self::Steer { .. } => true,
+            Self::Open { .. }
+            | Self::Set { .. }
+            | Self::Wait { .. }
+            | Self::Decide { .. }
+            | Self::Cancel { .. }
+            | Self::Close { .. }
+            | Self::Status
+            | Self::Inspect { .. }
+            | Self::Rewind { .. }
+            | Self::Mcp { .. }
+            | Self::Lease => false,
+        }
+    }
+
+    /// Whether it changes nothing, and so neither takes a key nor frees one.
+    pub fn only_reads(&self) -> bool {
+        match self {
+            Self::Wait { .. } | Self::Status | Self::Inspect { .. } | Self::Lease => true,
+            Self::Open { .. }
+            | Self::Set { .. }
+            | Self::Prompt { .. }
+            | Self::Decide { .. }
+            | Self::Steer { .. }
+            | Self::Cancel { .. }
+            | Self::Close { .. }
+            | Self::Rewind { .. }
+            | Self::Mcp { .. } => false,
+        }
+    }
+
+    /// Whether it only ends things, and so can be done with no more room on disk than the journal's reserve.
+    pub fn may_use_reserve(&self) -> bool {
+        match self {
+            Self::Cancel { .. } | Self::Close { .. } => true,
+            Self::Open { .. }
+            | Self::Set { .. }
+            | Self::Prompt { .. }
+            | Self::Wait { .. }
+            | Self::Decide { .. }
+            | Self::Steer { .. }
+            | Self::Status
+            | Self::Inspect { .. }
+            | Self::Rewind { .. }
+            | Self::Mcp { .. }
+            | Self::Lease => false,
+        }
+    }
+
+    /// Whether a sidecar that was started for it goes on to run the queued turns.
+    pub fn runs_queue(&self) -> bool {
+        match self {
+            Self::Open { .. }
+            | Self::Set { .. }
+            | Self::Prompt { .. }
+            | Self::Wait { .. }
+            | Self::Decide { .. }
+            | Self::Steer { .. }
+            | Self::Inspect { .. }
+            | Self::Rewind { .. }
+            | Self::Mcp { .. } => true,
+            Self::Cancel { .. } | Self::Close { .. } | Self::Status | Self::Lease => false,
+        }
+    }
+
+    /// The settings that it names.
+    pub fn change(&self) -> Option<&Change> {
+        match self {
+            Self::Open { change, .. } | Self::Set { change } | Self::Prompt { change, .. } => Some(change),
+            Self::Wait { .. }
+            | Self::Decide { .. }
+            | Self::Steer { .. }
+            | Self::Cancel { .. }
+            | Self::Close { .. }
+            | Self::Status
+            | Self::Inspect { .. }
+            | Self::Rewind { .. }
+            | Self::Mcp { .. }
+            | Self::Lease => None,
+        }
+    }
+
+    /// The features without which a sidecar would get it wrong.
+    pub fn needs(&self) -> Vec<Feature> {
+        self.change().map(Change::needs).unwrap_or_default()
     }
 }
 

@@ -3,6 +3,7 @@
 mod agent;
 mod call;
 mod failure;
+mod feature;
 mod inspection;
 mod mcp;
 mod names;
@@ -17,6 +18,7 @@ mod turn;
 pub use agent::*;
 pub use call::*;
 pub use failure::*;
+pub use feature::*;
 pub use inspection::*;
 pub use mcp::*;
 pub use names::*;

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Change, Context, Decider, Denial, Exchange, Guidance, Key, Kind, NativeId, Opening, Outcome, Phase, Prompt,
-    Provider, Readiness, Report, Request, Restored, Route, SessionName, Settings, Task, Timestamp, TurnNumber, Verdict,
+    Change, Context, Decider, Denial, Exchange, Feature, Guidance, Key, Kind, NativeId, Opening, Outcome, Phase,
+    Prompt, Provider, Readiness, Report, Request, Restored, Route, SessionName, Settings, Task, Timestamp, TurnNumber,
+    Verdict,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,6 +65,10 @@ pub enum Entry {
         #[serde(default, skip_serializing_if = "Change::is_empty")]
         change: Box<Change>,
         route: Option<Route>,
+    },
+    /// The settings that a queued turn now runs with, since a later call named some of its own.
+    Overruled {
+        change: Box<Change>,
     },
     /// On disk before the agent sees the prompt. From here on it is never sent again.
     Dispatched {
@@ -146,6 +151,88 @@ pub enum Entry {
     },
 }
 
+// Each of these names every record, so that a new one cannot be added without an answer to all of them.
+impl Entry {
+    /// The features without which a release would get the session wrong. A release skips a record of a type that it
+    /// does not know, unless that needs one. 0.1.0 cannot skip, so a type that it lacks must need one.
+    pub fn needs(&self) -> Vec<Feature> {
+        match self {
+            Self::Created(creation) => creation.settings.needs(),
+            Self::SettingsChanged { settings } => settings.needs(),
+            Self::Queued { change, .. } => change.needs(),
+            Self::Overruled { change } => [vec![Feature::Overrule], change.needs()].concat(),
+            Self::Closed
+            | Self::Reopened
+            | Self::AgentStarting { .. }
+            | Self::AgentSpawned { .. }
+            | Self::AgentReady { .. }
+            | Self::ConversationChanged { .. }
+            | Self::AgentStopped { .. }
+            | Self::Dispatched { .. }
+            | Self::Accepted { .. }
+            | Self::Began
+            | Self::Message { .. }
+            | Self::ToolStarted { .. }
+            | Self::ToolEnded { .. }
+            | Self::Requested { .. }
+            | Self::Decided { .. }
+            | Self::Withdrawn { .. }
+            | Self::Denied(_)
+            | Self::Steered(_)
+            | Self::GuidanceRead { .. }
+            | Self::Compacted
+            | Self::Tasks { .. }
+            | Self::Cancelling { .. }
+            | Self::Ended(_)
+            | Self::Rewound { .. }
+            | Self::Called { .. }
+            | Self::Answered { .. }
+            | Self::Notice { .. }
+            | Self::NotifyFailed { .. }
+            | Self::Repaired { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether it only winds something up, and so may use the disk space that is kept for that.
+    pub fn may_use_reserve(&self) -> bool {
+        match self {
+            Self::Created(_)
+            | Self::SettingsChanged { .. }
+            | Self::AgentStarting { .. }
+            | Self::Queued { .. }
+            | Self::Overruled { .. }
+            | Self::Dispatched { .. }
+            | Self::Began
+            | Self::Message { .. }
+            | Self::ToolStarted { .. }
+            | Self::Requested { .. }
+            | Self::Steered(_)
+            | Self::Notice { .. } => false,
+            Self::Closed
+            | Self::Reopened
+            | Self::AgentSpawned { .. }
+            | Self::AgentReady { .. }
+            | Self::ConversationChanged { .. }
+            | Self::AgentStopped { .. }
+            | Self::Accepted { .. }
+            | Self::ToolEnded { .. }
+            | Self::Decided { .. }
+            | Self::Withdrawn { .. }
+            | Self::Denied(_)
+            | Self::GuidanceRead { .. }
+            | Self::Compacted
+            | Self::Tasks { .. }
+            | Self::Cancelling { .. }
+            | Self::Ended(_)
+            | Self::Rewound { .. }
+            | Self::Called { .. }
+            | Self::Answered { .. }
+            | Self::NotifyFailed { .. }
+            | Self::Repaired { .. } => true,
+        }
+    }
+}
+
 /// All that a new session starts from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Creation {
@@ -201,6 +288,7 @@ pub struct Ticket {
 pub enum Label {
     Creation,
     Prompt(TurnNumber),
+    Overruled(TurnNumber),
     Outcome(TurnNumber),
     Call(String),
     Key(Key),
@@ -213,6 +301,7 @@ impl fmt::Display for Label {
         match self {
             Self::Creation => f.write_str("creation"),
             Self::Prompt(turn) => write!(f, "prompt:{turn}"),
+            Self::Overruled(turn) => write!(f, "overruled:{turn}"),
             Self::Outcome(turn) => write!(f, "outcome:{turn}"),
             Self::Call(id) => write!(f, "call:{id}"),
             Self::Key(key) => write!(f, "key:{key}"),
@@ -231,6 +320,7 @@ impl Record {
             Entry::Created(_) => vec![Label::Creation],
             Entry::Queued { ticket, .. } => of_ticket(ticket).chain(self.turn.map(Label::Prompt)).collect(),
             Entry::Called { ticket } | Entry::Answered { ticket, .. } => of_ticket(ticket).collect(),
+            Entry::Overruled { .. } => self.turn.map(Label::Overruled).into_iter().collect(),
             Entry::Ended(outcome) => vec![Label::Outcome(outcome.turn.number)],
             Entry::Requested { request, .. } => vec![Label::Request(request.id().to_owned())],
             Entry::Decided { request, .. } | Entry::Withdrawn { request } => vec![Label::Decision(request.clone())],
@@ -266,6 +356,8 @@ pub trait Fold: Serialize + DeserializeOwned {
     /// `None` unless `first` is a creation.
     fn begin(first: &Record) -> Option<Self>;
     fn apply(&mut self, record: &Record);
+    /// Called in place of `apply` for a record of a later release's that can be done without.
+    fn skipped(&mut self, seq: u64);
     /// Called for a garbled line at its place among the records, and for other damage after them.
     fn damaged(&mut self, damage: Damage);
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Capabilities, Capability, Kind, NativeId, Provider, Rule, Span, words};
+use super::{Capabilities, Capability, Feature, Kind, NativeId, Provider, Rule, Span, words};
 
 words! {
     #[derive(Default)]
@@ -89,6 +89,32 @@ pub struct Change {
 impl Change {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    pub fn needs(&self) -> Vec<Feature> {
+        let denies = self.deny.as_ref().is_some_and(|rules| !rules.is_empty());
+        let adds_dir = self.add_dir.as_ref().is_some_and(|paths| !paths.is_empty());
+        Feature::of_settings(denies, adds_dir, self.untrusted == Some(true))
+    }
+
+    /// This change as a queued turn is to make it, once a `later` call has named some of the same settings. `current`
+    /// is the session's provider after that call. A turn that was sent to another provider stays with it, and keeps
+    /// the settings that are that provider's own.
+    pub fn overruled_by(&self, later: &Self, current: &Provider) -> Self {
+        macro_rules! overrule {
+            ($change:ident: $($field:ident)+) => {
+                $(if $change.$field.is_some() && later.$field.is_some() {
+                    $change.$field.clone_from(&later.$field);
+                })+
+            };
+        }
+        let mut change = self.clone();
+        overrule!(change: instructions title mode on_approval allow deny add_dir untrusted request_ttl idle
+            silence_limit notify mcp_config env_file clean_env);
+        if self.provider.as_ref().is_none_or(|provider| provider == current) {
+            overrule!(change: command model effort sandbox);
+        }
+        change
     }
 
     /// Whether it asks for a new conversation in place of the provider's own.
@@ -209,6 +235,10 @@ impl Settings {
             env_file: self.env_file.clone(),
             clean_env: self.clean_env,
         }
+    }
+
+    pub fn needs(&self) -> Vec<Feature> {
+        Feature::of_settings(!self.deny.is_empty(), !self.add_dir.is_empty(), self.is_untrusted())
     }
 
     pub fn is_untrusted(&self) -> bool {

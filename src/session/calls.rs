@@ -19,7 +19,7 @@ pub(super) struct Caller {
 
 /// Refuses a new call that does not fit the session.
 pub(super) fn check(state: &State, op: &Op) -> Result<(), Failure> {
-    if let Some(change) = change_of(op) {
+    if let Some(change) = op.change() {
         check_identity(state, change)?;
     }
     let needs_agent = match op {
@@ -31,13 +31,6 @@ pub(super) fn check(state: &State, op: &Op) -> Result<(), Failure> {
         return Err(closed(state));
     }
     Ok(())
-}
-
-fn change_of(op: &Op) -> Option<&Change> {
-    match op {
-        Op::Open { change } | Op::Set { change } | Op::Prompt { change, .. } => Some(change),
-        _ => None,
-    }
 }
 
 fn check_identity(state: &State, change: &Change) -> Result<(), Failure> {
@@ -161,8 +154,8 @@ impl Step<'_> {
                 self.waiters.add(caller, Awaited::Departure { sends_text: op.sends_text() });
             }
             Op::Prompt { prompt, change, until, .. } => self.enqueue(caller, prompt, change, until, was_awake)?,
-            Op::Open { change } => self.add_job(caller, Work::Open(change)),
-            Op::Set { change } => self.add_job(caller, Work::Set(change)),
+            Op::Open { change, overrules } => self.add_change(caller, Work::Open(change), overrules),
+            Op::Set { change } => self.add_change(caller, Work::Set(change), true),
             Op::Inspect { subject: Inspect::Agent(topic) } => self.add_job(caller, Work::Inspect(topic)),
             Op::Inspect { .. } => {}
             Op::Rewind { turn, files, conversation, dry_run } => {
@@ -191,6 +184,6 @@ impl Step<'_> {
     fn controls_itself(&self, op: &Op) -> bool {
         let settings = &self.state.settings;
         let changes = |change: &Change| change.context.is_some() || settings.changed(change) != *settings;
-        matches!(op, Op::Decide { .. } | Op::Mcp { .. }) || change_of(op).is_some_and(changes)
+        matches!(op, Op::Decide { .. } | Op::Mcp { .. }) || op.change().is_some_and(changes)
     }
 }

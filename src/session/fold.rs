@@ -49,10 +49,8 @@ impl Fold for State {
     }
 
     fn apply(&mut self, record: &Record) {
-        if record.seq.saturating_sub(self.seq) > 1 {
-            self.doubted_below = self.next_turn;
-        }
-        (self.seq, self.updated_at) = (record.seq, record.at);
+        self.advance_to(record.seq);
+        self.updated_at = record.at;
         if let Some(number) = record.turn {
             self.apply_to_turn(number, record);
         }
@@ -93,6 +91,10 @@ impl Fold for State {
         }
     }
 
+    fn skipped(&mut self, seq: u64) {
+        self.advance_to(seq);
+    }
+
     fn damaged(&mut self, damage: Damage) {
         if !matches!(damage, Damage::Garbled { .. }) {
             return self.mended.push(damage);
@@ -107,6 +109,14 @@ impl Fold for State {
 }
 
 impl State {
+    /// A gap in the numbers may hide that a queued turn was sent.
+    fn advance_to(&mut self, seq: u64) {
+        if seq.saturating_sub(self.seq) > 1 {
+            self.doubted_below = self.next_turn;
+        }
+        self.seq = seq;
+    }
+
     /// The oldest turn that a conversation opened now may come to hold.
     fn coming_turn(&self) -> TurnNumber {
         self.queue.front().map_or(self.next_turn, |turn| turn.number)

@@ -9,11 +9,15 @@ pub trait History {
     fn find(&self, label: &Label) -> Result<Option<Record>, Failure>;
 }
 
-/// The turn's prompt and the settings that came with it. `None` for a turn that the agent began.
+/// The turn's prompt and the settings that it is to run with. `None` for a turn that the agent began.
 pub(super) fn prompt(history: &dyn History, turn: TurnNumber) -> Result<Option<(Prompt, Change)>, Failure> {
-    Ok(match history.find(&Label::Prompt(turn))? {
-        Some(Record { entry: Entry::Queued { prompt, change, .. }, .. }) => Some((*prompt, *change)),
-        _ => None,
+    let Some(Record { entry: Entry::Queued { prompt, change, .. }, .. }) = history.find(&Label::Prompt(turn))? else {
+        return Ok(None);
+    };
+    let overruled = if change.is_empty() { None } else { history.find(&Label::Overruled(turn))? };
+    Ok(match overruled {
+        Some(Record { entry: Entry::Overruled { change }, .. }) => Some((*prompt, *change)),
+        _ => Some((*prompt, *change)),
     })
 }
 

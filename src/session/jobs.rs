@@ -7,13 +7,15 @@ use super::mcp::McpJob;
 use super::receipts::{Operation, Repeat};
 use super::rewind::Rewind;
 use super::starting::{Owner, Want};
-use super::{Step, Tick};
-use crate::model::{Change, Code, Control, Entry, Failure, Settings, Topic};
+use super::{Step, Tick, history};
+use crate::model::{Change, Code, Control, Entry, Failure, Settings, Topic, TurnNumber};
 
 pub(super) struct Job {
     pub operation: Operation,
     pub work: Work,
     pub deadline: Option<Tick>,
+    /// The turns below this number were queued before the call, and give way to the settings that it names.
+    overrules_below: TurnNumber,
 }
 
 pub(super) enum Work {
@@ -45,9 +47,44 @@ impl Job {
 
 impl Step<'_> {
     pub(super) fn add_job(&mut self, call: &Caller, work: Work) {
+        self.add_change(call, work, false);
+    }
+
+    pub(super) fn add_change(&mut self, call: &Caller, work: Work, overrules: bool) {
+        let overrules_below = if overrules { self.state.next_turn } else { 0 };
         let harmful = matches!(work, Work::Rewind(Rewind { dry_run: false, .. }));
         let operation = self.begin(call, None, if harmful { Repeat::Harmful } else { Repeat::Harmless });
-        self.jobs.push_back(Job { operation, work, deadline: call.deadline });
+        self.jobs.push_back(Job { operation, work, deadline: call.deadline, overrules_below });
+    }
+
+    /// A change whose caller has gone must not happen later, when nobody expects it.
+    pub(super) fn drop_abandoned_jobs(&mut self) {
+        for job in std::mem::take(self.jobs) {
+            let changes_something = match &job.work {
+                Work::Open(change) => change.renews_conversation() || self.settings_for(&job) != self.state.settings,
+                Work::Set(_) | Work::Rewind(_) | Work::Mcp(_) => true,
+                Work::Inspect(_) => false,
+            };
+            if changes_something && !self.waiters.has_caller(job.operation.id()) {
+                self.refuse(job.operation, Failure::new(Code::Interrupted, "its caller went away"));
+            } else {
+                self.jobs.push_back(job);
+            }
+        }
+    }
+
+    /// Replaces those settings of earlier queued turns that `job` names too, so that the later word wins.
+    fn overrule_queued(&mut self, job: &Job, settings: &Settings) -> Result<(), Failure> {
+        let Some(later) = job.change() else { return Ok(()) };
+        let earlier = self.state.queue.iter().map(|turn| turn.number).take_while(|&turn| turn < job.overrules_below);
+        for turn in earlier.collect::<Vec<_>>() {
+            let Some((_, own)) = history::prompt(self, turn)? else { continue };
+            let change = own.overruled_by(later, &settings.provider);
+            if change != own {
+                self.record(Some(turn), Entry::Overruled { change: Box::new(change) });
+            }
+        }
+        Ok(())
     }
 
     /// Does the jobs that need not wait for the running turn.
@@ -105,6 +142,9 @@ impl Step<'_> {
     }
 
     fn carry_out(&mut self, job: Job, settings: Settings) {
+        if let Err(failure) = self.overrule_queued(&job, &settings) {
+            return self.refuse(job.operation, failure);
+        }
         self.commit_settings(settings);
         match job.work {
             Work::Open(_) | Work::Set(_) => {

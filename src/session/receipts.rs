@@ -45,13 +45,8 @@ impl Operation {
 }
 
 pub(super) fn ticket(call: &Call) -> Ticket {
-    let key = call.key.clone().filter(|_| !only_reads(&call.op));
+    let key = call.key.clone().filter(|_| !call.op.only_reads());
     Ticket { call: call.id.clone(), fingerprint: key.as_ref().map(|_| fingerprint(&call.op)), key }
-}
-
-/// Such a call neither takes a key nor frees one.
-fn only_reads(op: &Op) -> bool {
-    matches!(op, Op::Status | Op::Wait { .. } | Op::Inspect { .. } | Op::Lease)
 }
 
 /// What a call says, leaving out how it is to be carried out and waited for.
@@ -64,13 +59,14 @@ fn fingerprint(op: &Op) -> String {
         Op::Open { .. } => digest(["open"]),
         Op::Decide { request, choice, .. } => digest(["decide", request, &to_json(choice).to_string()]),
         Op::Cancel { target, .. } => digest(["cancel", &to_json(target).to_string()]),
+        // Where the text came from is no part of what it says.
         Op::Steer { text, .. } => digest([json!({"op": "steer", "text": text}).to_string().as_str()]),
         op => digest([to_json(op).to_string().as_str()]),
     }
 }
 
 pub(super) fn precedent(history: &dyn History, call: &Call) -> Result<Precedent, Failure> {
-    if only_reads(&call.op) {
+    if call.op.only_reads() {
         return Ok(Precedent::None);
     }
     let own = history.find(&Label::Call(call.id.clone()))?.map_or(Precedent::None, |record| stands_for(record, false));

@@ -74,7 +74,7 @@ impl Tenure {
 
     pub fn called(&mut self, op: &Op) {
         self.was_called |= !matches!(op, Op::Status);
-        self.runs_queue |= !matches!(op, Op::Status | Op::Cancel { .. } | Op::Close { .. } | Op::Lease);
+        self.runs_queue |= op.runs_queue();
         match op {
             Op::Prompt { prompt, .. } if prompt.purpose == Purpose::Wake => self.idle_since = None,
             Op::Prompt { .. } | Op::Open { .. } | Op::Set { .. } => (self.is_brief, self.idle_since) = (false, None),
@@ -154,6 +154,7 @@ impl Step<'_> {
 
     pub(super) fn hung_up(&mut self, caller: CallerId) {
         self.waiters.forget(caller);
+        self.drop_abandoned_jobs();
         if self.tenure.lease.take_if(|holder| *holder == caller).is_some() {
             self.begin_closing(true, false);
         }

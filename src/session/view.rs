@@ -166,7 +166,31 @@ pub fn event(record: &Record, session: &SessionName) -> Value {
         Entry::Rewound { restored, .. } => json!({"type": "rewound", "restored": restored}),
         Entry::Called { ticket } => json!({"type": "called", "key": ticket.key}),
         Entry::Answered { ticket, .. } => json!({"type": "answered", "key": ticket.key}),
-        entry => to_json(entry),
+        Entry::Overruled { .. } => json!({"type": "overruled"}),
+        // These are public as they are stored.
+        Entry::Closed
+        | Entry::Reopened
+        | Entry::AgentStarting { .. }
+        | Entry::AgentReady { .. }
+        | Entry::ConversationChanged { .. }
+        | Entry::AgentStopped { .. }
+        | Entry::Dispatched { .. }
+        | Entry::Accepted { .. }
+        | Entry::Began
+        | Entry::Message { .. }
+        | Entry::ToolStarted { .. }
+        | Entry::ToolEnded { .. }
+        | Entry::Decided { .. }
+        | Entry::Withdrawn { .. }
+        | Entry::Denied(_)
+        | Entry::Steered(_)
+        | Entry::GuidanceRead { .. }
+        | Entry::Compacted
+        | Entry::Tasks { .. }
+        | Entry::Cancelling { .. }
+        | Entry::Notice { .. }
+        | Entry::NotifyFailed { .. }
+        | Entry::Repaired { .. } => to_json(&record.entry),
     };
     let mut line = Report::of(json!({"seq": record.seq, "at": record.at.utc(), "turn": record.turn})).fields;
     line.extend(Report::of(fields).fields);

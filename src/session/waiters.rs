@@ -57,6 +57,10 @@ impl Waiters {
         }
     }
 
+    pub fn has_caller(&self, operation: &str) -> bool {
+        self.all.iter().any(|waiter| matches!(&waiter.awaited, Awaited::Operation(id) if id == operation))
+    }
+
     pub fn forget(&mut self, caller: CallerId) {
         self.all.retain(|waiter| waiter.caller != caller);
     }

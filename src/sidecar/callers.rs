@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::child::{Outgoing, would_block};
-use crate::model::{Call, Code, Failure, Op, Report};
+use crate::model::{Call, Code, Failure, Feature, Op, Report};
 use crate::os::{self, Interest, Pid, Poller, Ready};
 use crate::session::CallerId;
 use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines};
@@ -62,12 +62,14 @@ pub(super) enum Heard {
 struct Heading {
     v: Option<u32>,
     id: String,
+    needs: Vec<String>,
 }
 
 impl Callers {
     pub fn new(session_id: &str) -> Self {
         let (release, session_id) = (wire::RELEASE.to_owned(), session_id.to_owned());
-        let greeting = Greeting { v: wire::PROTOCOL, release, session_id, pid: std::process::id() };
+        let features = Feature::WORDS.iter().map(ToString::to_string).collect();
+        let greeting = Greeting { v: wire::PROTOCOL, release, features, session_id, pid: std::process::id() };
         Self { open: BTreeMap::new(), last_id: 0, greeting, exhausted: false }
     }
 
@@ -195,7 +197,7 @@ impl Connection {
         };
         match parsed {
             Ok(call) => {
-                let (is_lease, stops) = (call.op == Op::Lease, matches!(call.op, Op::Cancel { .. } | Op::Close { .. }));
+                let (is_lease, stops) = (call.op == Op::Lease, call.op.may_use_reserve());
                 self.stage = Stage::Called { id: call.id.clone(), is_lease, stops, missed_events: false };
                 Heard::Call { call: Box::new(call), pid: self.pid, bytes }
             }
@@ -229,13 +231,18 @@ impl Connection {
 /// The call, or the id to refuse and why.
 fn parse(line: &[u8]) -> Result<Call, (String, Failure)> {
     let error = match serde_json::from_slice::<Envelope>(line) {
-        Ok(Envelope { v, call }) if v == wire::PROTOCOL || call.op.crosses_versions() => return Ok(call),
+        Ok(Envelope { v, needs, call })
+            if (v == wire::PROTOCOL || call.op.crosses_versions()) && Feature::first_unknown(&needs).is_none() =>
+        {
+            return Ok(call);
+        }
         parsed => parsed.err(),
     };
-    let Heading { v, id } = serde_json::from_slice(line).unwrap_or_default();
-    Err(match (v, error) {
+    let Heading { v, id, needs } = serde_json::from_slice(line).unwrap_or_default();
+    Err(match (v, Feature::first_unknown(&needs)) {
         (Some(v), _) if v != wire::PROTOCOL => (id, wire::version_mismatch(v, wire::PROTOCOL)),
-        (_, error) => {
+        (_, Some(feature)) => (id, wire::lacking(feature)),
+        (_, None) => {
             let why = error.map(|error| error.to_string()).unwrap_or_default();
             (id, Failure::new(Code::Usage, format!("the sidecar cannot read the call: {why}")))
         }
@@ -245,6 +252,17 @@ fn parse(line: &[u8]) -> Result<Call, (String, Failure)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_call_is_refused_if_it_needs_a_feature_that_we_lack() {
+        let call =
+            |op: &str, need: &str| parse(format!(r#"{{"v":1,"id":"a","op":"{op}","needs":["{need}"]}}"#).as_bytes());
+        assert!(call("open", "deny").is_ok());
+        for op in ["open", "new"] {
+            let (_, failure) = call(op, "budget").unwrap_err();
+            assert!(failure.code == Code::VersionMismatch && failure.message.contains("budget"), "{failure}");
+        }
+    }
 
     #[test]
     fn only_status_cancel_and_close_cross_versions() {

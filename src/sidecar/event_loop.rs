@@ -12,7 +12,7 @@ use super::hooks::Hooks;
 use super::launcher::Launcher;
 use super::probe::Probing;
 use super::world::{Claim, Outside};
-use crate::model::{AgentEvent, Code, Entry, Failure, Op};
+use crate::model::{AgentEvent, Code, Failure, Op};
 use crate::os::{self, Interest, Poller, Signals, Sweep};
 use crate::session::{CallerId, Effect, Input, Now, Session, Startup, State};
 use crate::store::{Batch, Lock, Log, SessionDir, Writer};
@@ -112,7 +112,7 @@ impl Sidecar {
         let decision = session.decide(input, now, &outside);
         for record in &decision.records {
             self.writer.append(record);
-            if !ends_something(&record.entry) {
+            if !record.entry.may_use_reserve() {
                 self.batch = Batch::Ordinary;
             }
         }
@@ -250,10 +250,8 @@ impl Sidecar {
             Heard::Call { call, pid, bytes } => {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
-                let controls = match &call.op {
-                    Op::Prompt { change, .. } | Op::Open { change } => !change.is_empty(),
-                    op => matches!(op, Op::Decide { .. } | Op::Set { .. } | Op::Mcp { .. }),
-                };
+                let controls = matches!(call.op, Op::Decide { .. } | Op::Mcp { .. })
+                    || call.op.change().is_some_and(|change| !change.is_empty());
                 let is_agents = |(agent, pid): (&Agent, _)| agent.has_process(pid);
                 let from_agent = controls && self.agent.as_ref().zip(pid).is_some_and(is_agents);
                 self.feed(Input::Call { caller, call, from_agent });
@@ -363,21 +361,4 @@ impl Sidecar {
         hooks.finish(&signals, &mut log);
         code
     }
-}
-
-/// Whether a record only winds something up, and so may use the space that is kept for that.
-fn ends_something(entry: &Entry) -> bool {
-    !matches!(
-        entry,
-        Entry::Queued { .. }
-            | Entry::Dispatched { .. }
-            | Entry::AgentStarting { .. }
-            | Entry::SettingsChanged { .. }
-            | Entry::Began
-            | Entry::Message { .. }
-            | Entry::ToolStarted { .. }
-            | Entry::Requested { .. }
-            | Entry::Steered(_)
-            | Entry::Notice { .. }
-    )
 }

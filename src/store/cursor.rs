@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use super::SessionDir;
 use super::files::cannot;
-use super::journal::{open_file, settle};
-use super::line::Lines;
+use super::journal::{lacking, open_file, settle};
+use super::line::{Content, Lines};
 use crate::model::{Damage, Failure, Record};
 
 /// A place in a journal. It shows only whole lines, and only once they are on disk.
@@ -37,9 +37,17 @@ impl Cursor {
     pub fn read(&mut self) -> Result<Option<Result<Record, Damage>>, Failure> {
         while let Some(line) = self.lines.read().map_err(cannot("read", &self.path))? {
             self.passed = line.seq().unwrap_or(self.passed.saturating_add(1));
-            if self.passed > self.after {
-                let record = line.record().ok_or(Damage::Garbled { offset: line.offset });
-                return Ok(Some(record.inspect(|record| self.after = record.seq)));
+            if self.passed <= self.after {
+                continue;
+            }
+            match line.content() {
+                Content::Known(record) => {
+                    self.after = record.seq;
+                    return Ok(Some(Ok(record)));
+                }
+                Content::Skippable { .. } => {}
+                Content::Needs(feature) => return Err(lacking(&self.path, &feature)),
+                Content::Garbled => return Ok(Some(Err(Damage::Garbled { offset: line.offset }))),
             }
         }
         Ok(None)

@@ -3,14 +3,15 @@
 use std::cell::Cell;
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
+use std::path::Path;
 
 use super::SessionDir;
 use super::files::cannot;
 use super::home::{INDEX, SNAPSHOT};
 use super::index::{self, Index, Offsets};
-use super::line::{self, FORMAT, Lines};
+use super::line::{self, Content, FORMAT, Lines};
 use super::snapshot::{Modified, Snapshot, Unusable};
-use crate::model::{Code, Damage, Failure, Fold, Label, Record};
+use crate::model::{Code, Damage, Failure, Fold, Label, Record, head};
 
 /// A journal as it was when opened. Reading takes no lock and changes nothing, and is safe beside a writer.
 pub struct Journal {
@@ -95,17 +96,22 @@ impl Journal {
     }
 
     /// Folds the lines from `self.end` to `len` into `state`.
-    fn replay(&mut self, state: &mut impl Fold, len: u64) -> io::Result<()> {
-        let mut lines = Lines::new(&self.file, self.end, len);
-        while let Some(line) = lines.read()? {
+    fn replay(&mut self, state: &mut impl Fold, len: u64) -> Result<(), Failure> {
+        let (path, mut lines) = (self.dir.journal(), Lines::new(&self.file, self.end, len));
+        while let Some(line) = lines.read().map_err(cannot("read", &path))? {
             // A line that was copied or moved is as wrong as one that was changed.
-            match line.record().filter(|record| record.seq > self.seq) {
-                Some(record) => {
+            match line.content() {
+                Content::Needs(feature) => return Err(lacking(&path, &feature)),
+                Content::Skippable { seq } if seq > self.seq => {
+                    self.seq = seq;
+                    state.skipped(seq);
+                }
+                Content::Known(record) if record.seq > self.seq => {
                     self.seq = record.seq;
                     self.recent.extend(index::entries(&record, line.offset));
                     state.apply(&record);
                 }
-                None => state.damaged(Damage::Garbled { offset: line.offset }),
+                _ => state.damaged(Damage::Garbled { offset: line.offset }),
             }
         }
         self.end = lines.offset();
@@ -140,15 +146,18 @@ impl<F: Fold> Opened<F> {
             }
             Err(unusable) => {
                 let line = Lines::new(&journal.file, 0, metadata.len()).read().map_err(&unreadable)?;
-                let first = line.and_then(|line| Some((line.end(), line.record()?)));
-                let (end, record) = first.ok_or_else(|| headless(dir))?;
+                let (end, record) = match line.map(|line| (line.end(), line.content())) {
+                    Some((end, Content::Known(record))) => (end, record),
+                    Some((_, Content::Needs(feature))) => return Err(lacking(&path, &feature)),
+                    _ => return Err(headless(dir)),
+                };
                 (journal.end, journal.seq) = (end, record.seq);
                 journal.recent.extend(index::entries(&record, 0));
                 (F::begin(&record).ok_or_else(|| headless(dir))?, (0, 0), Some(unusable))
             }
         };
         if metadata.len() > saved.0 {
-            journal.replay(&mut state, metadata.len()).map_err(&unreadable)?;
+            journal.replay(&mut state, metadata.len())?;
             settle(&journal.file).map_err(cannot("sync", &path))?;
         }
         // The caches of a session that is being removed vanish under its readers.
@@ -191,13 +200,20 @@ pub(super) fn open_file(dir: &SessionDir, writable: bool) -> Result<File, Failur
         file => file.or_else(|_| open()).map_err(cannot("open", &path))?,
     };
     match line::format_of(&file).map_err(cannot("read", &path))? {
-        Some(FORMAT) => Ok(file),
+        Some(1..=FORMAT) => Ok(file),
         Some(format) if format > FORMAT => {
-            let message = format!("{} is in format {format}, and this release knows up to {FORMAT}", path.display());
-            Err(Failure::new(Code::VersionMismatch, message).with_hint("Use the later sidecall that wrote it"))
+            Err(too_new(format!("{} is in format {format}, and this release knows up to {FORMAT}", path.display())))
         }
         _ => Err(headless(dir)),
     }
+}
+
+pub(super) fn lacking(journal: &Path, feature: &str) -> Failure {
+    too_new(format!("{} needs the feature {:?}, which this release lacks", journal.display(), head(feature, 100)))
+}
+
+fn too_new(message: String) -> Failure {
+    Failure::new(Code::VersionMismatch, message).with_hint("Use the later sidecall that wrote it")
 }
 
 /// Puts on disk what a writer may have written and not yet synced, so that nobody hears of it first.

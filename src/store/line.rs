@@ -1,5 +1,9 @@
 //! The journal's format: a JSON object a line, whose last field is a checksum of all before it. The first line opens
 //! with the format's version.
+//!
+//! Format 2 is format 1 with records that name the features which they need, in `needs`. A journal stays in format 1,
+//! which 0.1.0 can open, until it holds such a record. Its first line is always summed as if it said 1, so that the
+//! format is raised by writing one byte, which no crash can leave half done.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -7,9 +11,12 @@ use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Record;
+use crate::model::{Entry, Feature, Record, Timestamp, TurnNumber};
 
-pub(super) const FORMAT: u64 = 1;
+/// The newest that this release knows.
+pub(super) const FORMAT: u64 = 2;
+/// How the first line opens, up to the version.
+const OPENING: &[u8] = br#"{"format":"#;
 
 const SUM_FIELD: &[u8] = br#","sum":""#;
 /// The field, sixteen hex digits, a quote and a brace.
@@ -48,24 +55,52 @@ fn stated_sum(seal: &[u8; SEAL_LEN]) -> Option<u64> {
     digits.iter().try_fold(0, |sum, digit| Some(sum << 4 | b"0123456789abcdef".iter().position(|d| d == digit)? as u64))
 }
 
+/// A record as it is written.
+#[derive(Serialize)]
+pub(super) struct Written<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<u64>,
+    #[serde(flatten)]
+    record: &'a Record,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    needs: Vec<Feature>,
+}
+
+impl<'a> Written<'a> {
+    pub fn of(record: &'a Record) -> Self {
+        Self { format: None, record, needs: record.entry.needs() }
+    }
+
+    /// Whether [`raise_format`] must come before it.
+    pub fn raises_format(&self) -> bool {
+        !self.needs.is_empty()
+    }
+}
+
 /// A journal's first line.
 pub(super) fn heading(record: &Record) -> io::Result<Vec<u8>> {
-    #[derive(Serialize)]
-    struct Heading<'a> {
-        format: u64,
-        #[serde(flatten)]
-        record: &'a Record,
+    let (first, mut line) = (Written { format: Some(1), ..Written::of(record) }, Vec::new());
+    seal(&first, &mut line)?;
+    if first.raises_format() {
+        line[OPENING.len()] = b'2';
     }
-    let mut line = Vec::new();
-    seal(&Heading { format: FORMAT, record }, &mut line)?;
     Ok(line)
+}
+
+/// From here on 0.1.0 refuses the journal. That is on disk by the time this returns.
+pub(super) fn raise_format(journal: &File) -> io::Result<()> {
+    if format_of(journal)? != Some(1) {
+        return Ok(());
+    }
+    journal.write_all_at(b"2", OPENING.len() as u64)?;
+    journal.sync_data()
 }
 
 /// The version that a journal states. Every later format must open the same way.
 pub(super) fn format_of(journal: &File) -> io::Result<Option<u64>> {
     let mut start = [0; 32];
     journal.read_at(&mut start, 0)?;
-    Ok(start.strip_prefix(br#"{"format":"#).and_then(leading_number))
+    Ok(start.strip_prefix(OPENING).and_then(leading_number))
 }
 
 fn leading_number(bytes: &[u8]) -> Option<u64> {
@@ -92,6 +127,44 @@ impl Mark {
     }
 }
 
+/// What a line holds, as far as this release can tell.
+pub(super) enum Content {
+    Known(Record),
+    /// A record of a later release's, which says that it can be done without.
+    Skippable {
+        seq: u64,
+    },
+    /// A record that needs this feature, which we lack.
+    Needs(String),
+    Garbled,
+}
+
+/// A record of ours as it is read. Nesting a [`Record`] in it would buffer each line a second time.
+#[derive(Deserialize)]
+struct Known {
+    seq: u64,
+    at: Timestamp,
+    turn: Option<TurnNumber>,
+    #[serde(default)]
+    needs: Vec<String>,
+    #[serde(flatten)]
+    entry: Entry,
+}
+
+/// What every record of every release has.
+#[derive(Deserialize)]
+struct Common {
+    seq: u64,
+    r#type: String,
+    #[serde(default)]
+    needs: Vec<String>,
+}
+
+fn is_known_type(name: &str) -> bool {
+    let entry = serde_json::from_value::<Entry>(serde_json::json!({"type": name}));
+    !entry.is_err_and(|error| error.to_string().starts_with("unknown variant"))
+}
+
 pub(super) struct Line {
     pub offset: u64,
     /// Without the newline.
@@ -104,15 +177,34 @@ impl Line {
         self.offset + self.bytes.len() as u64 + 1
     }
 
+    pub fn content(&self) -> Content {
+        if !is_intact(&self.bytes) {
+            return Content::Garbled;
+        }
+        let (needs, content) = match serde_json::from_slice(&self.bytes) {
+            Ok(Known { seq, at, turn, needs, entry }) => (needs, Content::Known(Record { seq, at, turn, entry })),
+            Err(_) => match serde_json::from_slice(&self.bytes) {
+                // One of our own types may have said that a prompt was sent, so it is never passed over in silence.
+                Ok(Common { needs, r#type, .. }) if is_known_type(&r#type) => (needs, Content::Garbled),
+                Ok(Common { seq, needs, .. }) => (needs, Content::Skippable { seq }),
+                Err(_) => return Content::Garbled,
+            },
+        };
+        Feature::first_unknown(&needs).map_or(content, |feature| Content::Needs(feature.to_owned()))
+    }
+
     pub fn record(&self) -> Option<Record> {
-        is_intact(&self.bytes).then(|| serde_json::from_slice(&self.bytes).ok())?
+        if let Content::Known(record) = self.content() { Some(record) } else { None }
     }
 
     /// The record's number, at less cost than the record.
     pub fn seq(&self) -> Option<u64> {
         match self.bytes.strip_prefix(br#"{"seq":"#) {
             Some(rest) => leading_number(rest).filter(|_| is_intact(&self.bytes)),
-            None => self.record().map(|record| record.seq),
+            None => match self.content() {
+                Content::Known(Record { seq, .. }) | Content::Skippable { seq } => Some(seq),
+                Content::Needs(_) | Content::Garbled => None,
+            },
         }
     }
 }
@@ -142,6 +234,9 @@ impl<F: std::borrow::Borrow<File>> Lines<F> {
     pub fn read(&mut self) -> io::Result<Option<Line>> {
         let mut bytes = Vec::new();
         self.reader.read_until(b'\n', &mut bytes)?;
+        if let (0, Some([version @ b'2', b',', ..])) = (self.offset, bytes.get_mut(OPENING.len()..)) {
+            *version = b'1';
+        }
         if bytes.pop_if(|last| *last == b'\n').is_none() && !is_intact(&bytes) {
             return Ok(None);
         }

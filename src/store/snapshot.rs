@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::files;
 use super::line::{self, Mark};
 
-/// Another release may fold the same records into another state.
-const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// Another release may fold the same records into another state. The number tells apart the folds of builds that
+/// share a version: raise it with any change to the state or to how it is made.
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Snapshot<F> {

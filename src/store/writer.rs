@@ -9,7 +9,7 @@ use super::files::cannot;
 use super::home::{INDEX, SNAPSHOT};
 use super::index::{self, Index, Offsets};
 use super::journal::Opened;
-use super::line::{self, Mark};
+use super::line::{self, Mark, Written};
 use super::snapshot::{Modified, Snapshot};
 use super::{Journal, Lock, SessionDir};
 use crate::model::{Damage, Failure, Fold, Label, Record};
@@ -61,6 +61,7 @@ struct Pending {
     lines: Vec<u8>,
     labels: Vec<(Label, Range<usize>)>,
     seq: u64,
+    raises_format: bool,
     error: Option<io::Error>,
 }
 
@@ -97,9 +98,10 @@ impl Writer {
 
     /// Adds a record to the batch. Its `seq` must be above all before it.
     pub fn append(&mut self, record: &Record) {
-        let Pending { lines, labels, seq, error } = &mut self.pending;
-        let start = lines.len();
-        if let Err(unwritable) = line::seal(record, lines) {
+        let Pending { lines, labels, seq, raises_format, error } = &mut self.pending;
+        let (start, written) = (lines.len(), Written::of(record));
+        *raises_format |= written.raises_format();
+        if let Err(unwritable) = line::seal(&written, lines) {
             *error = Some(unwritable);
             return;
         }
@@ -115,7 +117,7 @@ impl Writer {
     /// Puts the batch on disk, with one write and one sync. After a failure the batch is gone; later ones can still
     /// be written, but there are no more checkpoints. Opening the journal again gives the state that is on disk.
     pub fn sync(&mut self, batch: Batch) -> Result<(), Unsaved> {
-        let Pending { lines, labels, seq, error } = std::mem::take(&mut self.pending);
+        let Pending { lines, labels, seq, raises_format, error } = std::mem::take(&mut self.pending);
         if lines.is_empty() && error.is_none() {
             return Ok(());
         }
@@ -125,7 +127,8 @@ impl Writer {
             return Err(self.fail(error, true));
         }
         let file = &self.journal.file;
-        if let Err(error) = file.write_all_at(&lines, start).and_then(|()| file.sync_data()) {
+        let raised = if raises_format { line::raise_format(file) } else { Ok(()) };
+        if let Err(error) = raised.and_then(|()| file.write_all_at(&lines, start)).and_then(|()| file.sync_data()) {
             let erased = self.erase().is_ok();
             return Err(self.fail(error, erased));
         }

@@ -2,7 +2,8 @@
 //!
 //! The sidecar speaks first, with a [`Greeting`]. The caller sends one [`Envelope`], and gets [`Frame`]s until
 //! the one that holds the reply. A caller that has seen no greeting has sent nothing, so it knows that nothing
-//! was done. Unknown fields are ignored.
+//! was done. Unknown fields are ignored, so a call names the features that it needs, and the greeting those that
+//! the sidecar has.
 
 mod lines;
 
@@ -11,7 +12,7 @@ use serde_json::Value;
 
 pub use lines::{Line, Lines};
 
-use crate::model::{Call, Code, Failure, Report};
+use crate::model::{Call, Code, Failure, Report, head};
 
 pub const PROTOCOL: u32 = 1;
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -25,6 +26,8 @@ pub const FRAME_BYTES: usize = 512 << 20;
 pub struct Greeting {
     pub v: u32,
     pub release: String,
+    #[serde(default)]
+    pub features: Vec<String>,
     /// The session's creation id. A caller that reattaches checks it, so that it never reaches a namesake.
     pub session_id: String,
     pub pid: u32,
@@ -33,6 +36,8 @@ pub struct Greeting {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Envelope<C = Call> {
     pub v: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
     #[serde(flatten)]
     pub call: C,
 }
@@ -58,5 +63,12 @@ pub fn encode(message: &impl Serialize, buffer: &mut Vec<u8>) {
 
 pub fn version_mismatch(caller: u32, sidecar: u32) -> Failure {
     let message = format!("the caller speaks protocol {caller}, but the running sidecar speaks protocol {sidecar}");
+    Failure::new(Code::VersionMismatch, message)
+}
+
+/// The refusal of a call that needs a feature which the running sidecar does not have.
+pub fn lacking(feature: &str) -> Failure {
+    let feature = head(feature, 100);
+    let message = format!("the running sidecar is of an earlier release, which lacks {feature:?}; nothing was done");
     Failure::new(Code::VersionMismatch, message)
 }

@@ -85,12 +85,12 @@ fn a_newer_format_is_refused_untouched() {
     world.ok("close a --keep");
     let journal = fs::read_to_string(stored(&world, "journal.jsonl")).unwrap();
     let newer =
-        journal.replacen(r#"{"format":1,"#, r#"{"format":2,"#, 1) + "what this release would take for a torn line";
+        journal.replacen(r#"{"format":1,"#, r#"{"format":3,"#, 1) + "what this release would take for a torn line";
     fs::write(stored(&world, "journal.jsonl"), newer).unwrap();
     let before = contents(&world.state());
     for line in ["status a", "prompt a hello", "resume a", "launch a", "cancel a", "close a", "events a"] {
         let reply = world.run(line).fails(4, "version_mismatch");
-        assert!(reply.str("error/message").contains("format 2"), "{reply}");
+        assert!(reply.str("error/message").contains("format 3"), "{reply}");
     }
     assert!(contents(&world.state()) == before);
 }

@@ -74,8 +74,8 @@ impl Launch {
         let mut tries = 0;
         loop {
             self.create(client, change)?;
-            let reply =
-                client.call(new_call(Op::Open { change: Box::new(change.clone()) }, key.clone()), deadline, &mut ());
+            let open = Op::Open { change: Box::new(change.clone()), overrules: !self.turn.prompt.text.are_given() };
+            let reply = client.call(new_call(open, key.clone()), deadline, &mut ());
             tries += 1;
             // A session whose first start fails is removed, under the feet of any caller that raced with it.
             if !reply.fails_with(Code::UnknownSession) || tries == 5 {
@@ -121,7 +121,7 @@ impl Resume {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         let client = invocation.client(&self.name)?;
         let change = Box::new(self.adoption.apply(&client, self.session.change()?)?);
-        invocation.call(&self.name, Op::Open { change }, self.key, patience::AGENT_START)
+        invocation.call(&self.name, Op::Open { change, overrules: true }, self.key, patience::AGENT_START)
     }
 }
 

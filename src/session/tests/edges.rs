@@ -113,7 +113,7 @@ fn a_control_that_is_never_answered_does_not_keep_the_session_awake() {
 #[test]
 fn a_start_gets_as_long_as_its_caller_waits_even_if_that_is_for_ever() {
     let mut machine = Machine::new();
-    let launch = machine.ask(Op::Open { change: Box::default() });
+    let launch = machine.ask(Op::Open { change: Box::default(), overrules: true });
     machine.pass(3_600);
     assert!(machine.replies.is_empty());
     machine.boot(RESUMES);
@@ -123,7 +123,7 @@ fn a_start_gets_as_long_as_its_caller_waits_even_if_that_is_for_ever() {
 #[test]
 fn a_start_times_out_as_such_however_much_the_agent_prints() {
     let mut machine = Machine::new();
-    let launch = machine.ask_within(5, Op::Open { change: Box::default() });
+    let launch = machine.ask_within(5, Op::Open { change: Box::default(), overrules: true });
     machine.tick += Duration::from_secs(5);
     machine.feed(Input::Heard);
     machine.settle();

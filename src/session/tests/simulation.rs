@@ -136,7 +136,7 @@ impl Schedule {
             22 => Op::Cancel { target: CancelTarget::All, grace: Some(Span::seconds(0)) },
             23 => Op::Cancel { target: CancelTarget::Turn(turn), grace: None },
             24 => Op::Close { force: dice.one_in(2), keep: !dice.one_in(3) },
-            25..28 => Op::Open { change: Box::new(change) },
+            25..28 => Op::Open { change: Box::new(change), overrules: true },
             28 => Op::Set { change: Box::new(Change { model: Some(turn.to_string()), ..change }) },
             29..33 => Op::Decide {
                 request,
@@ -229,9 +229,10 @@ impl Schedule {
 
     fn come_to_rest(&mut self) {
         (self.is_calm, self.machine.disk.is_held) = (true, false);
-        for (id, op) in
-            [("wake", Op::Open { change: Box::default() }), ("sleep", Op::Close { force: false, keep: true })]
-        {
+        for (id, op) in [
+            ("wake", Op::Open { change: Box::default(), overrules: true }),
+            ("sleep", Op::Close { force: false, keep: true }),
+        ] {
             for round in 0..3 {
                 self.send(call(&format!("{id} {round}"), op.clone()));
                 let is_busy = |schedule: &mut Self| {

@@ -175,7 +175,7 @@ fn an_empty_headless_or_newer_journal_is_refused_untouched() {
     for (text, code) in [
         ("", Code::StorageFailed),
         (whole.split_once('\n').unwrap().1, Code::StorageFailed),
-        (&(whole.replacen(r#""format":1"#, r#""format":2"#, 1) + "torn"), Code::VersionMismatch),
+        (&(whole.replacen(r#""format":1"#, r#""format":3"#, 1) + "torn"), Code::VersionMismatch),
     ] {
         session.overwrite(JOURNAL, text.as_bytes());
         assert_eq!(Journal::open::<Seen>(&session.dir).err().unwrap().code, code);

@@ -217,3 +217,55 @@ fn half_a_write_is_taken_back() {
         assert_eq!(session.found(1), Some(2));
     });
 }
+
+fn append_line(fixture: &Fixture, record: serde_json::Value) {
+    let mut bytes = fixture.bytes("journal.jsonl");
+    crate::store::line::seal(&record, &mut bytes).unwrap();
+    fixture.overwrite("journal.jsonl", &bytes);
+}
+
+#[test]
+fn a_record_of_a_later_release_is_skipped_unless_it_needs_a_feature() {
+    let mut fixture = Fixture::new();
+    append_line(&fixture, serde_json::json!({"seq": 2, "at": 2, "turn": null, "type": "mood", "value": [1]}));
+    fixture.reopen();
+    fixture.write([7]);
+    assert_eq!(fixture.read().1, Seen { seqs: vec![1, 2, 3], damage: Vec::new() });
+    assert_eq!(drain(&mut Cursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(3)]);
+
+    let readable = fixture.bytes("journal.jsonl");
+    for kind in ["budget_set", "closed", "dispatched"] {
+        fixture.overwrite("journal.jsonl", &readable);
+        append_line(&fixture, serde_json::json!({"seq": 4, "at": 4, "turn": 1, "type": kind, "needs": ["budget"]}));
+        let before = [fixture.bytes("journal.jsonl"), b"torn".to_vec()].concat();
+        fixture.overwrite("journal.jsonl", &before);
+        let opened = Writer::open::<Seen>(&fixture.dir, &fixture.life).err().unwrap();
+        let followed = Cursor::open(&fixture.dir, 3).unwrap().read().unwrap_err();
+        for failure in [opened, followed] {
+            assert_eq!(failure.code, crate::model::Code::VersionMismatch);
+            assert!(failure.message.contains("\"budget\""), "{failure}");
+        }
+        assert_eq!(fixture.bytes("journal.jsonl"), before);
+    }
+}
+
+#[test]
+fn a_record_of_our_own_that_cannot_be_read_is_damage() {
+    let fixture = Fixture::new();
+    append_line(&fixture, serde_json::json!({"seq": 2, "at": 2, "turn": 1, "type": "dispatched", "context": "new"}));
+    assert!(matches!(fixture.read().1.damage[..], [Damage::Garbled { .. }]));
+}
+
+#[test]
+fn the_format_is_raised_by_the_first_record_that_needs_a_feature() {
+    let mut fixture = Fixture::new();
+    fixture.write([1]);
+    fixture.checkpoint();
+    assert!(fixture.bytes("journal.jsonl").starts_with(br#"{"format":1,"#));
+    fixture.push(&record(3, Entry::Overruled { change: Box::default() }));
+    fixture.write([2]);
+    assert!(fixture.bytes("journal.jsonl").starts_with(br#"{"format":2,"#));
+    std::fs::remove_file(fixture.file("snapshot.json")).unwrap();
+    assert_eq!(fixture.read().1, Seen { seqs: vec![1, 2, 3, 4], damage: Vec::new() });
+    assert_eq!(drain(&mut Cursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(2), Ok(3), Ok(4)]);
+}

@@ -29,6 +29,10 @@ impl Fold for Seen {
         self.seqs.push(record.seq);
     }
 
+    fn skipped(&mut self, seq: u64) {
+        self.seqs.push(seq);
+    }
+
     fn damaged(&mut self, damage: Damage) {
         self.damage.push(damage);
     }

@@ -1,0 +1,30 @@
+//! What a call or a record can depend on that not every release has.
+//!
+//! Readers ignore fields that they do not know, so whatever must not be ignored names its feature. A release that
+//! lacks the feature then refuses the call or the session.
+
+use super::words;
+
+words! {
+    /// 0.1.0 has none of these.
+    Feature {
+        Deny = "deny",
+        AddDir = "add_dir",
+        Untrusted = "untrusted",
+        /// A later call can replace the settings that a queued turn came with.
+        Overrule = "overrule",
+    }
+}
+
+impl Feature {
+    /// The features behind the settings that must not be ignored, given which of those are in use.
+    pub(super) fn of_settings(deny: bool, add_dir: bool, untrusted: bool) -> Vec<Self> {
+        let all = [(deny, Self::Deny), (add_dir, Self::AddDir), (untrusted, Self::Untrusted)];
+        all.into_iter().filter_map(|(is_used, feature)| is_used.then_some(feature)).collect()
+    }
+
+    /// The first of `needs` that this release lacks.
+    pub fn first_unknown(needs: &[String]) -> Option<&str> {
+        needs.iter().map(String::as_str).find(|word| !Self::WORDS.contains(word))
+    }
+}
