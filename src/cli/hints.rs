@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Code, Failure, Report, SessionName};
+use crate::model::{Code, Failure, Reason, Report, SessionName};
 use crate::store::Home;
 
 /// Replaces an error's hint with one for this very case, if there is one.
@@ -36,6 +36,9 @@ fn without_session(failure: &Failure, session: &SessionName) -> Option<&'static 
         .windows(3)
         .find(|call| matches!(call, ["sidecall", verb, name] if *verb != "launch" && *name == session.as_str()))?;
     Some(match failure.code {
+        _ if failure.reason == Some(Reason::AnswerCut) => "`text` has the start; ask for a shorter answer",
+        _ if failure.reason == Some(Reason::ContextFull) => "Send less at once, or use a larger model: --model MODEL",
+        _ if failure.reason == Some(Reason::Overloaded) => "Try again later, or with another model: --model MODEL",
         Code::Timeout => "Allow more time: --timeout 2h",
         Code::StartTimeout => "Run the agent once by hand in that directory, or launch it with: --timeout 5m",
         Code::TurnLimit => "Allow a longer turn: --turn-limit 1h",

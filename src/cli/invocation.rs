@@ -5,7 +5,8 @@ use super::hints;
 use super::input::KeyFlag;
 use super::output::Output;
 use crate::client::{Client, Deadline, interrupt, new_call};
-use crate::model::{Call, Delivery, Failure, Op, Report, SessionName, Span};
+use crate::model::{Call, Delivery, Failure, Op, Report, Rule, SessionName, Span};
+use crate::session::rule_flaw;
 use crate::store::Home;
 
 /// The defaults of `--timeout`.
@@ -68,6 +69,11 @@ impl Invocation {
         self.sends_prompt = true;
     }
 
+    /// Warns of the allow rules that cannot fit as meant.
+    pub fn warn_of_rules<'a>(&mut self, allow: impl IntoIterator<Item = &'a Rule>) {
+        self.warnings.extend(allow.into_iter().filter_map(rule_flaw));
+    }
+
     /// Prints the result and returns the exit status.
     pub fn finish(mut self, outcome: Outcome) -> u8 {
         let mut report = match outcome {
@@ -80,7 +86,11 @@ impl Invocation {
         if self.sends_prompt && report.error.is_some() && !report.fields.contains_key("delivery") {
             report = report.with("delivery", Delivery::NotDispatched);
         }
-        report.warnings.append(&mut self.warnings);
+        for warning in std::mem::take(&mut self.warnings) {
+            if !report.warnings.contains(&warning) {
+                report.warnings.push(warning);
+            }
+        }
         hints::sharpen(&mut report);
         self.output.finish(report)
     }

@@ -39,6 +39,12 @@ pub mod limits {
     pub const KEY_BYTES: usize = 512;
     pub const AGENT_LINE_BYTES: usize = 64 << 20;
     pub const PREVIEW_BYTES: usize = 4_096;
+    /// A shell line or URL that an agent asks about. Linux takes no longer argument, so `sh -c` could not run more.
+    pub const COMMAND_BYTES: usize = 128 << 10;
+    pub const PATH_BYTES: usize = 4_096;
+    /// In one tool call.
+    pub const PATHS: usize = 1_000;
+    pub const RULE_BYTES: usize = 1_024;
     pub const HANDOFF_BYTES: usize = 64 << 10;
 }
 

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
 
 use super::Step;
-use crate::model::Settings;
+use super::policy::Policy;
+use crate::model::{Kind, Settings};
 
 /// Each path is looked up on disk. Text that mentions more attaches none.
 const MAX_PATHS: usize = 1_000;
@@ -20,12 +20,12 @@ impl Step<'_> {
         if settings.is_untrusted() {
             return 0..0;
         }
-        let is_inside = |name: &&str| {
-            let resolved = || self.world.resolve(&self.state.cwd.join(name));
-            let is_within =
-                |path: &Path| settings.add_dir.iter().chain([&self.state.cwd]).any(|it| path.starts_with(it));
-            !name.starts_with(['~', '$']) && resolved().is_some_and(|path| is_within(&path))
-        };
+        // An attachment is a read that no rule gets to see.
+        if settings.deny.iter().any(|rule| rule.kind == Kind::Read) {
+            return typed;
+        }
+        let policy = Policy::of(self.state, settings, self.world);
+        let is_inside = |name: &&str| !name.starts_with(['~', '$']) && policy.is_inside(&self.state.cwd.join(name));
         match mentioned_paths(text, &typed) {
             Some(paths) if paths.iter().all(is_inside) => 0..text.len(),
             _ => typed,

@@ -137,8 +137,9 @@ impl Step<'_> {
 
     fn route(&mut self, caller: &Caller, op: Op, was_awake: bool) -> Result<(), Failure> {
         if let Op::Inspect { subject } = &op
-            && let Some(report) = view::inspection(self.state, self, subject, self.presence())?
+            && let Some(mut report) = view::inspection(self.state, self, subject, self.presence())?
         {
+            self.unredacted.reveal(&mut report);
             self.reply(caller.id, report);
             return Ok(());
         }

@@ -26,6 +26,7 @@ pub mod schema;
 mod starting;
 mod state;
 mod tenure;
+mod unredacted;
 pub mod view;
 mod waiters;
 mod warnings;
@@ -34,7 +35,8 @@ use std::collections::VecDeque;
 
 pub use handoff::fork;
 pub use history::History;
-pub use ports::{CallerId, Decision, Effect, Input, Now, Startup, Tick, World};
+pub use policy::flaw as rule_flaw;
+pub use ports::{CallerId, Decision, Effect, Files, Input, Now, Startup, Tick, World};
 pub use state::State;
 
 use crate::model::{AgentCommand, Entry, Failure, Fold, Label, Record, TurnNumber};
@@ -50,6 +52,7 @@ pub struct Session {
     waiters: waiters::Waiters,
     tenure: tenure::Tenure,
     warnings: warnings::Warnings,
+    unredacted: unredacted::Unredacted,
 }
 
 /// One decision in the making. Each record is applied as it is made, so later rules see the earlier ones' results.
@@ -62,6 +65,7 @@ struct Step<'a> {
     waiters: &'a mut waiters::Waiters,
     tenure: &'a mut tenure::Tenure,
     warnings: &'a mut warnings::Warnings,
+    unredacted: &'a mut unredacted::Unredacted,
     now: Now,
     world: &'a dyn World,
     out: Decision,
@@ -79,6 +83,7 @@ impl Session {
             waiters: waiters::Waiters::default(),
             tenure: tenure::Tenure::new(sidecar_pid),
             warnings: warnings::Warnings::default(),
+            unredacted: unredacted::Unredacted::default(),
         }
     }
 
@@ -88,14 +93,16 @@ impl Session {
 
     /// The records must be on disk before any effect is carried out, and `world` must find them from then on.
     pub fn decide(&mut self, input: Input, now: Now, world: &dyn World) -> Decision {
-        let Self { state, agent, progress, jobs, errands, waiters, tenure, warnings } = self;
+        let Self { state, agent, progress, jobs, errands, waiters, tenure, warnings, unredacted } = self;
         let out = Decision::default();
-        let mut step = Step { state, agent, progress, jobs, errands, waiters, tenure, warnings, now, world, out };
+        let mut step =
+            Step { state, agent, progress, jobs, errands, waiters, tenure, warnings, unredacted, now, world, out };
         if !step.tenure.has_left {
             // Whatever the input: a job knows better than its waiter why it is late.
             step.expire_jobs();
             step.take(input);
             step.advance();
+            step.unredacted.keep_open(&step.state.requests);
         }
         step.out
     }

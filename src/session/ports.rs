@@ -103,16 +103,24 @@ pub struct Decision {
     pub effects: Vec<Effect>,
 }
 
-pub trait World: History {
+/// What rules need to know of the disk.
+pub trait Files {
+    /// An absolute path with its links resolved, even if the file is yet to be made.
+    fn resolve(&self, path: &Path) -> Option<PathBuf>;
+
+    fn is_directory(&self, path: &Path) -> bool;
+
+    /// The user's home, with its links resolved.
+    fn home(&self) -> Option<PathBuf>;
+}
+
+pub trait World: History + Files {
     /// Makes us the conversation's one writer, or names who is (`session_held`).
     fn claim(&self, program: &Program, conversation: &NativeId) -> Result<(), Failure>;
 
     /// Whether the live agent has fallen behind: its directory was made anew, or someone else has added to its
     /// conversation. If the directory is gone, that is the error.
     fn agent_is_outdated(&self) -> Result<bool, Failure>;
-
-    /// An absolute path with its links resolved, even if the file is yet to be made.
-    fn resolve(&self, path: &Path) -> Option<PathBuf>;
 
     /// The end of what the agent wrote outside its protocol, redacted.
     fn last_words(&self) -> String;

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::calls::Caller;
 use super::lifecycle::Agent;
+use super::policy::Policy;
 use super::running::Course;
+use super::unredacted::Original;
 use super::{History, Step, history, policy, receipts};
 use crate::model::{
     Action, AgentCommand, Ask, Choice, Code, Decider, Denial, Entry, Failure, Kind, Label, Mode, Question, Request,
@@ -19,10 +21,15 @@ impl Step<'_> {
     pub(super) fn asked(&mut self, handle: String, ask: Ask, outlives_turn: bool) {
         let is_halting = self.progress.as_ref().is_some_and(|progress| !matches!(progress.course, Course::Open));
         if let (Agent::Headless, Ask::Approval(action), false) = (&*self.agent, &ask, is_halting) {
-            return match self.by_policy(action) {
+            return match self.policy().verdict(action) {
                 Some(Verdict::Allow) => self.tell(AgentCommand::Decide { handle, verdict: Verdict::Allow }),
                 Some(Verdict::Deny { reason }) => self.deny_unasked(handle, action, Decider::Policy, reason),
-                _ => self.deny_unasked(handle, action, Decider::Agent, NOBODY_TO_ASK.to_owned()),
+                _ => self.deny_unasked(
+                    handle,
+                    action,
+                    Decider::Agent,
+                    policy::with_rules(NOBODY_TO_ASK, &self.state.settings),
+                ),
             };
         }
         if is_halting || !matches!(self.agent, Agent::Live(_)) {
@@ -32,21 +39,32 @@ impl Step<'_> {
         self.end_message();
         let is_one_too_many = self.state.requests.len() >= MOST_OPEN;
         let overflow = is_one_too_many.then(|| refusal(matches!(ask, Ask::Approval(_)), "too many requests are open"));
-        let (by_policy, call, tool, subject, mut input) = match ask {
-            Ask::Questions(questions) => {
-                let input = to_json(&questions);
-                (None, String::new(), String::new(), Subject::Question { questions }, input)
+        let (by_policy, call, tool, subject, original) = match ask {
+            Ask::Questions(mut questions) => {
+                let original = Original { preview: None, input: to_json(&questions) };
+                for question in &mut questions {
+                    question.question = redact::preview(&question.question).into_owned();
+                }
+                (None, String::new(), String::new(), Subject::Question { questions }, original)
             }
             Ask::Approval(action) => {
-                let verdict = self.by_policy(&action);
-                let subject = approval(&action);
-                (verdict, action.call_id, action.tool, subject, action.input)
+                let (verdict, subject) = (self.policy().verdict(&action), approval(&action));
+                (
+                    verdict,
+                    action.call_id,
+                    action.tool,
+                    subject,
+                    Original { preview: action.preview, input: action.input },
+                )
             }
         };
+        let mut input = original.input.clone();
         // The record's number keeps two requests apart even if an agent repeats its ids.
         let (marker, seq) = (self.state.marker(), self.state.seq.to_string());
         let digest = digest([marker.as_str(), &seq, &call, &tool, &input.to_string()]);
-        redact::input(&mut input);
+        if redact::input(&mut input) | matches!(subject, Subject::Approval { redacted: true, .. }) {
+            self.unredacted.add(&digest, original);
+        }
         let ttl = self.state.settings.request_ttl.length();
         // Rounded up, so that the time shown is the time that counts and is never short.
         let expires_at = ttl.map(|ttl| self.now.wall.after(ttl + std::time::Duration::from_millis(999)).utc());
@@ -61,15 +79,14 @@ impl Step<'_> {
     }
 
     pub(super) fn screen(&mut self, handle: String, action: &Action) {
-        // Until the rules are rewritten, a deny rule fits every call of its kind.
-        match self.state.settings.deny.iter().find(|rule| rule.kind == action.kind) {
-            Some(rule) => self.deny_unasked(handle, action, Decider::Policy, format!("denied by the rule {rule}")),
+        match self.policy().objection(action) {
+            Some(reason) => self.deny_unasked(handle, action, Decider::Policy, reason),
             None => self.tell(AgentCommand::Decide { handle, verdict: Verdict::Allow }),
         }
     }
 
-    fn by_policy(&self, action: &Action) -> Option<Verdict> {
-        policy::verdict(&self.state.settings, &self.state.cwd, action, &|path| self.world.resolve(path))
+    fn policy(&self) -> Policy<'_> {
+        Policy::of(self.state, &self.state.settings, self.world)
     }
 
     /// Refuses a tool call that never becomes a request.
@@ -121,7 +138,8 @@ impl Step<'_> {
     pub(super) fn expire_requests(&mut self) {
         let is_due = |request: &&Request| request.expires_at.is_some_and(|at| at.timestamp() <= self.now.wall);
         for request in self.state.requests.iter().filter(is_due).cloned().collect::<Vec<_>>() {
-            let verdict = refusal(matches!(request.subject, Subject::Approval { .. }), "nobody approved it in time");
+            let reason = policy::with_rules("nobody approved it in time", &self.state.settings);
+            let verdict = refusal(matches!(request.subject, Subject::Approval { .. }), &reason);
             self.settle(&request, Decider::Expiry, verdict);
         }
     }

@@ -127,6 +127,10 @@ pub fn how_to_decide(session: &str, request: &Value) -> String {
         None if request["truncated"] == true => {
             format!("Read it whole, then approve its digest: sidecall inspect {session} request {id}")
         }
+        None if request["redacted"] == true => format!(
+            "`sidecall inspect {session} request {id}` shows what is redacted. Allow it, or add --deny: \
+             sidecall approve {session} {id}"
+        ),
         None => format!("Allow it, or add --deny: sidecall approve {session} {id}"),
     }
 }

@@ -9,7 +9,7 @@ use super::launcher::Launcher;
 use crate::agents::{Holder, mcp_file, registry};
 use crate::model::{Code, Failure, Label, NativeId, Program, Provider, Record};
 use crate::os::{Pid, process};
-use crate::session::{History, World};
+use crate::session::{Files, History, World};
 use crate::store::{Journal, Lock, SessionDir, Writer};
 
 /// The one conversation that we have the lock of.
@@ -33,6 +33,20 @@ impl History for Journal {
 impl History for Outside<'_> {
     fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
         self.writer.find(label)
+    }
+}
+
+impl Files for Outside<'_> {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        resolve(path)
+    }
+
+    fn is_directory(&self, path: &Path) -> bool {
+        path.is_dir()
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        resolve(&std::env::home_dir()?)
     }
 }
 
@@ -64,10 +78,6 @@ impl World for Outside<'_> {
         Ok(self.agent.is_some_and(|agent| agent.is_outdated(&directory)))
     }
 
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        resolve(path)
-    }
-
     fn last_words(&self) -> String {
         self.agent.map(Agent::last_words).unwrap_or_default()
     }
@@ -84,12 +94,18 @@ fn held(id: &NativeId, by: &str, pid: Option<Pid>) -> Failure {
 
 /// `None` where it cannot be told what would be written to: a link to nowhere, or `..` below a missing folder.
 fn resolve(path: &Path) -> Option<PathBuf> {
-    match path.canonicalize() {
-        Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
-            Some(resolve(path.parent()?)?.join(path.file_name()?))
+    for ancestor in path.ancestors() {
+        match ancestor.canonicalize() {
+            Err(error)
+                if error.kind() == ErrorKind::NotFound && !ancestor.is_symlink() && ancestor.file_name().is_some() => {}
+            existing => {
+                let mut resolved = existing.ok()?;
+                resolved.extend(path.strip_prefix(ancestor).ok()?);
+                return Some(resolved);
+            }
         }
-        resolved => resolved.ok(),
     }
+    None
 }
 
 #[cfg(test)]

@@ -103,3 +103,21 @@ fn a_notifier_that_fails_or_hangs_holds_nothing_up() {
     world.prompt("a", "three").ok();
     world.write("gate", "");
 }
+
+#[test]
+fn an_approver_can_see_all_of_an_open_request_and_the_disk_never_does() {
+    let world = launched("");
+    for command in ["env -u bearer ./hidden.sh", "rm -rf sk-old-project-folder-2024"] {
+        let turn = world.prompt("a", format!("[[run {command}]]"));
+        let turn = turn.has(json!({"requests": [{"preview": command, "redacted": false}]}));
+        world.ok(format!("approve a {} --deny", turn.request()));
+    }
+    let script = r#"[[permit execute {"command": "API_TOKEN\u003dhunter2\u0068unter2 make"}]]"#;
+    let turn = world.prompt("a", script).has(json!({"requests": [{"preview": "API_TOKEN=[redacted] make"}]}));
+    let (inspect, whole) = (format!("inspect a request {}", turn.request()), "API_TOKEN=hunter2hunter2 make");
+    assert!(turn.str("error/hint").contains(&inspect), "{turn}");
+    world.ok(&inspect).has(json!({"request": {"preview": whole, "redacted": false, "input": {"command": whole}}}));
+    world.ok(format!("approve a {}", turn.request()));
+    world.ok(&inspect).has(json!({"request": {"open": false, "input": {"command": "API_TOKEN=[redacted] make"}}}));
+    assert!(!world.read(world.state().join("sessions/a/journal.jsonl")).unwrap().contains("hunter2hunter2"));
+}

@@ -47,3 +47,13 @@ fn any_words_are_met_quietly_and_create_nothing() {
     assert_eq!(offers(&world, "run -p cla").unwrap(), "claude\t\n");
     assert!(!world.state().exists());
 }
+
+#[test]
+fn a_newline_in_a_command_is_spelt_out_here_and_in_the_list() {
+    let world = launched("");
+    world.prompt("a", "[[run echo cleaning\nrm -rf build]]").fails(10, "waiting");
+    let table = text(&world.call("list --format text").output().stdout).to_owned();
+    for shown in [offers(&world, "approve a ''").unwrap(), table] {
+        assert!(shown.contains(r"echo cleaning\nrm -rf build"), "{shown}");
+    }
+}

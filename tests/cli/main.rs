@@ -8,6 +8,7 @@ mod events;
 mod input;
 mod keys;
 mod launch;
+mod outcomes;
 mod output;
 mod policy;
 mod questions;

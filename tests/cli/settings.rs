@@ -1,8 +1,9 @@
 //! Changing settings and providers, and the environment that an agent gets.
 
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::World;
+use crate::support::{World, eventually, signal};
 use crate::{hold, launched};
 
 #[test]
@@ -84,4 +85,21 @@ fn the_env_file_is_read_at_each_start_and_never_stored() {
     check("[ ${#FROM_FILE} = 10 -a ${#FROM_CALLER} = 0 ]");
     let found = world.bash("grep -rlE '(caller|first|next)-value' \"$SIDECALL_HOME\"").output();
     assert_eq!(found.status.code(), Some(1), "{found:?}");
+}
+
+#[test]
+fn a_waiting_change_is_never_made_once_its_caller_has_gone() {
+    for stop in [Signal::INT, Signal::KILL] {
+        let world = launched("");
+        hold(&world, "a", "gate");
+        let waiting = world.call("set a --model two --on-approval allow --key k").spawn();
+        eventually("the call", || world.events("a").iter().any(|event| event["type"] == "called"));
+        signal(waiting.pid(), stop);
+        assert!(!waiting.output().status.success());
+        world.ok("status a");
+        world.write("gate", "");
+        world.prompt("a", "next").ok();
+        world.ok("status a").has(json!({"settings": {"model": null, "on_approval": "ask"}}));
+        world.ok("set a --model two --on-approval allow --key k").has(json!({"replayed": false}));
+    }
 }

@@ -150,3 +150,10 @@ fn escapes_in_an_answer_or_a_preview_stay_text() {
         assert!(!rest.contains(|c: char| c.is_control() || c == '\u{202e}'), "{rest:?}");
     }
 }
+
+#[test]
+fn a_person_is_shown_what_redaction_hides() {
+    let world = launched("");
+    let mut terminal = Terminal::run(&world, "prompt a '[[run API_TOKEN=hunter2hunter2 true]]'");
+    terminal.shows("│ API_TOKEN=hunter2hunter2 true").shows("Allow it?").types("y\n").shows("completed");
+}

@@ -4,6 +4,7 @@
 mod attachments;
 pub mod config;
 mod prompt;
+mod rules;
 mod settings;
 mod text;
 

@@ -6,9 +6,11 @@ use std::str::FromStr;
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Deserializer};
 
+use super::rules::{DenyRule, RuleOrNone};
 use super::{config, one_of};
 use crate::agents::{env_file, mcp_file, registry};
-use crate::model::{Change, Code, ContextChoice, Failure, Mode, OnApproval, Provider, Rule, Sandbox, Span};
+use crate::cli::invocation::Invocation;
+use crate::model::{Change, Code, ContextChoice, Failure, Mode, OnApproval, Provider, Sandbox, Span};
 
 #[derive(Args, Deserialize, Clone, Default)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -47,7 +49,7 @@ pub struct SettingFlags {
     allow: Option<Vec<RuleOrNone>>,
     /// Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules
     #[arg(long, value_name = "RULE")]
-    deny: Option<Vec<RuleOrNone>>,
+    deny: Option<Vec<DenyRule>>,
     /// One more directory that counts as inside, for the rules and for the agent
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     #[serde(alias = "add_dir")]
@@ -98,7 +100,7 @@ pub struct SessionFlags {
 
 impl SessionFlags {
     /// The change that the flags ask for, with a named agent spelt out and the files that it names checked.
-    pub fn change(&self) -> Result<Change, Failure> {
+    pub fn change(&self, invocation: &mut Invocation) -> Result<Change, Failure> {
         let mut change = self.settings.change(Path::new("."))?;
         match &self.settings.provider {
             Some(name) if registry::find(name).is_err() => change = over(change, config::Config::load()?.agent(name)?),
@@ -107,6 +109,7 @@ impl SessionFlags {
             None => {}
         }
         check_files(&change)?;
+        invocation.warn_of_rules(change.allow.iter().flatten());
         Ok(Change { context: self.context, cwd: self.cwd.as_deref().map(directory).transpose()?, ..change })
     }
 }
@@ -124,8 +127,8 @@ impl SettingFlags {
         Ok(Change {
             command: self.command.as_ref().map(|words| words.anchored(base)),
             notify: self.notify.as_ref().map(|words| words.anchored(base)),
-            allow: self.allow.as_deref().map(RuleOrNone::kept),
-            deny: self.deny.as_deref().map(RuleOrNone::kept),
+            allow: self.allow.as_ref().map(RuleOrNone::kept),
+            deny: self.deny.as_ref().map(|rules| RuleOrNone::kept(rules.iter().map(|rule| &rule.0))),
             add_dir: self.add_dir.as_deref().map(|paths| added_directories(paths, base)).transpose()?,
             untrusted,
             mcp_config: path(&self.mcp_config)?,
@@ -232,24 +235,6 @@ impl TryFrom<String> for Words {
 
     fn try_from(line: String) -> Result<Self, String> {
         line.parse()
-    }
-}
-
-/// A rule, or `none`, which clears those before it.
-#[derive(Clone, Deserialize)]
-struct RuleOrNone(Option<Rule>);
-
-impl RuleOrNone {
-    fn kept(given: &[Self]) -> Vec<Rule> {
-        given.rsplit(|rule| rule.0.is_none()).take(1).flatten().filter_map(|rule| rule.0.clone()).collect()
-    }
-}
-
-impl FromStr for RuleOrNone {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Ok(Self(if text == "none" { None } else { Some(text.parse()?) }))
     }
 }
 

@@ -54,13 +54,15 @@ enum Halt {
 impl Dialogue<'_> {
     fn approval(&mut self, request: &Value) -> Result<(String, Choice), Halt> {
         let (mut shown, mut name) = (request.clone(), self.id.clone());
-        // The digest vouches that all of it was seen, so all of it is shown.
-        if request["truncated"] == true {
+        // The digest vouches that all of it was seen, so all of it is shown, and nothing is redacted.
+        if request["truncated"] == true || request["redacted"] == true {
             let mut whole = self.client.ask(Op::Inspect { subject: Inspect::Request(name) }, self.deadline);
             whole.error.map_or(Ok(()), |failure| Err(Halt::LeftOpen(failure)))?;
             let whole = whole.fields.remove("request").unwrap_or_default();
-            let preview = request["preview"].as_str().unwrap_or_default();
-            shown["preview"] = format!("{preview}…\n\nThe whole input:\n{:#}", whole["input"]).into();
+            shown["preview"] = match (&whole["preview"], whole["truncated"] == true) {
+                (Value::String(start), true) => format!("{start}…\n\nThe whole input:\n{:#}", whole["input"]).into(),
+                (preview, _) => preview.clone(),
+            };
             name = whole["digest"].as_str().unwrap_or_default().to_owned();
         }
         let block = text::request(&shown, &self.output.stderr);

@@ -7,13 +7,16 @@ pub fn text(text: &str) -> String {
     spell_out(text, |c, out| out.extend(c.escape_default()))
 }
 
-/// One line of at most `width` characters.
+/// One line of at most `width` characters, which ends in `…` if anything is left out. A newline is spelt out too,
+/// since a space in its place would make two commands look like one.
 pub fn line(words: &str, width: usize) -> String {
-    let words = crate::model::head(words, width.saturating_mul(8));
-    let whole = text(&words.split_ascii_whitespace().collect::<Vec<_>>().join(" "));
-    match whole.chars().nth(width) {
-        Some(_) => whole.chars().take(width.saturating_sub(1)).chain(['…']).collect(),
-        None => whole,
+    let words = words.trim_matches([' ', '\t', '\n']);
+    let start = crate::model::head(words, width.saturating_mul(8));
+    let spaced: Vec<_> = start.split([' ', '\t']).filter(|word| !word.is_empty()).collect();
+    let shown = text(&spaced.join(" ")).replace('\n', "\\n");
+    match shown.chars().nth(width).is_some() || start.len() < words.len() {
+        true => shown.chars().take(width.saturating_sub(1)).chain(['…']).collect(),
+        false => shown,
     }
 }
 
@@ -50,7 +53,9 @@ mod tests {
     fn nothing_can_hide_part_of_a_command() {
         assert_eq!(text(TRICKS), r"rm -rf ~\r\u{1b}[2Kls\u{9b}1m\u{202e}\u{8}\u{e0041}");
         assert_eq!(text("é\t🦀\n"), "é\t🦀\n");
-        assert_eq!(line("one\n  two three", 8), "one two…");
+        assert_eq!(line("one\t  two three", 8), "one two…");
+        assert_eq!(line("echo a\nrm b\rc\n", 80), r"echo a\nrm b\rc");
+        assert_eq!(line(&format!("echo{}; rm b", " ".repeat(999)), 20), "echo…");
     }
 
     #[test]

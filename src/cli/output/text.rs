@@ -47,7 +47,7 @@ pub fn result(report: &Value) -> String {
     }
 }
 
-/// What goes to stderr: open requests, warnings and the error.
+/// What goes to stderr: open requests, denials, warnings and the error.
 pub fn remarks(report: &Value, stderr: &Stream<Stderr>) -> String {
     let mut out = String::new();
     let parts = ["turns", "sessions"].into_iter().flat_map(|field| items(&report[field]));
@@ -59,6 +59,10 @@ pub fn remarks(report: &Value, stderr: &Stream<Stderr>) -> String {
             if report["error"]["hint"] != how {
                 out += &labelled("hint", Style::Cyan, &how.into(), stderr);
             }
+        }
+        for denial in items(&part["denied"]) {
+            let words = format!("{} (by {})", harmless::line(&tool_call(denial), 4 * CELL), plain(&denial["by"]));
+            out += &labelled("denied", Style::Yellow, &words.into(), stderr);
         }
         out.extend(items(&part["warnings"]).iter().map(|warning| labelled("warning", Style::Yellow, warning, stderr)));
     }

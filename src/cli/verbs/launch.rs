@@ -35,22 +35,24 @@ impl Launch {
             return Err(Failure::new(Code::Usage, "flags that shape a turn were given, but no TEXT or --file")
                 .with_hint(format!("Add the prompt: sidecall launch {} TEXT", self.name)));
         }
-        let mut change = self.turn.session.change()?;
+        let mut change = self.turn.session.change(invocation)?;
         if change.cwd.is_none() && self.fork.is_none() {
             change.cwd = Some(directory(Path::new("."))?);
         }
         let deadline = invocation.begin_waiting(patience::AGENT_START);
         let Some(prompt) = prompt else {
-            let session = self.open(&mut client, &change, self.turn.key.key.clone(), deadline);
+            let session = self.open(&mut client, &change, self.turn.key.key.clone(), deadline, invocation);
             self.turn.prompt.text.warn_of_unread_stdin(invocation);
             return session;
         };
         let (call, patience) = self.turn.call(prompt, Change { context: None, ..change.clone() });
         if !self.is_repeat(&client, &call) {
-            let session = self.open(&mut client, &change, None, deadline)?;
+            let session = self.open(&mut client, &change, None, deadline, invocation)?;
             if session.error.is_some() {
                 return Ok(session);
             }
+            // A turn that has not ended carries no warnings yet.
+            invocation.warnings.extend(session.warnings);
         }
         Ok(invocation.attend(&mut client, call, patience))
     }
@@ -70,10 +72,11 @@ impl Launch {
         change: &Change,
         key: Option<Key>,
         deadline: Deadline,
+        invocation: &mut Invocation,
     ) -> Result<Report, Failure> {
         let mut tries = 0;
         loop {
-            self.create(client, change)?;
+            self.create(client, change, invocation)?;
             let open = Op::Open { change: Box::new(change.clone()), overrules: !self.turn.prompt.text.are_given() };
             let reply = client.call(new_call(open, key.clone()), deadline, &mut ());
             tries += 1;
@@ -85,10 +88,15 @@ impl Launch {
         }
     }
 
-    fn create(&self, client: &Client, change: &Change) -> Result<(), Failure> {
+    fn create(&self, client: &Client, change: &Change, invocation: &mut Invocation) -> Result<(), Failure> {
         let (dir, name) = (client.dir(), &self.name);
         let Some(other) = &self.fork else {
-            return if dir.exists() { Ok(()) } else { client.create(creation::fresh(name, change)?).map(drop) };
+            if !dir.exists() {
+                let creation = creation::fresh(name, change)?;
+                invocation.warn_of_rules(&creation.settings.allow);
+                client.create(creation)?;
+            }
+            return Ok(());
         };
         if !dir.exists() {
             let fork =
@@ -120,7 +128,7 @@ pub struct Resume {
 impl Resume {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         let client = invocation.client(&self.name)?;
-        let change = Box::new(self.adoption.apply(&client, self.session.change()?)?);
+        let change = Box::new(self.adoption.apply(&client, self.session.change(invocation)?)?);
         invocation.call(&self.name, Op::Open { change, overrules: true }, self.key, patience::AGENT_START)
     }
 }
@@ -138,7 +146,7 @@ pub struct Set {
 impl Set {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         invocation.client(&self.name)?;
-        let change = Box::new(self.session.change()?);
+        let change = Box::new(self.session.change(invocation)?);
         if change.is_empty() {
             return Err(Failure::new(Code::Usage, "no setting was given").with_hint("See them: sidecall set --help"));
         }

@@ -21,7 +21,7 @@ impl Prompt {
         invocation.will_send_prompt();
         let mut client = invocation.client(&self.name)?;
         let prompt = self.turn.prompt.read(purpose, invocation)?;
-        let (call, patience) = self.turn.call(prompt, self.turn.session.change()?);
+        let (call, patience) = self.turn.call(prompt, self.turn.session.change(invocation)?);
         Ok(invocation.attend(&mut client, call, patience))
     }
 }
@@ -54,7 +54,7 @@ impl Wake {
             prompt.text.insert_str(0, &format!("[Message from {sender}]\n"));
             check_size(&prompt.text)?;
         }
-        let change = self.adoption.apply(&client, self.turn.session.change()?)?;
+        let change = self.adoption.apply(&client, self.turn.session.change(invocation)?)?;
         // A cloud task needs no conversation to go on from.
         if self.cloud_env.is_some() && !client.dir().exists() {
             client.create(creation::fresh(&self.name, &change)?)?;

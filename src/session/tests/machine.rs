@@ -59,6 +59,20 @@ impl History for Disk {
     }
 }
 
+impl Files for Disk {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        Some(path.to_owned())
+    }
+
+    fn is_directory(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        None
+    }
+}
+
 impl World for Disk {
     fn claim(&self, _: &Program, _: &NativeId) -> Result<(), Failure> {
         if self.is_held { Err(Failure::new(Code::SessionHeld, "held")) } else { Ok(()) }
@@ -66,10 +80,6 @@ impl World for Disk {
 
     fn agent_is_outdated(&self) -> Result<bool, Failure> {
         Ok(false)
-    }
-
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        Some(path.to_owned())
     }
 
     fn last_words(&self) -> String {

@@ -1,0 +1,70 @@
+//! A rule's glob, compiled. `*`, `?`, `[a-z]` and `{a,b}` are those of `globset`.
+
+use globset::{GlobBuilder, GlobSet};
+
+use crate::model::limits;
+
+/// The characters that do not stand for themselves.
+pub const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
+
+/// `None` if it cannot be compiled: it then surely fits nothing, and may fit anything.
+pub struct Glob(Option<GlobSet>);
+
+impl Glob {
+    /// Here `*` matches any text.
+    pub fn text(glob: &str) -> Self {
+        Self::new(glob, false, false)
+    }
+
+    /// Here `*` stops at a slash, and `**` does not.
+    pub fn path(glob: &str) -> Self {
+        Self::new(glob, true, false)
+    }
+
+    /// As [`Self::path`], for a file system that may ignore case.
+    pub fn path_in_any_case(glob: &str) -> Self {
+        Self::new(glob, true, true)
+    }
+
+    /// Brackets, braces and backslashes also match themselves, since `app/[id]/**` and `find -exec x {} +` mean them.
+    fn new(glob: &str, is_path: bool, ignores_case: bool) -> Self {
+        if glob.len() > limits::RULE_BYTES {
+            return Self(None);
+        }
+        let literal: String =
+            glob.chars().flat_map(|c| "[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect();
+        let readings = [glob, &literal].map(|reading| {
+            let reading = if is_path { crossing_slashes(reading) } else { reading.to_owned() };
+            let mut builder = GlobBuilder::new(&reading);
+            builder.literal_separator(is_path).case_insensitive(ignores_case).empty_alternates(true).build()
+        });
+        Self(GlobSet::new(readings.into_iter().flatten()).ok().filter(|set| !set.is_empty()))
+    }
+
+    pub fn fits(&self, text: &str) -> bool {
+        self.0.as_ref().is_some_and(|set| set.is_match(text))
+    }
+
+    pub fn may_fit(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|set| set.is_match(text))
+    }
+}
+
+/// The start of a glob that stands for itself.
+pub fn literal_start(glob: &str) -> &str {
+    glob.split(SPECIAL).next().unwrap_or_default()
+}
+
+/// `globset` lets `**` cross slashes only where it is a whole part of the path. Rules let it anywhere, as in `**.rs`.
+fn crossing_slashes(glob: &str) -> String {
+    let part = |part: &str| if part == "**" { part.to_owned() } else { part.replace("**", "{*,*/**/*}") };
+    if glob.contains('{') && !glob.contains("\\{") && glob.split('{').skip(1).any(has_stars_in_braces) {
+        return glob.to_owned();
+    }
+    glob.split('/').map(part).collect::<Vec<_>>().join("/")
+}
+
+/// Inside braces `**` can be a whole part without a slash on each side, as in `{src/**,tests/**}`.
+fn has_stars_in_braces(after_brace: &str) -> bool {
+    after_brace.split('}').next().is_some_and(|inside| inside.contains("**"))
+}

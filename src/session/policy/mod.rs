@@ -1,0 +1,156 @@
+//! Deciding an approval by `--deny`, `--allow` and `--on-approval`, in that order.
+//!
+//! When in doubt, a deny rule fits and an allow rule does not. So each sort of target has one test for each: whether
+//! it surely fits, and whether it may.
+
+mod bash;
+mod fetch;
+mod glob;
+mod lint;
+mod paths;
+mod protected;
+mod shell_allow;
+mod shell_deny;
+
+use std::path::{Path, PathBuf};
+
+pub use lint::flaw;
+
+use super::{Files, State};
+use crate::model::{Action, Kind, OnApproval, Rule, Settings, Target, Verdict, head, limits};
+
+/// So much of each list of rules is quoted in a denial.
+const QUOTED_BYTES: usize = 1_000;
+
+pub(super) struct Policy<'a> {
+    settings: &'a Settings,
+    cwd: &'a Path,
+    /// Where the session has put vendors' homes and programs.
+    vendor_paths: Vec<&'a Path>,
+    files: &'a dyn Files,
+}
+
+impl<'a> Policy<'a> {
+    pub fn of(state: &'a State, settings: &'a Settings, files: &'a dyn Files) -> Self {
+        let pinned = state.pinned_env.iter().filter(|(name, _)| *name != "PATH");
+        Self { settings, cwd: &state.cwd, vendor_paths: pinned.map(|(_, path)| Path::new(path)).collect(), files }
+    }
+
+    /// `None` leaves it to a caller.
+    pub fn verdict(&self, action: &Action) -> Option<Verdict> {
+        let deny = |cause: &str| Some(Verdict::Deny { reason: self.denial(cause) });
+        if let Some(reason) = self.objection(action) {
+            return Some(Verdict::Deny { reason });
+        }
+        let bar = match action {
+            Action { preview: None, .. } => Some("the agent did not say what it would do"),
+            Action { leaves_sandbox: true, .. } => Some("it would run outside the sandbox"),
+            _ => None,
+        };
+        if bar.is_none() && !action.is_safety_check && self.rules_allow(action) {
+            return Some(Verdict::Allow);
+        }
+        match (self.settings.on_approval, bar) {
+            (OnApproval::Ask, _) => None,
+            (OnApproval::Deny, _) if action.is_safety_check => deny("no rule answers a safety check of the agent's"),
+            (OnApproval::Deny, _) => deny("no rule allows it"),
+            (OnApproval::Allow, Some(bar)) => deny(bar),
+            (OnApproval::Allow, None) => (action.kind != Kind::Plan).then_some(Verdict::Allow),
+        }
+    }
+
+    /// Why the action is denied whatever else would allow it: it is past a limit, or a deny rule fits.
+    pub fn objection(&self, action: &Action) -> Option<String> {
+        if let Some(excess) = excess(&action.target) {
+            return Some(format!("denied by policy: {excess}"));
+        }
+        let mut rules = self.settings.deny.iter().filter(|rule| rule.kind == action.kind).peekable();
+        rules.peek()?;
+        let commands =
+            if let Target::Command { line, .. } = &action.target { shell_deny::commands(line) } else { None };
+        let rule = rules.find(|rule| match (&rule.glob, &action.target) {
+            (None, _) | (_, Target::Unknown) => true,
+            (Some(glob), Target::Paths(paths)) => {
+                paths.is_empty() || paths.iter().any(|it| self.path_may_fit(glob, it))
+            }
+            (Some(glob), Target::Command { .. }) => commands.as_ref().is_none_or(|all| shell_deny::may_fit(glob, all)),
+            (Some(glob), Target::Name(url)) if rule.kind == Kind::Fetch => fetch::may_fit(glob, url),
+            (Some(glob), Target::Name(name)) => glob::Glob::text(glob).may_fit(name),
+        })?;
+        let is_unclear = rule.glob.is_some() && matches!(action.target, Target::Command { .. }) && commands.is_none();
+        Some(self.denial(&match is_unclear {
+            true => format!("it cannot be told what this line would run, so the rule {rule} may fit"),
+            false => format!("the rule {rule} forbids it"),
+        }))
+    }
+
+    fn rules_allow(&self, action: &Action) -> bool {
+        let rules = self.settings.allow.iter().filter(|rule| rule.kind == action.kind);
+        let globs: Vec<_> = rules.map(|rule| rule.glob.as_deref()).collect();
+        let has_bare_rule = globs.contains(&None);
+        match (action.kind, &action.target) {
+            _ if globs.is_empty() => false,
+            (Kind::Read | Kind::Edit, Target::Paths(paths)) => self.allows_paths(&globs, paths, action.kind),
+            (Kind::Shell, Target::Command { line, cwd }) => {
+                has_bare_rule
+                    || self.allows_line(&globs.into_iter().flatten().collect::<Vec<_>>(), line, cwd.as_deref())
+            }
+            (Kind::Read | Kind::Edit | Kind::Shell, _) => false,
+            _ if has_bare_rule => true,
+            (Kind::Fetch, Target::Name(url)) => globs.iter().flatten().any(|glob| fetch::fits(glob, url)),
+            (_, Target::Name(name)) => globs.iter().flatten().any(|glob| glob::Glob::text(glob).fits(name)),
+            _ => false,
+        }
+    }
+
+    fn denial(&self, cause: &str) -> String {
+        with_rules(&format!("denied by policy: {cause}"), self.settings)
+    }
+
+    /// The session's directory, and those of `--add-dir`.
+    fn roots(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(self.cwd).chain(self.settings.add_dir.iter().map(PathBuf::as_path))
+    }
+
+    /// Whether an absolute path is in one of the session's directories, once its links are resolved.
+    pub fn is_inside(&self, path: &Path) -> bool {
+        self.files.resolve(path).is_some_and(|path| self.roots().any(|root| path.starts_with(root)))
+    }
+}
+
+/// Adds the session's rules to the reason for a denial, so that the agent can try again within them.
+pub(super) fn with_rules(reason: &str, settings: &Settings) -> String {
+    let list = |heading: &str, rules: &[Rule]| {
+        let all = rules.iter().map(|rule| format!("`{rule}`")).collect::<Vec<_>>().join(", ");
+        let ellipsis = if all.len() > QUOTED_BYTES { "…" } else { "" };
+        (!rules.is_empty()).then(|| format!("{heading}: {}{ellipsis}", head(&all, QUOTED_BYTES)))
+    };
+    let has_shell_glob = settings.allow.iter().any(|rule| rule.kind == Kind::Shell && rule.glob.is_some());
+    let shell_note =
+        "Each command of a line must fit a rule, with no substitution and no redirection but 2>&1 and >/dev/null";
+    let parts = [
+        list("Allowed", &settings.allow),
+        list("Forbidden", &settings.deny),
+        has_shell_glob.then(|| shell_note.to_owned()),
+    ];
+    parts.into_iter().flatten().fold(reason.to_owned(), |all, part| format!("{}. {part}", all.trim_end_matches('.')))
+}
+
+fn excess(target: &Target) -> Option<String> {
+    let (paths, line) = match target {
+        Target::Paths(paths) => (paths.as_slice(), ""),
+        Target::Command { line, cwd } => (cwd.as_slice(), line.as_str()),
+        Target::Name(name) => (&[][..], name.as_str()),
+        Target::Unknown => return None,
+    };
+    if line.len() > limits::COMMAND_BYTES {
+        Some(format!("it is past the limit of {} KiB for a command or URL", limits::COMMAND_BYTES >> 10))
+    } else if paths.iter().any(|path| path.as_os_str().len() > limits::PATH_BYTES) {
+        Some(format!("a path in it is past the limit of {} bytes", limits::PATH_BYTES))
+    } else {
+        (paths.len() > limits::PATHS).then(|| format!("it is past the limit of {} paths", limits::PATHS))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,89 @@
+//! The files that make something run later. No `edit` rule covers one unless its glob names it, or an agent could
+//! write the hook that runs anything next time.
+
+use std::path::{Path, PathBuf};
+
+use super::Policy;
+
+/// Git's own files and hooks, and the settings, hooks and MCP files of agents and of the editors that hold one.
+/// They count at any depth, and in any case.
+const NAMES: [&str; 44] = [
+    ".git",
+    ".gitconfig",
+    ".githooks",
+    ".husky",
+    ".config/git",
+    ".config/sidecall",
+    ".mcp.json",
+    ".agents",
+    ".claude",
+    ".claude.json",
+    ".claude-plugin",
+    ".codex",
+    ".kimi",
+    ".kimi-code",
+    ".grok",
+    ".cursor",
+    ".gemini",
+    ".qwen",
+    ".opencode",
+    "opencode.json",
+    "opencode.jsonc",
+    ".config/opencode",
+    ".kilo",
+    ".kilocode",
+    "kilo.json",
+    "kilo.jsonc",
+    ".config/kilo",
+    ".copilot",
+    ".github/copilot",
+    ".github/hooks",
+    ".github/mcp.json",
+    ".pi",
+    ".factory",
+    ".devin",
+    ".openclaw",
+    ".kiro",
+    ".junie",
+    ".qoder",
+    ".iflow",
+    ".trae",
+    ".poolside",
+    "fastagent.config.yaml",
+    ".windsurf",
+    ".vscode",
+];
+
+pub struct Protected<'a> {
+    cwd: &'a Path,
+    /// Places that are protected under another name: where a link leads, and the files that settings point to.
+    places: Vec<(PathBuf, String)>,
+}
+
+impl<'a> Protected<'a> {
+    pub fn of(policy: &Policy<'a>) -> Self {
+        let Policy { cwd, settings, files, .. } = *policy;
+        let links = NAMES.iter().map(|name| (cwd.join(name), (*name).to_owned()));
+        let configured = settings.mcp_config.iter().chain(&settings.env_file).map(PathBuf::as_path);
+        let configured = configured.chain(policy.vendor_paths.iter().copied());
+        let configured =
+            configured.filter_map(|path| Some((cwd.join(path), path.file_name()?.to_str()?.to_lowercase())));
+        let places = links.chain(configured).filter_map(|(path, name)| Some((files.resolve(&path)?, name)));
+        // A session that works inside such a place was put there on purpose.
+        Self { cwd, places: places.filter(|(path, _)| !cwd.starts_with(path)).collect() }
+    }
+
+    /// The names that a glob must have in order to cover this absolute path.
+    pub fn names_in(&self, path: &Path) -> Vec<&str> {
+        let own_part = path.strip_prefix(self.cwd).unwrap_or(path).to_string_lossy().to_lowercase();
+        let own_part = format!("/{own_part}/");
+        let by_name = NAMES.into_iter().filter(|name| own_part.contains(&format!("/{name}/")));
+        let by_place = self.places.iter().filter(|(place, _)| path.starts_with(place)).map(|(_, name)| name.as_str());
+        by_name.chain(by_place).collect()
+    }
+
+    pub fn is_named_by(name: &str, glob: &str) -> bool {
+        let glob = glob.to_lowercase();
+        name.split('/').all(|part| glob.split(['/', '{', ',', '}']).any(|word| word == part))
+    }
+}
