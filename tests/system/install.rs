@@ -11,7 +11,7 @@ use crate::{PROJECT, printed};
 
 /// Builds take as long as they take, and need this user's cargo set-up, so they run outside any world.
 #[track_caller]
-fn build(folder: &Path, script: &str) -> String {
+pub fn build(folder: &Path, script: &str) -> String {
     let mut bash = Command::new("bash");
     bash.args(["-euo", "pipefail", "-c", script]).current_dir(folder).env("PROJECT", PROJECT);
     printed(bash.env("CARGO_TARGET_DIR", folder.with_file_name("install-target")).output().unwrap(), 0)

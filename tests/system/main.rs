@@ -10,6 +10,7 @@ mod ssh;
 mod support;
 mod terminal;
 mod tmux;
+mod upgrade;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};

@@ -1,0 +1,126 @@
+//! This release beside the real 0.1.0, which is built from its commit: on one state folder, in both directions.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde_json::json;
+
+use crate::install::build;
+use crate::support::{Call, Reply, World};
+
+const RELEASE_0_1_0: &str = "0449984";
+const NEW_SETTINGS: [&str; 3] = ["--deny 'shell:touch *'", "--untrusted", "--add-dir .."];
+
+static OLD_BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("release-0.1.0");
+    fs::create_dir_all(&folder).unwrap();
+    let script = format!(
+        r#"test -x bin/sidecall && exit
+           mkdir -p source; git -C "$PROJECT" archive {RELEASE_0_1_0} | tar -xmC source
+           "$CARGO" install --quiet --debug --locked --root . --path source"#
+    );
+    build(&folder, &script);
+    folder.join("bin/sidecall")
+});
+
+#[track_caller]
+fn old(world: &World, line: impl AsRef<str>) -> Reply {
+    let mut command = world.program(&*OLD_BINARY);
+    command.args(shell_words::split(line.as_ref()).unwrap());
+    Call::new(command).run()
+}
+
+/// A world whose session `a` has a sidecar of 0.1.0, and that sidecar's pid.
+fn with_old_sidecar(agent_flags: &str) -> (World, u32) {
+    let world = World::new();
+    let launched = old(&world, format!("launch a {} --on-approval allow", world.agent(agent_flags)));
+    old(&world, "prompt a '[[say one]]' --key one").ok();
+    (world, launched.ok().pid("sidecar_pid"))
+}
+
+#[test]
+fn an_old_sidecar_is_kept_for_what_it_understands() {
+    let (world, sidecar) = with_old_sidecar("");
+    old(&world, "set a --title Old --key title").ok();
+    world.prompt("a", "two").ok().has(json!({"text": "two", "context": "live"}));
+    world.ok("set a --allow read --deny none --untrusted=false").has(json!({"sidecar_pid": sidecar}));
+
+    world.ok("close a --keep");
+    world.ok("set a --title Old --key title").has(json!({"replayed": true}));
+    world.ok("prompt a '[[say one]]' --key one").has(json!({"turn": 1, "replayed": true}));
+}
+
+#[test]
+fn an_idle_old_sidecar_is_replaced_for_what_it_lacks() {
+    let (world, sidecar) = with_old_sidecar("");
+    let turn = world.ok("prompt a '[[run touch made]]' --deny 'shell:touch *'");
+    turn.has(json!({"turn": 2, "context": "resumed", "denied": [{"by": "policy"}]}));
+    assert!(world.read("made").is_none() && world.ok("status a").pid("sidecar_pid") != sidecar);
+
+    old(&world, "launch b --provider demo").ok();
+    world.ok("set b --untrusted").has(json!({"settings": {"untrusted": true}}));
+}
+
+#[test]
+fn an_old_sidecar_that_cannot_be_replaced_is_a_mismatch() {
+    let (busy, _) = with_old_sidecar("");
+    old(&busy, "prompt a '[[think on]] [[gate gate]]' --until accepted").ok();
+    let (irreplaceable, _) = with_old_sidecar("--resume none");
+    for (world, settings) in [&busy, &irreplaceable].into_iter().flat_map(|it| NEW_SETTINGS.map(|flags| (it, flags))) {
+        world.run(format!("set a {settings}")).fails(4, "version_mismatch");
+        let refused = world.run(format!("prompt a unsent {settings}")).fails(4, "version_mismatch");
+        refused.has(json!({"delivery": "not_dispatched"}));
+    }
+    busy.write("gate", "");
+    for world in [busy, irreplaceable] {
+        world.ok("wait a");
+        world.prompt("a", "next").ok().has(json!({"context": "live"}));
+        assert!(!world.prompts_received().contains(&"unsent".to_owned()));
+    }
+}
+
+#[test]
+fn the_old_release_refuses_a_session_that_has_what_it_lacks() {
+    let world = World::new();
+    for (number, settings) in NEW_SETTINGS.iter().enumerate() {
+        let (born, changed) = (format!("born{number}"), format!("changed{number}"));
+        world.ok(format!("launch {born} --provider demo {settings}"));
+        world.ok(format!("launch {changed} --provider demo"));
+        world.ok(format!("set {changed} {settings}"));
+        for name in [born, changed] {
+            world.ok(format!("close {name} --keep"));
+            let journal = world.state().join("sessions").join(&name).join("journal.jsonl");
+            let before = fs::read(&journal).unwrap();
+            for verb in ["status NAME", "prompt NAME hello", "resume NAME", "launch copy --fork NAME"] {
+                old(&world, verb.replace("NAME", &name)).fails(4, "version_mismatch");
+            }
+            assert_eq!(fs::read(&journal).unwrap(), before);
+            world.prompt(&name, "hello").ok();
+        }
+    }
+}
+
+#[test]
+fn an_old_caller_is_held_to_the_rules_of_a_new_sidecar() {
+    let world = World::new();
+    world.launch("a", "--on-approval allow --deny 'shell:touch *'");
+    old(&world, "set a --title Old").ok();
+    old(&world, "prompt a '[[run touch made]]'").ok().has(json!({"denied": [{"by": "policy"}]}));
+    assert!(world.read("made").is_none());
+}
+
+#[test]
+fn a_session_that_needs_nothing_new_goes_back_and_forth() {
+    let world = World::new();
+    world.launch("a", "");
+    world.prompt("a", "[[say one]]").ok();
+    world.prompt("a", "[[stop max_tokens]]").fails(1, "agent_error");
+    world.ok("close a --keep");
+    assert_eq!(old(&world, "status a").ok().get("warnings"), None);
+    old(&world, "wait a:2").fails(1, "agent_error");
+    old(&world, "prompt a '[[say three]]'").ok().has(json!({"turn": 3, "context": "resumed"}));
+    old(&world, "close a --keep").ok();
+    let last = world.prompt("a", "[[recall]]").ok();
+    assert!(last.str("text").ends_with("[[say three]] | [[recall]]") && last.get("warnings").is_none(), "{last}");
+}
