@@ -6,7 +6,9 @@ use std::os::unix::net::UnixStream;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sidecall::model::{Capability, Code, Context, Decider, Delivery, Ending, Entry, Kind, Op, Phase, Route, Topic};
+use sidecall::model::{
+    Capability, Code, Context, Decider, Delivery, Ending, Entry, Feature, Kind, Op, Phase, Reason, Route, Topic,
+};
 
 use crate::REFERENCE;
 use crate::support::markdown::{blocks, section, table};
@@ -74,7 +76,10 @@ fn every_word_that_a_field_can_hold_is_there() {
     assert_names("### Turn", [Delivery::WORDS, Ending::WORDS, Context::WORDS, Route::WORDS, Decider::WORDS].concat());
     assert_names("### Cancellation", Phase::WORDS);
     assert_names("### Inspection", Topic::WORDS);
-    assert_names("### Rules", Kind::WORDS);
+    assert_names("### Reasons", Reason::WORDS);
+    assert_names("## Upgrades", Feature::WORDS);
+    let kinds = table(include_str!("../../docs/rules.md")).into_iter().flat_map(|row| words(row[0]));
+    assert!(BTreeSet::from_iter(kinds).is_superset(&Kind::WORDS.iter().copied().collect()));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod background;
 mod controls;
 mod mcp;
 mod only_claude;
+mod review;
 mod rig;
 mod settings;
 mod stopping;

@@ -1,4 +1,4 @@
-//! Runs the scripts of `docs/recipes.md` as they are printed.
+//! Runs the scripts of `docs/recipes.md` as they are printed. The review needs a real agent: see `tests/real/review.rs`.
 
 use std::os::unix::fs::symlink;
 
@@ -76,22 +76,6 @@ fn the_note_in_the_morning_has_the_command_that_approves() {
     bash(&world, &note[note.find("sidecall approve").unwrap()..], 0);
     inbox("upgrade: completed\n");
     assert!(world.read("upgraded").is_some());
-}
-
-#[test]
-fn the_review_tells_yes_from_no_from_no_verdict() {
-    let world = with("A review in CI", &["review"]);
-    bash(&world, &format!("{GIT}; git commit -qm base --allow-empty; git checkout -qb change; review main"), 0);
-    bash(&world, "review no-such-branch", 2);
-    for (change, status, reasons) in [
-        (r#"[[json {"merge": true, "reasons": []}]]"#, 0, ""),
-        (r#"[[json {"merge": false, "reasons": ["It drops a table"]}]]"#, 1, "It drops a table\n"),
-        ("[[say Looks fine to me]]", 2, ""),
-    ] {
-        world.write("change", change);
-        assert_eq!(bash(&world, "git add .; git commit -qm change; review main", status), reasons);
-    }
-    world.ok("list").has(json!({"sessions": []}));
 }
 
 #[test]
