@@ -61,9 +61,27 @@ fn exit_0_is_no_proof_of_success() {
 }
 
 #[test]
+fn a_killed_wrapper_loses_the_task_and_it_is_not_sent_again() {
+    for (help, script) in [(WITH_FLAG, "exit 137"), (WITH_COMMAND, "exit 137"), (WITH_COMMAND, "exit 124")] {
+        let world = world(help, &format!("echo sent >>tasks; {script}"));
+        for _ in 0..2 {
+            wake(&world, "--key job --retry-failed");
+            world.run("wait s").fails(6, "lost").has(json!({"turn": 1}));
+        }
+        assert_eq!(world.read("tasks").as_deref(), Some("sent\n"));
+    }
+}
+
+#[test]
 fn what_the_cloud_cannot_honour_is_refused_before_anything_is_sent() {
-    for (help, flags) in [("  exec  Run Codex", ""), (WITH_FLAG, "--sandbox read-only"), (WITH_COMMAND, "--model big")]
-    {
+    for (help, flags) in [
+        ("  exec  Run Codex", ""),
+        (WITH_FLAG, "--sandbox read-only"),
+        (WITH_FLAG, "--deny shell"),
+        (WITH_FLAG, "--untrusted"),
+        (WITH_FLAG, "--add-dir /usr"),
+        (WITH_COMMAND, "--model big"),
+    ] {
         let world = world(help, STARTED);
         wake(&world, flags).fails(5, "unsupported").has(json!({"delivery": "not_dispatched"}));
         assert_eq!(world.read("args"), None);

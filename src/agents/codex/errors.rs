@@ -4,23 +4,87 @@ use serde_json::Value;
 
 use crate::agents::json::word;
 use crate::agents::rpc::RpcError;
-use crate::agents::verdict;
-use crate::model::{Code, Failure};
+use crate::agents::verdict::{self, Cause, Stop, VendorError};
+use crate::model::{Code, Failure, Reason, TurnEnd, Utc};
+
+/// Codex has no error kind for an incomplete response. It passes the API's `incomplete_details.reason` on after this.
+const INCOMPLETE: &str = "Incomplete response returned, reason: ";
+
+/// What the headers of the latest reply said of the account's limits.
+#[derive(Default)]
+pub struct Limits {
+    reason: Option<Reason>,
+    resets_at: Option<Utc>,
+}
+
+impl Limits {
+    pub fn of(snapshot: &Value) -> Self {
+        let windows = [&snapshot["primary"], &snapshot["secondary"]];
+        let reason = match word(&snapshot["rateLimitReachedType"]) {
+            // Its credits are spent, or a cap that only its owner can raise is reached.
+            reached if reached.starts_with("workspace_") => Some(Reason::OutOfCredit),
+            "rate_limit_reached" => Some(Reason::UsageWindow),
+            _ => windows.iter().any(|window| window.is_object()).then_some(Reason::UsageWindow),
+        };
+        let spent =
+            windows.into_iter().filter(|window| window["usedPercent"].as_f64().is_some_and(|used| used >= 100.0));
+        Self { reason, resets_at: spent.filter_map(|window| window["resetsAt"].as_u64()).max().map(Utc::from_seconds) }
+    }
+}
+
+/// How one of Codex's turns ended, by its `status` and `error`.
+pub fn ending(turn: &Value, limits: &Limits) -> TurnEnd {
+    match (word(&turn["status"]), &turn["error"]) {
+        ("completed", Value::Null) => verdict::ending(Stop::Answered(None)),
+        (status, Value::Null) => verdict::ending(Stop::Other(status)),
+        (_, error) => TurnEnd::Failed(of_turn(error, limits)),
+    }
+}
 
 /// The `error` of a turn, or of a notification that announces a retry.
-pub fn of_turn(error: &Value) -> Failure {
+pub fn of_turn(error: &Value, limits: &Limits) -> Failure {
     let message = match (word(&error["message"]), word(&error["additionalDetails"])) {
         ("", "") => "Codex failed the turn and gave no reason".to_owned(),
         (only, "") | ("", only) => only.to_owned(),
         (message, details) => format!("{message} ({details})"),
     };
-    verdict::failure(http_status(error), &message)
+    let retry_at = if error["codexErrorInfo"] == "usageLimitExceeded" { limits.resets_at } else { None };
+    VendorError { cause: cause(error, limits), status: http_status(error), message: &message, retry_at }.failure()
+}
+
+/// `None` leaves it to the HTTP status, or else to the message.
+fn cause(error: &Value, limits: &Limits) -> Option<Cause> {
+    let reason = match word(&error["codexErrorInfo"]) {
+        // Codex also says this of a spent quota and of a plan without Codex, so only the headers tell which it is.
+        "usageLimitExceeded" => return Some(limits.reason.map_or(Cause::Limit, Cause::Because)),
+        "unauthorized" => return Some(Cause::Login),
+        "rateLimitExceeded" => Reason::Throttled,
+        "apiKeySpendLimitExceeded" | "projectSpendLimitExceeded" | "organizationSpendLimitExceeded" => {
+            Reason::OutOfCredit
+        }
+        "contextWindowExceeded" => Reason::ContextFull,
+        "serverOverloaded" | "flexUnavailable" | "policyCapacityUnavailable" => Reason::Overloaded,
+        "cyberPolicy" | "bioPolicy" | "misalignmentPolicyViolation" => Reason::Refused,
+        "inferenceHookDenied" => Reason::Blocked,
+        "" | "other" | "badRequest" => {
+            let message = word(&error["message"]);
+            let message = message.strip_prefix("stream disconnected before completion: ").unwrap_or(message);
+            match message.strip_prefix(INCOMPLETE)? {
+                "max_output_tokens" => Reason::AnswerCut,
+                "content_filter" => Reason::Refused,
+                _ => return Some(Cause::Other),
+            }
+        }
+        _ => return Some(Cause::Other),
+    };
+    Some(Cause::Because(reason))
 }
 
 /// Whether the provider may have turned down `model` itself. Codex passes any name on unchecked.
 pub fn blames_model(error: &Value, model: &str) -> bool {
     match http_status(error) {
         Some(404) => true,
+        None if error["codexErrorInfo"] == "modelNotFound" => true,
         None | Some(400 | 403) => {
             let message = word(&error["message"]);
             message.contains("model")
@@ -32,15 +96,7 @@ pub fn blames_model(error: &Value, model: &str) -> bool {
 
 /// `codexErrorInfo` is a word, or an object of one member that holds a status.
 fn http_status(error: &Value) -> Option<u64> {
-    match &error["codexErrorInfo"] {
-        Value::Object(info) => info.values().find_map(|detail| detail["httpStatusCode"].as_u64()),
-        info => match word(info) {
-            "unauthorized" => Some(401),
-            "modelNotFound" => Some(404),
-            "usageLimitExceeded" | "rateLimitExceeded" => Some(429),
-            word => word.ends_with("SpendLimitExceeded").then_some(402),
-        },
-    }
+    error["codexErrorInfo"].as_object()?.values().find_map(|detail| detail["httpStatusCode"].as_u64())
 }
 
 pub fn of_call(error: &RpcError) -> Failure {

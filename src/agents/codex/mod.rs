@@ -1,15 +1,16 @@
-//! Codex: a live agent over `codex app-server`, one-shot turns over `codex exec`, and its records on disk.
+//! Codex: live and headless turns over `codex app-server`, tasks in its cloud, and its records on disk.
 
 mod errors;
 mod headless;
 mod live;
+mod project;
 mod records;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Environment, Holder, Launch, NativeConversation, Probe, Start, Vendor};
 use crate::model::{Failure, Headless, NativeId, Sandbox};
@@ -20,8 +21,7 @@ pub struct Codex;
 
 impl Vendor for Codex {
     fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
-        let driver = Box::new(live::AppServer::new(start));
-        Ok(Launch { args: vec!["app-server".into()], env: Vec::new(), files: Vec::new(), driver })
+        Ok(live::AppServer::new(start, None).launch(start, |driver| driver))
     }
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
@@ -30,6 +30,14 @@ impl Vendor for Codex {
 
     fn probe(&self, turn: &Headless) -> Option<Probe> {
         turn.cloud_env.is_some().then_some(headless::CLOUD_PROBE)
+    }
+
+    fn can_distrust(&self) -> bool {
+        true
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        project::settings(cwd, env)
     }
 
     fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> Holder {
@@ -45,7 +53,7 @@ impl Vendor for Codex {
     }
 }
 
-/// As thread calls and the command line spell it.
+/// As thread calls spell it.
 fn sandbox_mode(sandbox: Sandbox) -> &'static str {
     match sandbox {
         Sandbox::ReadOnly => "read-only",

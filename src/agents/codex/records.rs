@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -12,16 +12,16 @@ use serde_json::Value;
 use super::HOME_VARIABLE;
 use crate::agents::json::{list, owned, word};
 use crate::agents::{Environment, Holder, NativeConversation};
-use crate::model::{Code, Failure, NativeId, ProcessIdentity, Timestamp, Usage, head};
+use crate::model::{Code, Failure, NativeId, ProcessIdentity, Timestamp, head};
 use crate::os::process;
 
-/// So much is read at either end of a rollout. It opens with the model's instructions, so its first prompt is far in.
+/// So much is read at the start of a rollout. It opens with the model's instructions, so its first prompt is far in.
 const PART_BYTES: u64 = 1 << 20;
 const TITLE_BYTES: usize = 120;
 /// Rollouts are in `sessions/YEAR/MONTH/DAY`.
 const DEPTH: usize = 3;
 
-fn home(env: &Environment) -> Option<PathBuf> {
+pub fn home(env: &Environment) -> Option<PathBuf> {
     env.vendor_home(HOME_VARIABLE, ".codex")
 }
 
@@ -65,21 +65,6 @@ pub fn locate(id: &NativeId, env: &Environment) -> Result<Option<NativeConversat
     Ok(describe(id.as_str(), &files, &names(&home)).map(|(conversation, _)| conversation))
 }
 
-/// The tokens that a thread has used, if the end of its newest file says. Turns that we never saw count too.
-pub fn totals(id: &NativeId, env: &Environment) -> Option<Usage> {
-    let newest = rollouts(&home(env)?).remove(id.as_str())?.pop()?;
-    let start = fs::metadata(&newest).ok()?.len().saturating_sub(PART_BYTES);
-    let totals = |line: Value| line.pointer("/payload/info/total_token_usage").map(usage);
-    lines(&newest, start, PART_BYTES).filter_map(totals).last()
-}
-
-/// As rollouts and `exec` spell it.
-pub fn usage(tokens: &Value) -> Usage {
-    let [input_tokens, output_tokens, cached_input_tokens] =
-        ["input_tokens", "output_tokens", "cached_input_tokens"].map(|name| tokens[name].as_u64());
-    Usage { input_tokens, output_tokens, cached_input_tokens, cost_usd: None }
-}
-
 /// Subagents' threads are left out.
 pub fn all(env: &Environment) -> Vec<NativeConversation> {
     let Some(home) = home(env) else { return Vec::new() };
@@ -114,13 +99,13 @@ fn thread_of(path: &Path) -> Option<&str> {
 
 /// The names that the user gave to threads. A later line replaces an earlier one.
 fn names(home: &Path) -> BTreeMap<String, String> {
-    let entries = lines(&home.join("session_index.jsonl"), 0, u64::MAX);
+    let entries = lines(&home.join("session_index.jsonl"), u64::MAX);
     entries.filter_map(|entry| Some((owned(&entry["id"])?, owned(&entry["thread_name"])?))).collect()
 }
 
 /// The conversation, and whether it is a subagent's.
 fn describe(id: &str, files: &[PathBuf], names: &BTreeMap<String, String>) -> Option<(NativeConversation, bool)> {
-    let mut lines = lines(files.first()?, 0, PART_BYTES);
+    let mut lines = lines(files.first()?, PART_BYTES);
     let meta = lines.next().unwrap_or_default();
     let conversation = NativeConversation {
         native_id: id.parse().ok()?,
@@ -143,10 +128,9 @@ fn title_in(event: &Value) -> Option<String> {
     Some(head(prompt?.trim().lines().next()?, TITLE_BYTES).to_owned())
 }
 
-/// The JSON lines that lie whole in `bytes` of a file.
-fn lines(path: &Path, start: u64, bytes: u64) -> impl Iterator<Item = Value> + use<> {
-    let open = || File::open(path).and_then(|mut file| file.seek(SeekFrom::Start(start)).map(|_| file)).ok();
-    let file = path.is_file().then(open).flatten();
+/// The JSON lines that lie whole in the first `bytes` of a file.
+fn lines(path: &Path, bytes: u64) -> impl Iterator<Item = Value> + use<> {
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let lines =
         file.into_iter().flat_map(move |file| BufReader::new(file.take(bytes)).split(b'\n').map_while(Result::ok));
     lines.filter_map(|line| serde_json::from_slice(&line).ok())

@@ -1,12 +1,14 @@
 //! A new task in Codex's cloud: by `codex exec --cloud`, or by `codex cloud exec` where Codex still has that.
 
+use std::ffi::OsString;
 use std::process::ExitStatus;
 
 use serde_json::Value;
 
 use super::exec::{Exec, refusal};
-use super::{instructed, model, plain, refuse, refuse_live_settings, words};
-use crate::agents::{Driver, Launch, Outbox, Start};
+use super::{refuse, refuse_live_settings};
+use crate::agents::verdict::Stop;
+use crate::agents::{Driver, Launch, Outbox, Start, verdict};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, TurnEnd};
 
 const CLOUD: &str = "Codex's cloud";
@@ -16,19 +18,29 @@ pub fn launch(start: &Start<'_>, turn: &Headless, help: &str) -> Result<Launch, 
     refuse_live_settings(start)?;
     refuse(tuning.sandbox.is_some(), "--sandbox", CLOUD)?;
     refuse(tuning.effort.is_some(), "--effort", CLOUD)?;
-    let prompt = Vec::from_iter([instructed(turn, tuning)].into_iter().chain(tuning.schema_instruction())).join("\n\n");
+    refuse(tuning.untrusted, "--untrusted", CLOUD)?;
+    refuse(!tuning.add_dirs.is_empty(), "--add-dir", CLOUD)?;
+    refuse(!tuning.denied_kinds.is_empty(), "--deny", CLOUD)?;
+    let instructions = tuning.instructions.iter().map(|text| format!("<instructions>\n{text}\n</instructions>"));
+    let prompt =
+        Vec::from_iter(instructions.chain([turn.text.clone()]).chain(tuning.schema_instruction())).join("\n\n");
     let environment = format!("--env={}", turn.cloud_env.as_deref().unwrap_or_default());
     let lists = |word: &str| help.lines().any(|line| line.split_whitespace().next() == Some(word));
     if lists("--cloud") {
-        let mut args = words(["exec", "--cloud", &environment, "--json", "--skip-git-repo-check"]);
-        args.extend(model(tuning).into_iter().chain(words(["-"])));
-        Ok(plain(args, Exec::in_cloud(prompt)))
+        let model = tuning.model.as_ref().map(|model| format!("--model={model}"));
+        let args = ["exec", "--cloud", &environment, "--json", "--skip-git-repo-check"];
+        Ok(reading_stdin(args.into_iter().chain(model.as_deref()), Exec::new(prompt)))
     } else if lists("cloud") {
         refuse(tuning.model.is_some(), "--model", CLOUD)?;
-        Ok(plain(words(["cloud", "exec", &environment, "-"]), Submission { prompt, task: None }))
+        Ok(reading_stdin(["cloud", "exec", &environment], Submission { prompt, task: None }))
     } else {
         Err(Failure::new(Code::Unsupported, "the help of this Codex lists neither `--cloud` nor `cloud`"))
     }
+}
+
+fn reading_stdin<'a>(args: impl IntoIterator<Item = &'a str>, driver: impl Driver + 'static) -> Launch {
+    let args = args.into_iter().chain(["-"]).map(OsString::from).collect();
+    Launch { args, env: Vec::new(), files: Vec::new(), driver: Box::new(driver) }
 }
 
 /// The driver for `codex cloud exec`, which hands the task over and prints its address. That is the answer.
@@ -55,11 +67,11 @@ impl Driver for Submission {
     fn command(&mut self, _command: AgentCommand, _out: &mut Outbox) {}
 
     fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
-        match (&self.task, status.code()) {
-            (Some(_), _) => out.emit(AgentEvent::TurnEnded(TurnEnd::Completed(None))),
-            // Whether there is a task is unknown, so the turn is lost.
-            (None, Some(0) | None) => {}
-            (None, Some(_)) => out.emit(AgentEvent::TurnEnded(TurnEnd::Failed(refusal(status, stderr)))),
+        // If it exits with 0 and no address, or is killed, there may be a task, so the turn is left to be lost.
+        if self.task.is_some() {
+            out.emit(AgentEvent::TurnEnded(verdict::ending(Stop::Answered(None))));
+        } else if !status.success() && !verdict::was_killed(status) {
+            out.emit(AgentEvent::TurnEnded(TurnEnd::Failed(refusal(status, stderr))));
         }
     }
 }

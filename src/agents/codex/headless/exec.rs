@@ -1,23 +1,20 @@
-//! The driver for `codex exec --json`. Only `turn.completed` is success, whatever the exit status.
+//! The driver for `codex exec --cloud --json`. Only `turn.completed` is success, whatever the exit status.
 
 use std::process::ExitStatus;
 
 use serde_json::Value;
 
+use crate::agents::codex::errors::{self, Limits};
 use crate::agents::codex::tools::{self, Call};
-use crate::agents::codex::{errors, records};
 use crate::agents::json::word;
-use crate::agents::{Driver, Outbox, verdict};
-use crate::model::{AgentCommand, AgentEvent, Code, Failure, Kind, NativeId, Sandbox, TurnEnd, Usage, tail};
+use crate::agents::verdict::{self, Stop};
+use crate::agents::{Driver, Outbox};
+use crate::model::{AgentCommand, AgentEvent, Code, Failure, Kind, TurnEnd, Usage, tail};
 
 const STDERR_BYTES: usize = 2 << 10;
 
 pub struct Exec {
     prompt: String,
-    /// The thread and its sandbox, unless this is a new task in the cloud.
-    resumed: Option<(NativeId, Sandbox)>,
-    /// `exec` reports the totals of the whole thread.
-    totals_before: Usage,
     stage: Stage,
     has_worked: bool,
     last_error: Option<String>,
@@ -31,19 +28,8 @@ enum Stage {
 }
 
 impl Exec {
-    pub fn resuming(id: &NativeId, sandbox: Sandbox, totals_before: Usage, prompt: String) -> Self {
-        Self { resumed: Some((id.clone(), sandbox)), totals_before, ..Self::in_cloud(prompt) }
-    }
-
-    pub fn in_cloud(prompt: String) -> Self {
-        Self {
-            prompt,
-            resumed: None,
-            totals_before: Usage::ZERO,
-            stage: Stage::Launched,
-            has_worked: false,
-            last_error: None,
-        }
+    pub fn new(prompt: String) -> Self {
+        Self { prompt, stage: Stage::Launched, has_worked: false, last_error: None }
     }
 
     fn end(&mut self, end: TurnEnd, out: &mut Outbox) {
@@ -53,24 +39,20 @@ impl Exec {
 
     fn opened(&mut self, thread: &str, out: &mut Outbox) {
         self.stage = Stage::Opened;
-        match &self.resumed {
-            Some((id, _)) if id.as_str() != thread => {
-                let message = format!("Codex was to resume {id}, and began {thread} instead");
-                self.end(TurnEnd::Failed(Failure::new(Code::ConversationLost, message)), out);
-            }
-            Some(_) => {}
-            None => out.emit(AgentEvent::Notice(format!("the cloud task is {thread}"))),
-        }
+        out.emit(AgentEvent::Notice(format!("the cloud task is {thread}")));
     }
 
     /// A turn whose prompt a hook blocked is called completed too.
-    fn completed(&mut self, usage: Usage, out: &mut Outbox) {
+    fn completed(&mut self, tokens: &Value, out: &mut Outbox) {
+        let [input_tokens, output_tokens, cached_input_tokens] =
+            ["input_tokens", "output_tokens", "cached_input_tokens"].map(|name| tokens[name].as_u64());
+        let usage = Usage { input_tokens, output_tokens, cached_input_tokens, cost_usd: None };
         out.emit(AgentEvent::Usage(usage));
         if self.has_worked || usage.output_tokens > Some(0) {
-            return self.end(TurnEnd::Completed(None), out);
+            return self.end(verdict::ending(Stop::Answered(None)), out);
         }
         let message = "Codex ended the turn with nothing from its model; a hook may have blocked the prompt";
-        self.end(TurnEnd::Failed(Failure::new(Code::AgentError, message)), out);
+        self.end(TurnEnd::Failed(verdict::failure(None, message)), out);
     }
 
     fn item_completed(&mut self, item: &Value, out: &mut Outbox) {
@@ -83,7 +65,7 @@ impl Exec {
             ("error", _) => out.log(format!("Codex warns: {}", word(&item["message"]))),
             (_, Some(call)) => {
                 out.emit(tools::ended(item));
-                if self.was_refused(call.kind, item) {
+                if Self::was_refused(call.kind, item) {
                     out.emit(call.refused("it needed an approval, and a headless turn has nobody to ask"));
                 }
             }
@@ -92,10 +74,9 @@ impl Exec {
     }
 
     /// `exec` reports a call whose approval it refused as one that failed.
-    fn was_refused(&self, kind: Kind, item: &Value) -> bool {
+    fn was_refused(kind: Kind, item: &Value) -> bool {
         let never_ran = match kind {
             Kind::Shell => item["exit_code"].is_null(),
-            Kind::Edit => matches!(self.resumed, Some((_, Sandbox::ReadOnly))),
             Kind::Mcp => word(&item["error"]["message"]).contains("approval is unavailable"),
             _ => false,
         };
@@ -123,8 +104,8 @@ impl Driver for Exec {
                 failure if failure.code == Code::AuthRequired => self.end(TurnEnd::Failed(failure), out),
                 failure => out.emit(AgentEvent::Notice(self.last_error.insert(failure.message).clone())),
             },
-            "turn.completed" => self.completed(records::usage(&frame["usage"]).since(self.totals_before), out),
-            "turn.failed" => self.end(TurnEnd::Failed(errors::of_turn(&frame["error"])), out),
+            "turn.completed" => self.completed(&frame["usage"], out),
+            "turn.failed" => self.end(TurnEnd::Failed(errors::of_turn(&frame["error"], &Limits::default())), out),
             _ => {}
         }
     }
@@ -133,14 +114,11 @@ impl Driver for Exec {
     fn command(&mut self, _command: AgentCommand, _out: &mut Outbox) {}
 
     fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
+        // With no ending from Codex the turn is lost, unless the command left by itself and says why.
         match (&self.stage, self.last_error.take()) {
-            (Stage::Launched, _) if status.code().is_some_and(|code| code != 0) => {
-                self.end(TurnEnd::Rejected(refusal(status, stderr)), out);
-            }
-            (Stage::Opened, Some(error)) if status.code().is_some_and(|code| code != 0) => {
-                self.end(TurnEnd::Failed(verdict::failure(None, &error)), out);
-            }
-            // With no ending from Codex, the turn is lost.
+            _ if status.success() || verdict::was_killed(status) => {}
+            (Stage::Launched, _) => self.end(TurnEnd::Rejected(refusal(status, stderr)), out),
+            (Stage::Opened, Some(error)) => self.end(TurnEnd::Failed(verdict::failure(None, &error)), out),
             _ => {}
         }
     }

@@ -1,10 +1,17 @@
 //! The driver for `codex app-server`. This file routes frames and commands; each neighbour owns one subject.
 
+mod answer;
 mod forms;
 mod inspect;
+mod launch;
 mod opening;
+mod queue;
 mod requests;
+mod retries;
+mod screen;
+mod servers;
 mod settings;
+mod subagents;
 mod tasks;
 mod turn;
 mod usage;
@@ -12,6 +19,7 @@ mod usage;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -19,11 +27,14 @@ use serde_json::{Value, json};
 
 use self::opening::Startup;
 use self::requests::Request;
+use self::screen::Screen;
+use self::servers::Servers;
+pub use self::settings::Access;
 use self::settings::Facts;
 use self::tasks::Work;
 use self::turn::Turn;
 use self::usage::Meter;
-use super::errors;
+use super::errors::{self, Limits};
 use crate::agents::delta::DeltaShortcut;
 use crate::agents::json::word;
 use crate::agents::rpc::{Incoming, Rpc, RpcError};
@@ -36,6 +47,8 @@ pub struct AppServer {
     rpc: Rpc<Purpose>,
     cwd: PathBuf,
     tuning: Tuning,
+    /// What a headless turn may do, in place of what the tuning says.
+    unattended: Option<Access>,
     /// Present until `Ready`.
     startup: Option<Startup>,
     /// Our thread. Frames of any other are a subagent's.
@@ -46,9 +59,25 @@ pub struct AppServer {
     requests: BTreeMap<String, Request>,
     work: Work,
     meter: Meter,
+    limits: Limits,
+    servers: Servers,
+    /// Present if there are deny rules.
+    screen: Option<Screen>,
+    /// How many messages wait in Codex's own queue.
+    queued: usize,
+    alarm: Option<Alarm>,
     shortcut: DeltaShortcut,
     /// Numbers our messages and handles.
     serial: u64,
+}
+
+/// What the driver's one timer was last set for.
+#[derive(Clone, Copy, PartialEq)]
+enum Alarm {
+    Servers,
+    Queue,
+    Screen,
+    Throttle,
 }
 
 /// What a call was made for.
@@ -58,12 +87,17 @@ enum Purpose {
     ReadConfig,
     ListModels,
     ListSkills,
+    ListHooks,
+    ListQueue,
+    Login,
     OpenThread,
     /// Settings that a thread cannot be opened with.
     Tune,
     Configure(ControlId, Box<settings::Update>),
     /// The message with this client id.
     Say(String),
+    /// A turn without a message, in which the parent reads its subagents' reports.
+    Wake,
     /// What a compaction is to keep, which goes ahead of it.
     CompactionNote,
     Compact,
@@ -80,16 +114,21 @@ enum Purpose {
         stop: Option<(ControlId, String)>,
     },
     StopTask(ControlId, String),
+    StopSubagent(String),
+    /// Ends the commands of a subagent that was stopped.
+    CleanUp,
+    Screen(screen::Step),
     /// A notification tells of the outcome, or nothing depends on it.
     Nothing,
 }
 
 impl AppServer {
-    pub fn new(start: &Start<'_>) -> Self {
+    pub fn new(start: &Start<'_>, unattended: Option<Access>) -> Self {
         Self {
             rpc: Rpc::bare(),
             cwd: start.cwd.to_owned(),
             tuning: start.tuning.clone(),
+            unattended,
             startup: Some(Startup::new(start)),
             thread: String::new(),
             facts: Facts::default(),
@@ -97,6 +136,11 @@ impl AppServer {
             requests: BTreeMap::new(),
             work: Work::default(),
             meter: Meter::default(),
+            limits: Limits::default(),
+            servers: Servers::new(start.mcp_servers, &start.tuning.mcp_disabled),
+            screen: (!start.tuning.denied_kinds.is_empty()).then(|| Screen::new(start.scratch)),
+            queued: 0,
+            alarm: None,
             shortcut: DeltaShortcut::default(),
             serial: 0,
         }
@@ -105,6 +149,11 @@ impl AppServer {
     fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
+    }
+
+    fn set_alarm(&mut self, alarm: Alarm, after: Duration, out: &mut Outbox) {
+        self.alarm = Some(alarm);
+        out.set_timer(after);
     }
 
     /// Calls a method of our own thread.
@@ -123,6 +172,10 @@ impl AppServer {
         match (incoming, &mut self.startup) {
             (Incoming::Response { purpose, result }, _) => self.response(purpose, result, out),
             (Incoming::Stray(_), _) => out.log("Codex sent a frame that answers no call"),
+            (Incoming::Notification { method, params }, _) if method == "mcpServer/startupStatus/updated" => {
+                self.servers.status_updated(&params, out);
+                self.finish_start(out);
+            }
             (incoming, Some(startup)) => startup.defer(incoming),
             (Incoming::Request { id, method, params }, None) => self.asked(id, &method, params, out),
             (Incoming::Notification { method, params }, None) => self.notified(&method, params, out),
@@ -136,9 +189,15 @@ impl AppServer {
         let result = result.map_err(|error| errors::of_call(&error));
         match purpose {
             Purpose::Say(message) => self.said(&message, result, out),
+            Purpose::Wake => self.woken(result, out),
+            Purpose::ListQueue if self.turn.as_ref().is_some_and(Turn::is_running) => {
+                self.queue_listed(&result.unwrap_or_default());
+            }
+            Purpose::Screen(step) => self.screen_step(step, &result.unwrap_or_default(), out),
+            Purpose::StopSubagent(thread) => self.forget_task(&thread, out),
             Purpose::CompactionNote | Purpose::Compact if result.is_err() => self.not_taken(result.err(), out),
             Purpose::CompactionNote => self.call("thread/compact/start", json!({}), Purpose::Compact, out),
-            Purpose::Compact => self.settle(out),
+            Purpose::Compact | Purpose::CleanUp => self.settle(out),
             Purpose::DenialNote { id, reply } => self.rpc.reply(&id, reply, out),
             Purpose::ListSkills => self.skills_listed(&result.unwrap_or_default(), out),
             Purpose::Configure(id, update) => {
@@ -165,14 +224,19 @@ impl AppServer {
             "item/completed" => self.item_completed(params, is_ours, out),
             "item/fileChange/patchUpdated" => self.work.patch_updated(&params),
             "serverRequest/resolved" => self.resolved(&params["requestId"], out),
-            "account/rateLimits/updated" => self.meter.limits(&params["rateLimits"]),
+            "account/rateLimits/updated" => self.limits = Limits::of(&params["rateLimits"]),
+            "thread/tokenUsage/updated" => self.tokens_reported(&params, is_ours, out),
             "skills/changed" => self.list_skills(out),
             "warning" => out.log(format!("Codex warns: {}", word(&params["message"]))),
             "configWarning" => {
                 out.log(format!("Codex warns: {} {}", word(&params["summary"]), word(&params["details"])))
             }
-            "mcpServer/startupStatus/updated" if is_ours && params["status"] == "failed" => {
-                out.emit(AgentEvent::Notice(word(&params["error"]).to_owned()));
+            "hook/started" => self.hook_notified(true, &params, out),
+            "hook/completed" => {
+                self.hook_notified(false, &params, out);
+                if let Some(turn) = self.turn.as_mut().filter(|_| is_ours) {
+                    turn.hook_completed(&params["run"]);
+                }
             }
             _ if is_ours => self.turn_notified(method, &params, out),
             _ => self.subagent_notified(method, &params, out),
@@ -231,6 +295,23 @@ impl Driver for AppServer {
     fn frame(&mut self, frame: Value, out: &mut Outbox) {
         let incoming = self.rpc.receive(frame);
         self.receive(incoming, out);
+    }
+
+    fn stderr_line(&mut self, line: &str, out: &mut Outbox) {
+        self.retry_logged(line, out);
+    }
+
+    fn timer(&mut self, out: &mut Outbox) {
+        match self.alarm.take() {
+            Some(Alarm::Servers) => {
+                self.servers.stop_waiting();
+                self.finish_start(out);
+            }
+            Some(Alarm::Queue) => self.give_up_on_queue(out),
+            Some(Alarm::Screen) => self.poll_screen(out),
+            Some(Alarm::Throttle) => self.unlogged_wait_passed(out),
+            None => {}
+        }
     }
 
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {

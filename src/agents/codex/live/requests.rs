@@ -89,8 +89,7 @@ impl AppServer {
             out.emit(AgentEvent::Denied(verdict::denial(Kind::Edit, tool, preview.as_deref(), Some(reason))));
             return self.reply(id, &thread, &form, &Verdict::Deny { reason: reason.to_owned() }, out);
         }
-        let outlives_turn = thread != self.thread || self.turn.is_none();
-        self.open_request(Request::Waiting { id, thread, form }, ask, outlives_turn, out);
+        self.open_request(Request::Waiting { id, thread, form }, ask, self.turn.is_none(), out);
     }
 
     fn open_request(&mut self, request: Request, ask: Ask, outlives_turn: bool, out: &mut Outbox) {
@@ -111,7 +110,10 @@ impl AppServer {
             target: Target::Unknown,
             // Inside a sandbox Codex asks about nothing else, and no MCP server is inside it.
             leaves_sandbox: confines(self.tuning.sandbox),
-            is_safety_check: false,
+            is_safety_check: params["kind"] == "humanCommand"
+                || ["codex_sensitive_action", "codex_requires_user_input"]
+                    .iter()
+                    .any(|mark| params["_meta"][mark] == true),
         }
     }
 
@@ -190,7 +192,7 @@ impl AppServer {
     }
 
     pub(super) fn decide(&mut self, handle: &str, verdict: Verdict, out: &mut Outbox) {
-        let Some(request) = self.requests.remove(handle) else { return };
+        let Some(request) = self.requests.remove(handle) else { return self.screened(handle, &verdict, out) };
         match (request, &verdict) {
             (Request::Waiting { id, thread, form }, _) => self.reply(id, &thread, &form, &verdict, out),
             (Request::Plan, Verdict::Allow) => {

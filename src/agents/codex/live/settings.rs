@@ -17,6 +17,8 @@ pub struct Facts {
     pub model: String,
     pub effort: Option<String>,
     pub skills: Vec<Named>,
+    /// The paths of the skills that the project brings.
+    pub project_skills: Vec<String>,
     /// The MCP servers that can be switched: ours and the user's, but not those that plugins bring.
     pub servers: BTreeSet<String>,
     catalogue: Vec<Value>,
@@ -33,6 +35,14 @@ pub struct Update {
     tuning: Tuning,
     model: String,
     effort: Option<String>,
+}
+
+/// The sandbox and the approval policy of a thread.
+#[derive(Clone, Copy)]
+pub struct Access {
+    /// `None` leaves it to the user's configuration.
+    pub sandbox: Option<Sandbox>,
+    pub policy: &'static str,
 }
 
 /// Inside a sandbox, Codex asks only about what would leave it. Without one, only `untrusted` asks at all.
@@ -79,11 +89,14 @@ impl Facts {
         self.catalogue = list(&result["data"]).to_vec();
     }
 
-    pub fn learn_skills(&mut self, result: &Value) {
+    pub fn learn_skills(&mut self, result: &Value, is_untrusted: bool) {
         let skills = list(&result["data"]).iter().flat_map(|folder| list(&folder["skills"]));
+        let (projects, others): (Vec<_>, Vec<_>) = skills.clone().partition(|skill| skill["scope"] == "repo");
+        self.project_skills = projects.iter().filter_map(|skill| owned(&skill["path"])).collect();
+        let offered = if is_untrusted { others } else { skills.collect() };
         let named =
             |skill: &Value| Some(Named { name: owned(&skill["name"])?, description: owned(&skill["description"]) });
-        self.skills = skills.filter(|skill| skill["enabled"] != false).filter_map(named).collect();
+        self.skills = offered.into_iter().filter(|skill| skill["enabled"] != false).filter_map(named).collect();
     }
 
     pub fn collaboration_mode(&self, mode: Mode) -> Value {
@@ -96,8 +109,8 @@ impl Facts {
 
     /// `None` leaves it to the user's configuration. Where nobody has chosen, there is none and every command is
     /// asked about: under Codex's own default, an approved command is tried read-only and then perhaps run again.
-    pub fn sandbox(&self, tuning: &Tuning) -> Option<Sandbox> {
-        tuning.sandbox.or((!self.has_configured_sandbox).then_some(Sandbox::Full))
+    pub fn sandbox(&self, asked: Option<Sandbox>) -> Option<Sandbox> {
+        asked.or((!self.has_configured_sandbox).then_some(Sandbox::Full))
     }
 
     /// The catalogue is OpenAI's whoever the provider is, so the current model may be none of these.
@@ -165,7 +178,10 @@ fn efforts(model: &Value) -> Vec<String> {
 impl AppServer {
     pub(super) fn configure(&mut self, id: ControlId, tuning: Tuning, out: &mut Outbox) {
         let new_sandbox = (tuning.sandbox != self.tuning.sandbox).then_some(tuning.sandbox);
-        if tuning.mcp_disabled != self.tuning.mcp_disabled || new_sandbox == Some(None) {
+        let fixed_at_start = |tuning: &Tuning| {
+            (tuning.mcp_disabled.clone(), tuning.untrusted, tuning.add_dirs.clone(), tuning.denied_kinds.clone())
+        };
+        if fixed_at_start(&tuning) != fixed_at_start(&self.tuning) || new_sandbox == Some(None) {
             let mut switched_off = tuning.mcp_disabled.difference(&self.tuning.mcp_disabled);
             let known = switched_off.try_for_each(|name| self.facts.check_server(name));
             return done(id, known.map(|()| ControlReply::NeedsRestart), out);
@@ -205,7 +221,7 @@ impl AppServer {
     }
 
     pub(super) fn skills_listed(&mut self, result: &Value, out: &mut Outbox) {
-        self.facts.learn_skills(result);
+        self.facts.learn_skills(result, self.tuning.untrusted);
         out.emit(self.facts.commands());
     }
 }

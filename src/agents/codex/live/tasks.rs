@@ -1,10 +1,11 @@
-//! Tool calls that are open and subagents that are at work. A subagent is a background task from its start, and a
-//! command becomes one when its turn ends without it.
+//! Tool calls that are open, and the list of background tasks. A subagent is one from its start, and a command
+//! becomes one when its turn ends without it.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::subagents::Subagents;
 use super::{AppServer, Purpose, done};
 use crate::agents::Outbox;
 use crate::agents::codex::tools::{self, Call};
@@ -17,8 +18,7 @@ const DESCRIPTION_BYTES: usize = 200;
 pub struct Work {
     /// By item id, of every thread.
     calls: BTreeMap<String, OpenCall>,
-    /// By thread id.
-    subagents: BTreeMap<String, Subagent>,
+    pub subagents: Subagents,
     reported: Vec<Task>,
 }
 
@@ -27,18 +27,6 @@ struct OpenCall {
     call: Call,
     was_asked_about: bool,
     in_background: bool,
-}
-
-struct Subagent {
-    description: String,
-    state: State,
-}
-
-#[derive(PartialEq)]
-enum State {
-    Spawned,
-    Running(String),
-    Resting,
 }
 
 impl Work {
@@ -72,14 +60,7 @@ impl Work {
                 out.emit(open.call.refused("Codex's own rules forbid it"));
             }
         }
-        let (spawned, description) = match (word(&item["type"]), word(&item["tool"]), word(&item["kind"])) {
-            ("collabAgentToolCall", "spawnAgent", _) => (list(&item["receiverThreadIds"]), &item["prompt"]),
-            ("subAgentActivity", _, "started") => (std::slice::from_ref(&item["agentThreadId"]), &item["agentPath"]),
-            _ => (&[][..], &Value::Null),
-        };
-        for thread in spawned.iter().filter_map(Value::as_str) {
-            self.subagent(thread).description = describe(word(description));
-        }
+        self.subagents.item_completed(item);
         self.report(out);
     }
 
@@ -90,22 +71,14 @@ impl Work {
         Some(&open.call)
     }
 
-    fn subagent(&mut self, thread: &str) -> &mut Subagent {
-        let unknown = || Subagent { description: "subagent".to_owned(), state: State::Spawned };
-        self.subagents.entry(thread.to_owned()).or_insert_with(unknown)
-    }
-
-    fn report(&mut self, out: &mut Outbox) {
+    pub fn report(&mut self, out: &mut Outbox) {
         let commands = self.calls.iter().filter(|(_, open)| open.in_background).map(|(id, open)| Task {
             scheduled: false,
             id: id.clone(),
             kind: TaskKind::Shell,
             description: describe(&open.call.summary()),
         });
-        let subagents = self.subagents.iter().filter(|(_, agent)| agent.state != State::Resting).map(|(id, agent)| {
-            Task { id: id.clone(), kind: TaskKind::Agent, description: agent.description.clone(), scheduled: false }
-        });
-        let tasks: Vec<_> = commands.chain(subagents).collect();
+        let tasks: Vec<_> = commands.chain(self.subagents.tasks()).collect();
         if tasks != self.reported {
             self.reported.clone_from(&tasks);
             out.emit(AgentEvent::Tasks(tasks));
@@ -113,29 +86,17 @@ impl Work {
     }
 }
 
-fn describe(text: &str) -> String {
+pub fn describe(text: &str) -> String {
     head(&redact::preview(text), DESCRIPTION_BYTES).to_owned()
 }
 
 impl AppServer {
-    pub(super) fn subagent_notified(&mut self, method: &str, params: &Value, out: &mut Outbox) {
-        let Some(thread) = params["threadId"].as_str() else { return };
-        match method {
-            "turn/started" => {
-                self.work.subagent(thread).state = State::Running(word(&params["turn"]["id"]).to_owned());
-                self.work.report(out);
-            }
-            "turn/completed" | "thread/closed" => {
-                self.work.subagent(thread).state = State::Resting;
-                self.thread_rested(thread, out);
-            }
-            _ => {}
-        }
-    }
-
     /// A turn of `thread` has ended. Of its calls, only commands can go on.
     pub(super) fn thread_rested(&mut self, thread: &str, out: &mut Outbox) {
         self.close_requests(thread, out);
+        if let Some(screen) = &mut self.screen {
+            screen.thread_rested(thread);
+        }
         self.work.calls.retain(|_, open| open.thread != thread || open.call.kind == Kind::Shell);
         let mut any_is_new = false;
         for open in self.work.calls.values_mut().filter(|open| open.thread == thread) {
@@ -158,12 +119,7 @@ impl AppServer {
             // Only the list has the id by which a command is stopped.
             return self.list_commands(open.thread.clone(), Some((id, task)), out);
         }
-        let turn = match self.work.subagents.get(&task).map(|agent| &agent.state) {
-            Some(State::Running(turn)) => turn.as_str(),
-            // No id stops whichever turn there is.
-            Some(State::Spawned) => "",
-            Some(State::Resting) | None => return done(id, Ok(ControlReply::Done), out),
-        };
+        let Some(turn) = self.work.subagents.turn_of(&task) else { return done(id, Ok(ControlReply::Done), out) };
         let params = json!({"threadId": task, "turnId": turn});
         self.rpc.request("turn/interrupt", params, Purpose::StopTask(id, task), out);
     }
@@ -203,14 +159,20 @@ impl AppServer {
         if let (Err(failure), true) = (result, is_listed) {
             return done(id, Err(failure), out);
         }
+        self.forget_task(task, out);
+        done(id, Ok(ControlReply::Done), out);
+        self.settle(out);
+    }
+
+    /// The task has been stopped.
+    pub(super) fn forget_task(&mut self, task: &str, out: &mut Outbox) {
         self.work.calls.remove(task);
-        if let Some(agent) = self.work.subagents.get_mut(task) {
-            agent.state = State::Resting;
-            // An interrupt leaves its commands running.
+        if self.work.subagents.has(task) {
+            self.work.subagents.rest(task);
+            // An interrupt leaves a subagent's commands running.
             self.work.calls.retain(|_, open| open.thread != task);
-            self.rpc.request("thread/backgroundTerminals/clean", json!({"threadId": task}), Purpose::Nothing, out);
+            self.rpc.request("thread/backgroundTerminals/clean", json!({"threadId": task}), Purpose::CleanUp, out);
         }
         self.work.report(out);
-        done(id, Ok(ControlReply::Done), out);
     }
 }

@@ -1,44 +1,80 @@
-//! Counts tokens, and keeps what Codex last said of the context and the rate limits. It cannot be asked for either.
+//! Counts tokens, and keeps what Codex last said of the context. It cannot be asked for either.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::model::{Inspection, Usage, Utc};
+use crate::agents::Outbox;
+use crate::model::{AgentEvent, Inspection, Usage, UsageSum};
+
+/// Codex reports no cost.
+const NO_TOKENS: Usage = Usage { cost_usd: None, ..Usage::ZERO };
 
 #[derive(Default)]
 pub struct Meter {
-    totals: Option<Usage>,
+    /// By thread.
+    totals: BTreeMap<String, Usage>,
     used_tokens: Option<u64>,
     max_tokens: Option<u64>,
-    limit_ends_at: Option<Utc>,
+}
+
+/// What one of our turns has used, with its subagents.
+#[derive(Default)]
+pub struct Bill {
+    sum: UsageSum,
+    /// The threads whose model has given output since their last report.
+    unreported: BTreeSet<String>,
 }
 
 impl Meter {
-    /// What the latest request spent. The totals shrink on a rewind and are unknown after a fork, so they serve only
-    /// to tell a report that is a repeat.
-    pub fn report(&mut self, report: &Value) -> Option<Usage> {
+    pub fn begin_empty(&mut self, thread: &str) {
+        self.totals.insert(thread.to_owned(), NO_TOKENS);
+    }
+
+    /// What the latest request spent, or `None` if the report is a repeat. The growth of the totals is trusted first,
+    /// because `last` can be zero for a response that was cut off. But the totals are unknown after a fork, and
+    /// Codex resets them when the context is full.
+    pub fn report(&mut self, thread: &str, report: &Value) -> Option<Usage> {
         let totals = usage(&report["total"]);
+        let before = self.totals.insert(thread.to_owned(), totals);
+        let grown = before.map(|before| totals.since(before)).filter(|grown| grown.input_tokens.is_some());
+        let last = if report["last"]["totalTokens"] == 0 { Usage::default() } else { usage(&report["last"]) };
+        (before != Some(totals)).then(|| grown.unwrap_or(last))
+    }
+
+    pub fn note_context(&mut self, report: &Value) {
         self.used_tokens = report["last"]["totalTokens"].as_u64();
         self.max_tokens = report["modelContextWindow"].as_u64();
-        (self.totals.replace(totals) != Some(totals)).then(|| usage(&report["last"]))
     }
 
     /// The conversation was rewound.
     pub fn forget(&mut self) {
-        (self.totals, self.used_tokens) = (None, None);
+        self.totals.clear();
+        self.used_tokens = None;
     }
 
     pub fn context(&self) -> Inspection {
         Inspection::Context { used_tokens: self.used_tokens, max_tokens: self.max_tokens }
     }
+}
 
-    pub fn limits(&mut self, limits: &Value) {
-        let is_spent = |window: &&Value| window["usedPercent"].as_f64().is_some_and(|used| used >= 100.0);
-        let spent = [&limits["primary"], &limits["secondary"]].into_iter().filter(is_spent);
-        self.limit_ends_at = spent.filter_map(|window| window["resetsAt"].as_u64()).max().map(Utc::from_seconds);
+impl Bill {
+    pub fn note_output(&mut self, thread: &str) {
+        self.unreported.insert(thread.to_owned());
     }
 
-    pub fn limit_ends_at(&self) -> Option<Utc> {
-        self.limit_ends_at
+    pub fn add(&mut self, thread: &str, spent: Usage, out: &mut Outbox) {
+        self.unreported.remove(thread);
+        out.emit(AgentEvent::Usage(self.sum.add(spent)));
+    }
+
+    /// A turn that failed before any output used nothing, and one with output that was never reported is unknown.
+    pub fn close(self, has_failed: bool, out: &mut Outbox) {
+        match (self.unreported.is_empty(), self.sum == UsageSum::default()) {
+            (false, false) => out.emit(AgentEvent::Usage(Usage::default())),
+            (true, true) if has_failed => out.emit(AgentEvent::Usage(NO_TOKENS)),
+            _ => {}
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::model::{Mode, Topic, Verdict};
 
-const METHODS: [&str; 19] = [
+const METHODS: [&str; 21] = [
     "turn/started",
     "turn/completed",
     "item/started",
@@ -17,7 +17,9 @@ const METHODS: [&str; 19] = [
     "item/fileChange/patchUpdated",
     "thread/tokenUsage/updated",
     "account/rateLimits/updated",
+    "hook/started",
     "hook/completed",
+    "thread/queue/changed",
     "error",
     "serverRequest/resolved",
     "mcpServer/startupStatus/updated",
@@ -111,6 +113,7 @@ enum Step {
     Call(&'static str, Value),
     Respond(Index, &'static str, Value),
     Command(AgentCommand),
+    Timer,
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -118,6 +121,7 @@ fn step() -> impl Strategy<Value = Step> {
         3 => (select(&METHODS[..]), damaged_body()).prop_map(|(method, body)| Step::Call(method, body)),
         2 => (any::<Index>(), select(&["result", "result", "error"][..]), damaged_body())
             .prop_map(|(which, member, body)| Step::Respond(which, member, body)),
+        1 => Just(Step::Timer),
         1 => command().prop_map(Step::Command),
     ]
 }
@@ -143,6 +147,7 @@ proptest! {
                     let call = rig.calls.remove(which.index(rig.calls.len()));
                     rig.frame(json!({"id": call["id"], member: body}));
                 }
+                Step::Timer => rig.driver.timer(&mut rig.out),
                 Step::Command(AgentCommand::Prompt(_)) if is_open => {}
                 Step::Command(command) if is_ready => {
                     is_open |= matches!(command, AgentCommand::Prompt(_));
@@ -162,8 +167,8 @@ proptest! {
     }
 
     #[test]
-    fn the_headless_driver_takes_any_frame(frames in prop::collection::vec((select(&EXEC_EVENTS[..]), damaged_body()), 0..8)) {
-        let mut rig = Rig::new(headless::launch(&resumed(), &Tuning::default(), false).unwrap());
+    fn the_cloud_driver_takes_any_frame(frames in prop::collection::vec((select(&EXEC_EVENTS[..]), damaged_body()), 0..8)) {
+        let mut rig = Rig::new(headless::cloud_task());
         for (kind, body) in frames {
             let mut frame = body.as_object().cloned().unwrap_or_default();
             frame.insert("type".into(), kind.into());

@@ -1,10 +1,13 @@
 //! The drivers, fed frames in the shapes that Codex 0.177 sends.
 
 mod any_frame;
+mod endings;
 mod headless;
 mod opening;
 mod records;
 mod requests;
+mod screen;
+mod subagents;
 mod turns;
 
 use std::path::Path;
@@ -13,9 +16,11 @@ use serde_json::{Value, json};
 
 use super::Codex;
 use crate::agents::{Driver, Environment, Launch, Outbox, Start, Vendor};
-use crate::model::{AgentCommand, AgentEvent, Control, McpServer, Message, Opening, Tuning};
+use crate::model::{AgentCommand, AgentEvent, Control, Failure, McpServer, Message, Opening, Tuning, TurnEnd};
 
 const THREAD: &str = "01a2ac4c-35a3-72a2-804e-4dd1bb00bd7c";
+
+const COMPLETED: AgentEvent = AgentEvent::TurnEnded(TurnEnd::Completed(None));
 
 /// A driver, and all that it has asked for since it was last looked at.
 struct Rig {
@@ -45,7 +50,11 @@ impl Rig {
 
     /// Up to the call that opens the thread.
     fn greeted(opening: &Opening, tuning: &Tuning, servers: &[McpServer], config: Value) -> Self {
-        let mut rig = Self::new(starting(opening, tuning, servers, |start| Codex.live(start)).unwrap());
+        Self::greet(starting(opening, tuning, servers, |start| Codex.live(start)).unwrap(), config)
+    }
+
+    fn greet(launch: Launch, config: Value) -> Self {
+        let mut rig = Self::new(launch);
         rig.answer("initialize", json!({"userAgent": "sidecall/0.177.3 (Debian)"}));
         rig.answer("config/read", json!({"config": config}));
         let efforts = json!([{"reasoningEffort": "low"}, {"reasoningEffort": "high"}]);
@@ -56,6 +65,13 @@ impl Rig {
             "skills/list",
             json!({"data": [{"skills": [{"name": "greet"}, {"name": "off", "enabled": false}]}]}),
         );
+        if rig.has_called("thread/queue/list") {
+            rig.answer("thread/queue/list", json!({"data": []}));
+        }
+        if rig.has_called("hooks/list") {
+            let hook = json!({"source": "sessionFlags", "command": "/bin/sh /scratch/screen.sh", "key": "k"});
+            rig.answer("hooks/list", json!({"data": [{"hooks": [hook]}]}));
+        }
         rig
     }
 
@@ -186,6 +202,14 @@ impl Rig {
 
     fn events(&mut self) -> Vec<AgentEvent> {
         std::mem::take(&mut self.out.events)
+    }
+}
+
+#[track_caller]
+fn failure(rig: &mut Rig) -> Failure {
+    match rig.events().pop() {
+        Some(AgentEvent::TurnEnded(TurnEnd::Failed(failure) | TurnEnd::Rejected(failure))) => failure,
+        other => panic!("{other:?}"),
     }
 }
 

@@ -153,14 +153,31 @@ fn a_denial_is_sent_after_its_reason_even_if_that_fails_and_is_not_reported_as_c
 }
 
 #[test]
-fn a_subagents_request_outlives_the_parents_turn_and_not_its_own() {
+fn a_subagents_request_belongs_to_the_turn_and_ends_with_the_subagent() {
     let mut rig = Rig::running(Tuning::default());
+    rig.notify("turn/started", json!({"threadId": "C", "turn": {"id": "V"}}));
     rig.ask(COMMAND, json!({"threadId": "C"}));
-    let Some(AgentEvent::Asked { handle, outlives_turn: true, .. }) = rig.events().pop() else { panic!() };
+    let Some(AgentEvent::Asked { handle, outlives_turn: false, .. }) = rig.events().pop() else { panic!() };
     rig.end("U", "completed");
-    assert_eq!(rig.events(), [AgentEvent::TurnEnded(TurnEnd::Completed(None))]);
+    assert_eq!(rig.events(), []);
     rig.notify("turn/completed", json!({"threadId": "C"}));
-    assert_eq!(rig.events(), [AgentEvent::Withdrawn { handle }]);
+    assert_eq!(rig.events(), [AgentEvent::Withdrawn { handle }, AgentEvent::Tasks(Vec::new())]);
+}
+
+#[test]
+fn a_request_that_codex_marks_for_a_person_is_a_safety_check() {
+    let mcp = |mark: &str| json!({"_meta": {"codex_approval_kind": "mcp_tool_call", mark: true}});
+    for (method, params, is_marked) in [
+        (COMMAND, json!({"kind": "command"}), false),
+        (COMMAND, json!({"kind": "humanCommand"}), true),
+        ("mcpServer/elicitation/request", mcp("codex_sensitive_action"), true),
+        ("mcpServer/elicitation/request", mcp("other"), false),
+    ] {
+        let mut rig = Rig::running(Tuning::default());
+        rig.ask(method, params);
+        let Some(AgentEvent::Asked { ask: Ask::Approval(action), .. }) = rig.events().pop() else { panic!() };
+        assert_eq!(action.is_safety_check, is_marked);
+    }
 }
 
 fn planned() -> Rig {

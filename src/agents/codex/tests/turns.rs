@@ -1,18 +1,9 @@
 //! A turn from its prompt to its end, with what runs beside it.
 
 use super::*;
-use crate::model::{Code, ControlReply, Failure, Task, TaskKind, TurnEnd, Usage, Utc};
+use crate::model::{Code, ControlReply, Failure, Reason, Task, TaskKind, TurnEnd, Usage};
 
-const COMPLETED: AgentEvent = AgentEvent::TurnEnded(TurnEnd::Completed(None));
 const DONE: AgentEvent = AgentEvent::Done { id: 7, reply: Ok(ControlReply::Done) };
-
-#[track_caller]
-fn failure(rig: &mut Rig) -> Failure {
-    match rig.events().pop() {
-        Some(AgentEvent::TurnEnded(TurnEnd::Failed(failure) | TurnEnd::Rejected(failure))) => failure,
-        other => panic!("{other:?}"),
-    }
-}
 
 #[test]
 fn only_the_prompts_own_item_is_acceptance() {
@@ -22,10 +13,10 @@ fn only_the_prompts_own_item_is_acceptance() {
     rig.notify("turn/started", json!({"turn": {"id": "U"}}));
     rig.read(&json!({"clientUserMessageId": "another's"}), "U");
     rig.notify("hook/completed", json!({"run": {"status": "blocked", "entries": [{"text": "not today"}]}}));
-    assert_eq!(rig.events(), []);
+    assert!(matches!(rig.events()[..], [AgentEvent::Notice(_)]));
     rig.end("U", "completed");
-    let rejection = Failure::new(Code::AgentError, "Codex did not take the prompt: a hook blocked it: not today");
-    assert_eq!(rig.events(), [AgentEvent::TurnEnded(TurnEnd::Rejected(rejection))]);
+    let Some(AgentEvent::TurnEnded(TurnEnd::Rejected(rejection))) = rig.events().pop() else { panic!("not rejected") };
+    assert_eq!((rejection.reason, &*rejection.message), (Some(Reason::Blocked), "a hook blocked the turn: not today"));
 }
 
 #[test]
@@ -34,28 +25,6 @@ fn a_prompt_past_codexs_limit_is_rejected_as_too_large() {
     rig.prompt("hi");
     rig.respond("turn/start", "error", json!({"message": "long", "data": {"input_error_code": "input_too_large"}}));
     assert_eq!(failure(&mut rig).code, Code::TooLarge);
-}
-
-#[test]
-fn a_failed_turn_gets_the_code_of_its_cause() {
-    for (info, code) in [
-        (json!({"responseTooManyFailedAttempts": {"httpStatusCode": 429}}), Code::RateLimited),
-        (json!("usageLimitExceeded"), Code::RateLimited),
-        (json!("projectSpendLimitExceeded"), Code::RateLimited),
-        (json!({"httpConnectionFailed": {"httpStatusCode": 401}}), Code::AuthRequired),
-        (json!("unauthorized"), Code::AuthRequired),
-        (json!({"httpConnectionFailed": {"httpStatusCode": null}}), Code::AgentError),
-        (json!("other"), Code::AgentError),
-    ] {
-        let mut rig = Rig::running(Tuning::default());
-        let limits =
-            json!({"primary": {"usedPercent": 100, "resetsAt": 9}, "secondary": {"usedPercent": 5, "resetsAt": 99}});
-        rig.notify("account/rateLimits/updated", json!({"rateLimits": limits}));
-        let error = json!({"message": "no", "codexErrorInfo": info});
-        rig.notify("turn/completed", json!({"turn": {"id": "U", "status": "failed", "error": error}}));
-        let failure = failure(&mut rig);
-        assert_eq!((failure.code, failure.retry_at), (code, (code == Code::RateLimited).then(|| Utc::from_seconds(9))));
-    }
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! Codex.
 
+mod endings;
+mod limits;
 mod own;
+mod script;
+mod trust;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -68,6 +72,10 @@ daemon_auto_start = false
     }
 
     fn shows_own_turns(&self) -> bool {
+        false
+    }
+
+    fn subagents_outlive_turns(&self) -> bool {
         false
     }
 

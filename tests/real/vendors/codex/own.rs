@@ -1,23 +1,12 @@
 //! What only Codex does.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Codex;
+use super::script::{DEFAULT_MODEL, confined, tool};
 use crate::rig::{LINGER, Rig, mentions};
 use crate::support::{Call, eventually, quote};
 use crate::vendors::Vendor;
-
-/// Codex's default model. It is offered other tools than a model that Codex does not know.
-const DEFAULT_MODEL: &str = "gpt-6.3-astra";
-
-fn tool(name: &str, input: Value) -> String {
-    format!("[[tool {name} {}]]", input.to_string().replace("]]", "] ]"))
-}
-
-/// A command that does not ask to leave the sandbox.
-fn confined(command: &str) -> String {
-    tool("exec_command", json!({"cmd": command}))
-}
 
 #[test]
 fn a_sandbox_confines_what_is_not_asked_about_and_the_project_is_not_marked_trusted() {
@@ -79,12 +68,13 @@ fn the_default_model_is_asked_about_its_commands_and_answered_in_a_message() {
 fn a_subagent_is_stopped_with_its_command() {
     let rig = &Rig::new(&Codex);
     rig.start("--on-approval allow");
-    rig.send(format!("[[delegate [[run {LINGER}]] [[hang]]]] [[say parent]]")).ok().has(json!({"text": "parent"}));
+    rig.ok(format!("prompt s --no-wait '[[delegate [[run {LINGER}]] [[hang]]]] [[say parent]]'"));
     rig.await_tool();
     let status = rig.ok("status s").has(json!({"tasks": [{"kind": "agent"}]}));
     rig.ok(format!("cancel s --task {}", status.str("tasks/0/id")));
     eventually("its command to end", || !rig.tool_runs());
     rig.await_status("s", "no task", |status| status.list("tasks").is_empty());
+    rig.ok("wait s");
 }
 
 #[test]
