@@ -33,6 +33,9 @@ fi
 
 npm_install @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @moonshot-ai/kimi-code@2.1.0 @xai-official/grok@1.0.41
 
+# A Claude Code from before it could take text literally. It has a folder of its own, to stay off the tests' PATH.
+SIDECALL_TEST_AGENTS=$SIDECALL_TEST_AGENTS/old-claude npm_install @anthropic-ai/claude-code@2.1.193
+
 # Grok's sandbox needs bubblewrap.
 if [[ ! -x /usr/bin/bwrap && ! -x $SIDECALL_TEST_AGENTS/bubblewrap/bin/bwrap ]]; then
   if ! command -v micromamba >/dev/null; then

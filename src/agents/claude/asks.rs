@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::tools::{self, Before};
-use super::{list, owned, word};
+use super::{hooks, list, owned, word};
 use crate::agents::{Outbox, verdict};
 use crate::model::{AgentEvent, Ask, Kind, Question, Verdict};
 
@@ -18,6 +18,10 @@ const COMPARED_BYTES: usize = 2 << 20;
 pub struct Asks {
     /// By request id, which is also the handle.
     open: BTreeMap<String, Open>,
+    /// The input of each hook that waits for the deny rules, by request id.
+    screened: BTreeMap<String, Value>,
+    /// The directory of each call that is made outside the session's own, by the call's id.
+    directories: BTreeMap<String, PathBuf>,
     /// The calls that were asked about and not allowed. A result lists them among its own refusals.
     not_allowed: BTreeSet<String>,
     /// Why it refused each call, until the result lists them.
@@ -26,22 +30,27 @@ pub struct Asks {
 
 struct Open {
     request: Value,
+    cwd: Option<PathBuf>,
+    outlives_turn: bool,
     /// The session is told once this file has been read.
     awaits: Option<PathBuf>,
 }
 
 impl Asks {
-    pub fn request(&mut self, id: &str, request: &Value, out: &mut Outbox) {
+    pub fn request(&mut self, id: &str, request: &Value, is_in_turn: bool, out: &mut Outbox) {
         match word(&request["subtype"]) {
             "can_use_tool" if self.open.contains_key(id) => {}
             "can_use_tool" => {
                 let awaits = tools::edited_file(word(&request["tool_name"]), &request["input"]);
-                match &awaits {
+                let call = word(&request["tool_use_id"]);
+                let outlives_turn = request["agent_id"].is_string() && !is_in_turn;
+                let open = Open { request: request.clone(), cwd: self.directories.remove(call), outlives_turn, awaits };
+                match &open.awaits {
                     Some(path) => out.read_tail(path.clone(), COMPARED_BYTES as u64 + 1),
-                    None => out.emit(asked(id, request, Before::Unknown)),
+                    None => out.emit(open.asked(id, Before::Unknown)),
                 }
-                self.not_allowed.insert(word(&request["tool_use_id"]).to_owned());
-                self.open.insert(id.to_owned(), Open { request: request.clone(), awaits });
+                self.not_allowed.insert(call.to_owned());
+                self.open.insert(id.to_owned(), open);
             }
             "elicitation" => {
                 out.emit(AgentEvent::Notice("an MCP server asked for input, and was declined".to_owned()));
@@ -56,6 +65,24 @@ impl Asks {
         }
     }
 
+    /// Puts the call in a hook's `input` before the deny rules.
+    pub fn screen(&mut self, id: &str, input: &Value, cwd: &Path, out: &mut Outbox) {
+        let mut call = input.clone();
+        call["input"] = call["tool_input"].take();
+        let action = tools::action(&call, Some(cwd), Before::Unknown);
+        out.emit(AgentEvent::Screen { handle: id.to_owned(), action });
+        self.screened.insert(id.to_owned(), call);
+    }
+
+    pub fn note_directory(&mut self, call: &str, cwd: &Path) {
+        self.directories.insert(call.to_owned(), cwd.to_owned());
+    }
+
+    /// For the end of a turn, when the calls that were never asked about have run.
+    pub fn forget_directories(&mut self) {
+        self.directories.clear();
+    }
+
     pub fn file_read(&mut self, path: &Path, content: io::Result<Vec<u8>>, out: &mut Outbox) {
         let before = match &content {
             Ok(bytes) if bytes.len() <= COMPARED_BYTES => str::from_utf8(bytes).map_or(Before::Unknown, Before::Text),
@@ -64,7 +91,7 @@ impl Asks {
         };
         for (id, open) in &mut self.open {
             if open.awaits.take_if(|awaited| awaited == path).is_some() {
-                out.emit(asked(id, &open.request, before));
+                out.emit(open.asked(id, before));
             }
         }
     }
@@ -76,6 +103,12 @@ impl Asks {
     }
 
     pub fn decide(&mut self, id: &str, verdict: Verdict, out: &mut Outbox) {
+        if let Some(call) = self.screened.remove(id) {
+            // An answer with no decision leaves it to ask, or not, as it would have.
+            let Verdict::Deny { reason } = verdict else { return respond(id, json!({}), out) };
+            self.not_allowed.insert(word(&call["tool_use_id"]).to_owned());
+            return respond(id, hooks::denial(word(&call["hook_event_name"]), &reason), out);
+        }
         let Some(Open { request, .. }) = self.open.remove(id) else { return };
         let allow = |input: &Value| json!({"behavior": "allow", "updatedInput": input});
         let deny = |message: &str| json!({"behavior": "deny", "message": message});
@@ -116,14 +149,16 @@ impl Asks {
     }
 }
 
-fn asked(id: &str, request: &Value, before: Before<'_>) -> AgentEvent {
-    let ask = match list(&request["input"]["questions"]) {
-        questions @ [_, ..] if request["tool_name"] == "AskUserQuestion" => {
-            Ask::Questions(questions.iter().map(question).collect())
-        }
-        _ => Ask::Approval(tools::action(request, before)),
-    };
-    AgentEvent::Asked { handle: id.to_owned(), ask, outlives_turn: request["agent_id"].is_string() }
+impl Open {
+    fn asked(&self, id: &str, before: Before<'_>) -> AgentEvent {
+        let ask = match list(&self.request["input"]["questions"]) {
+            questions @ [_, ..] if self.request["tool_name"] == "AskUserQuestion" => {
+                Ask::Questions(questions.iter().map(question).collect())
+            }
+            _ => Ask::Approval(tools::action(&self.request, self.cwd.as_deref(), before)),
+        };
+        AgentEvent::Asked { handle: id.to_owned(), ask, outlives_turn: self.outlives_turn }
+    }
 }
 
 fn question(asked: &Value) -> Question {
@@ -144,7 +179,7 @@ fn with_answers(input: &Value, answers: &[Vec<String>]) -> Value {
     input.into()
 }
 
-fn respond(id: &str, answer: Value, out: &mut Outbox) {
+pub fn respond(id: &str, answer: Value, out: &mut Outbox) {
     let response = json!({"subtype": "success", "request_id": id, "response": answer});
     out.send(&json!({"type": "control_response", "response": response}));
 }

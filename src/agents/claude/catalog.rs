@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{list, owned, word};
-use crate::model::{Code, Failure, Inspection, McpState, McpStatus, ModelInfo, Named, Task, TaskKind};
+use crate::model::{Code, Failure, Inspection, McpState, McpStatus, ModelInfo, Named};
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
@@ -18,8 +18,12 @@ impl Catalog {
         Self(reply.as_object().cloned().unwrap_or_default().into())
     }
 
-    pub fn version(&self) -> Option<String> {
-        owned(&self.0["claude_code_version"])
+    pub fn version(&self) -> Option<&str> {
+        self.0["claude_code_version"].as_str().filter(|version| !version.is_empty())
+    }
+
+    pub fn set_version(&mut self, version: &Value) {
+        self.0["claude_code_version"] = version.clone();
     }
 
     pub fn set_commands(&mut self, commands: &Value) {
@@ -81,7 +85,9 @@ impl Catalog {
         }
         let offered = if efforts.is_empty() { "none".to_owned() } else { efforts.join(", ") };
         let message = format!("Claude Code has no effort {effort} for this model; it has: {offered}");
-        Err(Failure::new(Code::Unsupported, message).with_hint("Give --effort one of those, or clear it: --effort ''"))
+        let takes_none = efforts.is_empty() && EFFORTS.contains(&effort);
+        let code = if takes_none { Code::Unsupported } else { Code::InvalidInput };
+        Err(Failure::new(code, message).with_hint("Give --effort one of those, or clear it: --effort ''"))
     }
 
     pub fn account(&self) -> Inspection {
@@ -121,22 +127,4 @@ pub fn mcp_servers(reply: &Value, disabled: &BTreeSet<String>) -> Inspection {
 /// From the reply to `get_context_usage`.
 pub fn context(reply: &Value) -> Inspection {
     Inspection::Context { used_tokens: reply["totalTokens"].as_u64(), max_tokens: reply["maxTokens"].as_u64() }
-}
-
-/// From a `background_tasks_changed`.
-pub fn tasks(frame: &Value) -> Vec<Task> {
-    let task = |task: &Value| {
-        let kind = match word(&task["task_type"]) {
-            "local_bash" => TaskKind::Shell,
-            "local_agent" => TaskKind::Agent,
-            _ => TaskKind::Other,
-        };
-        Some(Task {
-            id: owned(&task["task_id"])?,
-            kind,
-            description: word(&task["description"]).to_owned(),
-            scheduled: false,
-        })
-    };
-    list(&frame["tasks"]).iter().filter_map(task).collect()
 }

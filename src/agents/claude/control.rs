@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::live::Live;
+use super::message::UserMessage;
 use super::rewind::{Progress, Rewind};
 use super::tuning::{Step, Tune};
 use super::{catalog, word};
@@ -30,9 +31,10 @@ impl Live {
     pub fn control(&mut self, id: ControlId, control: Control, out: &mut Outbox) {
         let inspected = |inspection| AgentEvent::Done { id, reply: Ok(ControlReply::Inspection(inspection)) };
         let (request, awaited) = match control {
-            Control::Steer { text, .. } => {
-                let no_turn = || Failure::new(Code::NoActiveTurn, "the turn has ended");
-                let sent = self.turn.as_mut().ok_or_else(no_turn).and_then(|turn| turn.steer(id, &text, out));
+            Control::Steer { text, attachable } => {
+                let message = UserMessage::text(&text, attachable, &[], self.catalog.version());
+                let turn = self.turn.as_mut().ok_or_else(|| Failure::new(Code::NoActiveTurn, "the turn has ended"));
+                let sent = turn.and_then(|turn| turn.steer(id, message?, out));
                 return sent.unwrap_or_else(|failure| out.emit(AgentEvent::Done { id, reply: Err(failure) }));
             }
             Control::Configure(tuning) => return self.configure(id, tuning, out),
@@ -49,6 +51,11 @@ impl Live {
             }
             Control::Reconnect(server) => {
                 (json!({"subtype": "mcp_reconnect", "serverName": server}), Awaited::Done(id))
+            }
+            Control::StopTask(task) if self.tasks.is_scheduled(&task) => {
+                let failure = Failure::new(Code::Unsupported, "only the model can delete a task that it has scheduled")
+                    .with_hint(format!("Ask it to: sidecall prompt NAME 'Cancel the scheduled job {task}'"));
+                return out.emit(AgentEvent::Done { id, reply: Err(failure) });
             }
             Control::StopTask(task) => (json!({"subtype": "stop_task", "task_id": task}), Awaited::Done(id)),
         };

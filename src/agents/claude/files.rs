@@ -8,12 +8,14 @@ use serde_json::{Deserializer, Value};
 
 use super::{HOME_VARIABLE, checked, no_conversation, owned, text_of};
 use crate::agents::{Environment, Holder, NativeConversation};
-use crate::model::{Failure, NativeId, Timestamp, head, limits};
+use crate::model::{Failure, NativeId, Opening, Timestamp, head, limits};
 use crate::os::process;
 
 /// A title is written again near the end of the transcript whenever the session is saved.
 const TITLE_WINDOW: u64 = 64 << 10;
 const TITLE_BYTES: usize = 120;
+/// A longer name of a project's folder is cut, and given a hash that we cannot compute.
+const MAX_PROJECT_NAME: usize = 200;
 
 pub struct Home(PathBuf);
 
@@ -52,6 +54,19 @@ impl Home {
         copies.max_by_key(|copy| copy.updated_at).ok_or_else(|| {
             no_conversation(id).with_hint("See the ones that it has: sidecall list --native --provider claude")
         })
+    }
+
+    /// Where a process that opens this conversation in `cwd` will write. A resumed one stays where it began.
+    /// `None` if that cannot be foreseen.
+    pub fn transcript(&self, id: &NativeId, cwd: &Path, opening: &Opening) -> Option<PathBuf> {
+        let name = format!("{id}.jsonl");
+        let in_name = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let project: String = cwd.to_string_lossy().encode_utf16().map(in_name).collect();
+        let usual = (project.len() <= MAX_PROJECT_NAME).then(|| self.0.join("projects").join(project).join(&name));
+        if !matches!(opening, Opening::Resume(_)) || usual.as_ref().is_some_and(|path| path.is_file()) {
+            return usual;
+        }
+        self.projects().map(|project| project.join(&name)).find(|path| path.is_file())
     }
 
     pub fn conversations(&self) -> Vec<NativeConversation> {
@@ -98,7 +113,7 @@ fn entries(lines: impl Read) -> impl Iterator<Item = Value> {
     BufReader::new(lines).split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

@@ -1,22 +1,32 @@
 //! The driver: sorts Claude Code's frames and the session's commands, and follows the process from start to end.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::asks::Asks;
-use super::catalog::{self, Catalog};
+use super::catalog::Catalog;
 use super::control::Awaited;
-use super::tuning::Step;
-use super::turn::Turn;
-use super::{mode_name, no_conversation, outcome, owned, text, word};
-use crate::agents::{Driver, Outbox, Start, verdict};
+use super::errors::{self, PlanLimit};
+use super::message::UserMessage;
+use super::tasks::Tasks;
+use super::transcript::Transcript;
+use super::turn::{Delegation, Turn};
+use super::usage::{self, Meter};
+use super::{USER_SETTINGS_ONLY, no_conversation, outcome, text, word};
+use crate::agents::verdict::VendorError;
+use crate::agents::{Driver, Outbox, ReadTail, Start};
 use crate::model::{
-    AgentCommand, AgentEvent, Capability, Code, Failure, McpServer, Message, Mode, NativeId, Readiness, Tuning, redact,
+    AgentCommand, AgentEvent, Capability, Code, Failure, McpServer, Message, NativeId, Opening, Readiness, Tuning,
+    TurnEnd, Usage,
 };
+
+/// How long a process that does not report its state is given to begin its answer to the last subagent's report.
+const REPORT_GRACE: Duration = Duration::from_secs(2);
 
 const CAPABILITIES: [Capability; 22] = {
     use Capability::*;
@@ -47,16 +57,26 @@ const CAPABILITIES: [Capability; 22] = {
 };
 
 pub struct Live {
-    id: NativeId,
-    stage: Stage,
+    pub(super) id: NativeId,
+    pub(super) stage: Stage,
     /// Between an `init` and its `result`.
-    running: bool,
+    pub(super) running: bool,
     /// It reports on single messages, as every release does that we can steer.
     tracks_messages: bool,
-    asks: Asks,
+    /// It says when it is idle. A wrapper such as `docker run` may drop the variable that asks for that.
+    pub(super) reports_state: bool,
+    pub(super) limit: Option<PlanLimit>,
+    meter: Meter,
+    pub(super) cwd: PathBuf,
+    pub(super) asks: Asks,
+    pub(super) tasks: Tasks,
+    pub(super) watches_schedule: bool,
+    pub(super) transcript: Transcript,
     pub(super) tuning: Tuning,
     /// Until they have been sent.
     pub(super) mcp_servers: Vec<McpServer>,
+    /// Those of them that are not known to have failed.
+    pub(super) working_servers: BTreeSet<String>,
     pub(super) catalog: Catalog,
     pub(super) turn: Option<Turn>,
     pub(super) requests_sent: u64,
@@ -64,7 +84,7 @@ pub struct Live {
 }
 
 #[derive(PartialEq)]
-enum Stage {
+pub enum Stage {
     Starting,
     /// It names its conversation only when a run begins, so it has yet to confirm the one that we asked for.
     Ready,
@@ -73,13 +93,22 @@ enum Stage {
 }
 
 impl Live {
-    pub fn new(id: NativeId, start: &Start<'_>) -> Self {
+    pub fn new(id: NativeId, transcript: Option<PathBuf>, start: &Start<'_>) -> Self {
         Self {
             id,
             stage: Stage::Starting,
             running: false,
             tracks_messages: false,
+            reports_state: false,
+            limit: None,
+            meter: Meter::default(),
+            cwd: start.cwd.to_owned(),
             asks: Asks::default(),
+            tasks: Tasks::default(),
+            // An earlier process's schedule comes back with the conversation. The hook names the transcript too.
+            watches_schedule: *start.opening != Opening::New || transcript.is_none(),
+            transcript: Transcript::new(transcript),
+            working_servers: BTreeSet::new(),
             tuning: start.tuning.clone(),
             mcp_servers: start.mcp_servers.to_vec(),
             catalog: Catalog::default(),
@@ -95,7 +124,7 @@ impl Live {
         out.emit(AgentEvent::Ready(Readiness {
             native_id: self.id.clone(),
             capabilities: CAPABILITIES.into(),
-            version: self.catalog.version(),
+            version: self.catalog.version().map(str::to_owned),
             resume_command: self.resume_command(),
         }));
     }
@@ -105,70 +134,65 @@ impl Live {
         out.emit(AgentEvent::Failed(failure));
     }
 
-    fn resume_command(&self) -> Option<Vec<String>> {
-        Some(["claude", "--resume", self.id.as_str()].map(str::to_owned).into())
+    pub(super) fn resume_command(&self) -> Option<Vec<String>> {
+        let distrust = self.tuning.untrusted.then_some(USER_SETTINGS_ONLY);
+        Some(["claude", "--resume", self.id.as_str()].into_iter().chain(distrust).map(str::to_owned).collect())
     }
 
     fn prompt(&mut self, message: Message, out: &mut Outbox) {
-        let turn = self.turn.get_or_insert_default();
-        match message {
-            Message::Text { mut text, images, .. } => {
+        let is_command = !matches!(message, Message::Text { .. });
+        let message = match message {
+            Message::Text { mut text, attachable, images } => {
                 // It drops a schema that its validator does not like, and does not say so.
                 if let Some(instruction) = self.tuning.schema_instruction() {
                     text += "\n\nAnswer through the StructuredOutput tool. Only if you have no such tool: ";
                     text += &instruction;
                 }
-                turn.prompt(&text, &images, true, out);
+                UserMessage::text(&text, attachable, &images, self.catalog.version())
             }
-            Message::Command(command) => turn.prompt(&command, &[], false, out),
-            Message::Compact(keep) => turn.prompt(format!("/compact {keep}").trim_end(), &[], false, out),
+            Message::Command(command) => Ok(UserMessage::command(&command)),
+            Message::Compact(keep) => Ok(UserMessage::command(format!("/compact {keep}").trim_end())),
+        };
+        match message {
+            Ok(message) => self.open_turn().prompt(message, is_command, out),
+            Err(failure) => {
+                out.emit(AgentEvent::Usage(Usage::ZERO));
+                out.emit(AgentEvent::TurnEnded(TurnEnd::Rejected(failure)));
+                out.events.extend(self.turn.is_some().then_some(AgentEvent::TurnBegan));
+            }
         }
     }
 
-    fn system(&mut self, frame: &Value, out: &mut Outbox) {
-        let notice = |text: &str| AgentEvent::Notice(redact::text(text).into_owned());
-        match (word(&frame["subtype"]), &mut self.turn) {
-            ("init", _) => self.run_began(frame, out),
-            ("status", turn) => {
-                if let Some(turn) = turn.as_mut().filter(|_| frame["compact_result"] == "failed") {
-                    turn.compaction_failed(word(&frame["compact_error"]));
-                }
-                if let Some(mode) = frame["permissionMode"].as_str() {
-                    self.mode_changed(mode, out);
-                }
-            }
-            ("api_retry", Some(turn)) => turn.retry(frame, out),
-            ("compact_boundary", _) => out.emit(AgentEvent::Compacted),
-            ("permission_denied", _) => self.asks.note_refusal(frame),
-            ("background_tasks_changed", _) => out.emit(AgentEvent::Tasks(catalog::tasks(frame))),
-            ("commands_changed", _) if frame["commands"].is_array() => {
-                self.catalog.set_commands(&frame["commands"]);
-                out.emit(AgentEvent::Commands(self.catalog.command_names()));
-            }
-            ("model_fallback" | "model_refusal_fallback", _) => {
-                let (from, to) = (word(&frame["original_model"]), word(&frame["fallback_model"]));
-                out.emit(notice(&format!("Claude Code fell back from the model {from} to {to}")));
-            }
-            ("informational", _) => out.events.extend(owned(&frame["content"]).as_deref().map(notice)),
-            _ => {}
+    fn open_turn(&mut self) -> &mut Turn {
+        let turn = self.turn.get_or_insert_default();
+        if self.tasks.has_delegated {
+            turn.delegation = Delegation::Pending;
         }
+        turn
     }
 
-    fn run_began(&mut self, init: &Value, out: &mut Outbox) {
-        self.running = true;
-        if self.stage == Stage::Starting {
-            return;
+    /// Whether the turn's subagents are gone, and only a run that answers them may be still to come.
+    fn awaits_only_report(&self) -> bool {
+        let is_pending = self.turn.as_ref().is_some_and(|turn| turn.delegation == Delegation::Pending);
+        is_pending && !self.running && !self.tasks.has_delegated
+    }
+
+    fn end_turn_if_over(&mut self, out: &mut Outbox) {
+        let Some(turn) = self.turn.take_if(|turn| !self.running && turn.is_settled()) else { return };
+        if turn.has_uncounted_usage() {
+            self.meter.note_leftovers();
+            out.events.extend([AgentEvent::Usage(Usage::default()), AgentEvent::Totals(Usage::default())]);
         }
-        if let Some(id) = word(&init["session_id"]).parse().ok().filter(|id| *id != self.id) {
-            if self.stage == Stage::Ready {
-                let message = format!("Claude Code opened the conversation {id} in place of {}", self.id);
-                return self.fail(Failure::new(Code::ConversationLost, message), out);
-            }
-            self.id = id;
-            let (native_id, resume_command) = (self.id.clone(), self.resume_command());
-            out.emit(AgentEvent::ConversationChanged { native_id, resume_command });
+        if turn.delegation != Delegation::None && self.tasks.has_waiting_subagent {
+            let warning = "a subagent left a background command running, and may have more to report when that ends";
+            out.emit(AgentEvent::Warning(warning.to_owned()));
         }
-        self.stage = Stage::Confirmed;
+        if self.tasks.has_scheduled() {
+            self.watch_schedule(out);
+        }
+        self.asks.forget_directories();
+        self.transcript.note_own_work();
+        out.emit(AgentEvent::TurnEnded(turn.into_end()));
     }
 
     /// A run of its own is a turn once it goes to the model. After a crash it has an empty one for each lost task.
@@ -179,32 +203,21 @@ impl Live {
                 || frame["subtype"] == "api_retry"
         };
         if self.running && self.turn.is_none() && self.stage != Stage::Starting && is_at_work() {
-            self.turn = Some(Turn::default());
+            self.open_turn();
             out.emit(AgentEvent::TurnBegan);
-        }
-    }
-
-    fn mode_changed(&mut self, name: &str, out: &mut Outbox) {
-        let mode = if name == mode_name(Mode::Plan) { Mode::Plan } else { Mode::Ask };
-        let is_ours = self.awaited.values().any(|awaited| matches!(awaited, Awaited::Tune(..)));
-        if mode != self.tuning.mode && !is_ours {
-            self.tuning.mode = mode;
-            out.emit(AgentEvent::ModeChanged(mode));
-        }
-        if name != mode_name(mode) && name != "manual" {
-            // A hook or a command has chosen a mode that would act without asking.
-            self.ask(&Step::Mode(mode).request(), Awaited::Nothing, out);
         }
     }
 
     fn result(&mut self, result: &Value, out: &mut Outbox) {
         self.running = false;
+        self.transcript.note_own_work();
         let is_own = result["origin"].is_object();
         if self.stage == Stage::Starting && !is_own {
             let complaint = outcome::complaint(result);
             let is_lost = result["startup_failure_reason"] == "resume_target_not_found"
                 || complaint.starts_with("No conversation found");
-            let failure = match verdict::failure(None, &complaint) {
+            let cause = errors::startup_cause(word(&result["startup_failure_reason"]));
+            let failure = match (VendorError { cause, message: &complaint, ..VendorError::default() }).failure() {
                 _ if is_lost => no_conversation(&self.id),
                 failure if failure.code == Code::AgentError => Failure { code: Code::StartFailed, ..failure },
                 failure => failure,
@@ -212,16 +225,18 @@ impl Live {
             return self.fail(failure, out);
         }
         self.asks.report_refusals(result, out);
-        match &mut self.turn {
-            Some(turn) => turn.result(result, self.tracks_messages || is_own, out),
-            None => out.emit(AgentEvent::Totals(outcome::totals(result))),
+        let has_subagents = self.turn.as_ref().is_some_and(|turn| turn.delegation != Delegation::None);
+        let used = self.meter.run(result, has_subagents);
+        if let Some(turn) = &mut self.turn {
+            turn.result(result, used, self.tracks_messages || is_own, out);
         }
+        out.emit(AgentEvent::Totals(usage::totals(result)));
     }
 }
 
 impl Driver for Live {
     fn start(&mut self, out: &mut Outbox) {
-        self.initialize(out);
+        self.ask(&self.initialization(&self.tuning), Awaited::Initialize, out);
     }
 
     fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
@@ -235,10 +250,15 @@ impl Driver for Live {
             return;
         }
         self.notice_own_turn(&frame, out);
+        if self.tasks.follow_calls(&frame) {
+            out.emit(self.tasks.event());
+        }
+        let (id, request) = (word(&frame["request_id"]), &frame["request"]);
         match (word(&frame["type"]), &mut self.turn) {
             ("control_response", _) => self.response(&frame["response"], out),
-            ("control_request", _) => self.asks.request(word(&frame["request_id"]), &frame["request"], out),
-            ("control_cancel_request", _) => self.asks.withdraw(word(&frame["request_id"]), out),
+            ("control_request", _) if request["subtype"] == "hook_callback" => self.hook(id, &request["input"], out),
+            ("control_request", turn) => self.asks.request(id, request, turn.is_some(), out),
+            ("control_cancel_request", _) => self.asks.withdraw(id, out),
             ("system", _) => self.system(&frame, out),
             ("result", _) => self.result(&frame, out),
             // The new id comes with the next `init`. The one in this frame is another.
@@ -248,14 +268,26 @@ impl Driver for Live {
                 turn.lifecycle(&frame, out);
             }
             ("stream_event", Some(turn)) => turn.stream_event(&frame["event"], out),
-            ("assistant", Some(turn)) => turn.assistant(&frame, out),
-            ("user", Some(_)) => Turn::tool_results(&frame, out),
-            ("rate_limit_event", Some(turn)) => turn.rate_limit(&frame),
+            ("assistant", Some(turn)) => turn.assistant(&frame, self.limit, out),
+            ("user", Some(turn)) => turn.user(&frame, out),
+            ("rate_limit_event", _) => self.limit = PlanLimit::of(&frame["rate_limit_info"]),
             _ => {}
         }
-        if let Some(turn) = self.turn.take_if(|turn| !self.running && turn.is_settled()) {
-            out.emit(AgentEvent::TurnEnded(turn.into_end()));
+        if !self.reports_state && self.awaits_only_report() {
+            out.set_timer(REPORT_GRACE);
         }
+        self.end_turn_if_over(out);
+    }
+
+    fn timer(&mut self, out: &mut Outbox) {
+        if self.awaits_only_report() {
+            self.turn.iter_mut().for_each(Turn::end_delegation);
+            self.end_turn_if_over(out);
+        }
+    }
+
+    fn is_outdated(&self, read_tail: ReadTail) -> bool {
+        !self.running && self.transcript.has_foreign_messages(read_tail)
     }
 
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {

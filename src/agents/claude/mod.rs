@@ -3,21 +3,29 @@
 mod asks;
 mod catalog;
 mod control;
+mod errors;
 mod files;
 mod headless;
+mod hooks;
 mod live;
+mod message;
 mod outcome;
+mod project;
 mod rewind;
+mod system;
+mod tasks;
 mod text;
 mod tools;
+mod transcript;
 mod tuning;
 mod turn;
+mod usage;
 
 #[cfg(test)]
 mod tests;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -29,14 +37,17 @@ use crate::model::{Code, Failure, Headless, Mode, NativeId, Opening};
 
 pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
-const ARGUMENTS: [&str; 6] = [
+const ARGUMENTS: [&str; 7] = [
     "-p",
     "--input-format=stream-json",
     "--output-format=stream-json",
     "--verbose",
     "--include-partial-messages",
+    "--include-hook-events",
     "--permission-prompt-tool=stdio",
 ];
+/// Leaves out the project's settings, hooks, MCP servers, plugins, skills, commands, subagents and `CLAUDE.md`.
+const USER_SETTINGS_ONLY: &str = "--setting-sources=user";
 /// What a caller inherits when it is itself a tool of Claude Code. They describe that session, not ours.
 const INHERITED: [&str; 7] = [
     "CLAUDECODE",
@@ -64,6 +75,14 @@ impl Vendor for Claude {
         launch(start, |live| Box::new(headless::OneTurn::new(live, turn)))
     }
 
+    fn can_distrust(&self) -> bool {
+        true
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        project::settings(cwd, env.vendor_home(HOME_VARIABLE, ".claude").as_deref())
+    }
+
     fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> Holder {
         files::Home::of(env).map_or(Holder::Unknown, |home| home.holder(id, ours))
     }
@@ -86,6 +105,12 @@ fn launch(start: &Start<'_>, driver: impl FnOnce(Live) -> Box<dyn Driver>) -> Re
     let mut args: Vec<OsString> = ARGUMENTS.map(Into::into).into();
     args.extend(["--permission-mode", mode_name(start.tuning.mode)].map(Into::into));
     args.extend(opening.into_iter().map(Into::into));
+    if start.tuning.untrusted {
+        args.push(USER_SETTINGS_ONLY.into());
+    }
+    for folder in &start.tuning.add_dirs {
+        args.extend(["--add-dir".into(), folder.into()]);
+    }
     if !start.tuning.mcp_disabled.is_empty() {
         // Its own switch for a server would be saved in the user's configuration.
         let denied: Vec<_> = start.tuning.mcp_disabled.iter().map(|name| json!({"serverName": name})).collect();
@@ -94,7 +119,9 @@ fn launch(start: &Start<'_>, driver: impl FnOnce(Live) -> Box<dyn Driver>) -> Re
     let unset = INHERITED.into_iter().chain(start.tuning.effort.as_ref().map(|_| EFFORT_VARIABLE));
     let mut env: Vec<_> = unset.map(|name| (name.into(), None)).collect();
     env.push(("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING".into(), Some("true".into())));
-    Ok(Launch { args, env, files: Vec::new(), driver: driver(Live::new(id, start)) })
+    env.push(("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), Some("1".into())));
+    let transcript = files::Home::of(start.env).and_then(|home| home.transcript(&id, start.cwd, start.opening));
+    Ok(Launch { args, env, files: Vec::new(), driver: driver(Live::new(id, transcript, start)) })
 }
 
 /// The id that the conversation will have, and the arguments that open it.

@@ -1,113 +1,85 @@
-//! Reads how a run ended and what it cost, and decides when its retries are not worth waiting for.
-
-use std::time::{Duration, SystemTime};
+//! Reads how a run ended, from its result and the frames that came before.
 
 use serde_json::Value;
 
-use super::{list, word};
-use crate::agents::verdict;
-use crate::model::{Code, Failure, Timestamp, TurnEnd, Usage, Utc};
+use super::errors::ApiError;
+use super::{list, owned, word};
+use crate::agents::verdict::{self, Cause, Stop};
+use crate::model::{Code, Failure, Reason, TurnEnd};
 
-/// It retries a rate limit for three minutes. A passing one is ridden out, but a script should hear of any other.
-const PATIENT_ATTEMPTS: u64 = 3;
-const PATIENT_DELAY: Duration = Duration::from_secs(5);
+/// What a run has said that its result leaves out.
+#[derive(Default)]
+pub struct Run {
+    pub error: ApiError,
+    /// The words of a hook that stopped it.
+    hook_words: Option<String>,
+}
 
-/// `label` is the `error` of the API failure that came before this result, if one did. The result's `subtype` is
-/// `success` for those too.
-pub fn ending(result: &Value, label: Option<&str>) -> TurnEnd {
-    let reason = word(&result["terminal_reason"]);
-    let failed = |code, message: &str| TurnEnd::Failed(Failure::new(code, message));
-    if reason.starts_with("aborted") {
-        TurnEnd::Cancelled
-    } else if result["subtype"] == "error_max_structured_output_retries" {
-        failed(Code::SchemaMismatch, "the model kept giving answers that do not fit the schema")
-    } else if result["is_error"] == true || word(&result["subtype"]).starts_with("error") {
-        TurnEnd::Failed(failure(result["api_error_status"].as_u64(), label, &complaint(result)))
-    } else if result["stop_reason"] == "refusal" {
-        failed(Code::AgentError, "the model refused to answer")
-    } else if !matches!(reason, "" | "completed") {
-        failed(Code::AgentError, &format!("Claude Code ended the turn early: {reason}"))
-    } else {
-        TurnEnd::Completed(result.get("structured_output").filter(|output| !output.is_null()).cloned())
+impl Run {
+    /// Takes in an `informational` frame that has `prevent_continuation`.
+    pub fn note_stop(&mut self, frame: &Value) {
+        // The whole notice goes on to repeat the prompt.
+        let notice = word(&frame["content"]).split("\n\nOriginal prompt:").next().unwrap_or_default();
+        self.hook_words = Some(owned(&frame["prompt_submit_outcome"]["reason"]).unwrap_or_else(|| notice.to_owned()));
     }
+
+    /// Takes in a `hook_response`. Nothing else tells why a tool's hook stopped the run.
+    pub fn note_hook(&mut self, frame: &Value) {
+        let output: Value = serde_json::from_str(word(&frame["stdout"])).unwrap_or_default();
+        if output["continue"] == false {
+            self.hook_words = Some(word(&output["stopReason"]).to_owned());
+        }
+    }
+
+    /// A run for a slash command, or one of its own, `may_skip_model`. The result's `subtype`
+    /// is `success` for most failures too.
+    pub fn ending(self, result: &Value, may_skip_model: bool) -> TurnEnd {
+        let is_error = result["is_error"] == true || word(&result["subtype"]).starts_with("error");
+        let failed = |cause: Option<Cause>| {
+            TurnEnd::Failed(self.error.failure(cause, result["api_error_status"].as_u64(), &complaint(result)))
+        };
+        let early = |reason| {
+            if is_error { failed(Some(Cause::Because(reason))) } else { verdict::ending(Stop::Early(reason, "")) }
+        };
+        let blocked = Stop::Early(Reason::Blocked, self.hook_words.as_deref().unwrap_or_default());
+        let saw_no_model = result["num_turns"] == 0;
+        let is_prompt_blocked =
+            word(&result["prompt_ending"]["kind"]).ends_with("_by_hook") || saw_no_model && self.hook_words.is_some();
+        let stop = match (word(&result["terminal_reason"]), word(&result["stop_reason"])) {
+            ("aborted_streaming" | "aborted_tools", _) => Stop::Cancelled,
+            ("hook_stopped" | "stop_hook_prevented", _) => blocked,
+            _ if is_prompt_blocked => blocked,
+            _ if result["subtype"] == "error_max_structured_output_retries" => return schema_mismatch(),
+            ("structured_output_retry_exhausted", _) => return schema_mismatch(),
+            ("prompt_too_long" | "blocking_limit" | "rapid_refill_breaker", _) => return early(Reason::ContextFull),
+            ("five_hour_line_reached", _) => return early(Reason::UsageWindow),
+            ("max_turns" | "budget_exhausted", _) if is_error => return failed(Some(Cause::Other)),
+            (_, "refusal") => return early(Reason::Refused),
+            _ if is_error => return failed(None),
+            ("" | "completed", "max_tokens") => return early(Reason::AnswerCut),
+            ("" | "completed", "model_context_window_exceeded") => return early(Reason::ContextFull),
+            ("" | "completed", _) if saw_no_model && !may_skip_model => match word(&result["result"]) {
+                "" => Stop::Other("no request to the model"),
+                words => Stop::Other(words),
+            },
+            // A call of some tools ends the run, as that for structured output does.
+            ("" | "completed", "" | "end_turn" | "stop_sequence" | "tool_use") => {
+                Stop::Answered(result.get("structured_output").filter(|output| !output.is_null()).cloned())
+            }
+            ("" | "completed", other) | (other, _) => Stop::Other(other),
+        };
+        verdict::ending(stop)
+    }
+}
+
+fn schema_mismatch() -> TurnEnd {
+    TurnEnd::Failed(Failure::new(Code::SchemaMismatch, "the model kept giving answers that do not fit the schema"))
 }
 
 /// What a failed result has to say.
 pub fn complaint(result: &Value) -> String {
     let errors = list(&result["errors"]).iter().chain([&result["result"]]).filter_map(Value::as_str);
     let said: Vec<_> = errors.filter(|error| !error.is_empty() && !error.starts_with("[ede_diagnostic]")).collect();
-    if said.is_empty() { format!("Claude Code failed: {}", word(&result["subtype"])) } else { said.join("; ") }
-}
-
-fn failure(status: Option<u64>, label: Option<&str>, message: &str) -> Failure {
-    let failure = verdict::failure(status, message);
-    let code = match label {
-        Some("authentication_failed") => Code::AuthRequired,
-        Some("rate_limit" | "billing_error") => Code::RateLimited,
-        _ => failure.code,
-    };
-    Failure { code, ..failure }
-}
-
-/// An `api_retry` frame.
-pub struct Retry {
-    pub failure: Failure,
-    pub hopeless: bool,
-}
-
-impl Retry {
-    pub fn of(frame: &Value) -> Self {
-        let (status, label) = (frame["error_status"].as_u64(), word(&frame["error"]));
-        let attempt = frame["attempt"].as_u64().unwrap_or(1);
-        let delay = frame["retry_delay_ms"].as_f64().and_then(|delay| Duration::try_from_secs_f64(delay / 1e3).ok());
-        let delay = delay.unwrap_or_default();
-        let answer = status.map_or_else(|| "no answer".to_owned(), |status| format!("HTTP {status}"));
-        let mut failure = failure(status, Some(label), &format!("the API gave {answer} ({label}) on try {attempt}"));
-        let hopeless = match failure.code {
-            // The first retry follows a refresh of the login token.
-            Code::AuthRequired => attempt > 1,
-            Code::RateLimited => attempt >= PATIENT_ATTEMPTS || delay > PATIENT_DELAY,
-            _ => false,
-        };
-        if failure.code == Code::RateLimited {
-            let now = word(&frame["written_at"]).parse().map_or_else(|_| SystemTime::now().into(), Utc::timestamp);
-            failure.retry_at = Some(Timestamp::after(now, delay).after(Duration::from_secs(1)).utc());
-        }
-        Self { failure, hopeless }
-    }
-}
-
-/// When the limit ends, if a `rate_limit_event` says that one is in force.
-pub fn limit_ends(frame: &Value) -> Option<Utc> {
-    let info = &frame["rate_limit_info"];
-    info["resetsAt"].as_u64().filter(|_| info["status"] == "rejected").map(Utc::from_seconds)
-}
-
-/// What this run used, subagents included where it says so. Input counts cached tokens too.
-pub fn own_usage(result: &Value) -> Usage {
-    by_model(&result["model_usage_since_last_result"]).unwrap_or_else(|| {
-        tokens(
-            &result["usage"],
-            ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"],
-        )
-    })
-}
-
-/// What the conversation has used so far.
-pub fn totals(result: &Value) -> Usage {
-    Usage { cost_usd: result["total_cost_usd"].as_f64(), ..by_model(&result["modelUsage"]).unwrap_or_default() }
-}
-
-fn by_model(models: &Value) -> Option<Usage> {
-    let usage = |model: &Value| Usage {
-        cost_usd: model["costUSD"].as_f64(),
-        ..tokens(model, ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"])
-    };
-    Some(models.as_object()?.values().map(usage).fold(Usage::ZERO, Usage::plus))
-}
-
-fn tokens(counts: &Value, names: [&str; 4]) -> Usage {
-    let [fresh, stored, cached, output] = names.map(|name| counts[name].as_u64());
-    let input_tokens = [fresh, stored, cached].into_iter().flatten().reduce(u64::saturating_add);
-    Usage { input_tokens, output_tokens: output, cached_input_tokens: cached, cost_usd: None }
+    let ending = result["terminal_reason"].as_str().unwrap_or(word(&result["subtype"]));
+    if said.is_empty() { format!("Claude Code failed: {ending}") } else { said.join("; ") }
 }

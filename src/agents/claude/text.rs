@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::agents::Outbox;
 use crate::model::AgentEvent;
 
-/// The current message.
+/// The current message, together with the earlier ones that it continues.
 #[derive(Default)]
 pub struct Text {
     /// The API's id for it.
@@ -17,6 +18,19 @@ pub struct Text {
     settled: String,
     /// Deltas have come since.
     streaming: bool,
+    state: State,
+}
+
+#[derive(Default, PartialEq)]
+enum State {
+    /// The API has not said why it stopped.
+    #[default]
+    Open,
+    /// It was cut off, and the model is asked to go on from there.
+    Cut,
+    /// It continues a message that was cut off, and has no whole block of its own yet.
+    Resumed,
+    Whole,
 }
 
 impl Text {
@@ -30,23 +44,48 @@ impl Text {
         if id == self.id {
             return;
         }
-        if self.streaming {
+        if std::mem::take(&mut self.streaming) {
             // The stream broke off and the request was made again, so the model never said this.
-            out.emit(AgentEvent::Message(std::mem::take(&mut self.settled)));
+            out.emit(AgentEvent::Message(self.settled.clone()));
         }
-        out.emit(AgentEvent::MessageBreak);
-        *self = Self { id: id.to_owned(), ..Self::default() };
+        if matches!(self.state, State::Cut | State::Resumed) {
+            (self.id, self.state) = (id.to_owned(), State::Resumed);
+        } else {
+            out.emit(AgentEvent::MessageBreak);
+            *self = Self { id: id.to_owned(), ..Self::default() };
+        }
     }
 
     pub fn block(&mut self, text: &str, out: &mut Outbox) {
         self.settled.push_str(text);
-        self.streaming = false;
+        (self.streaming, self.state) = (false, State::Open);
         out.emit(AgentEvent::Message(self.settled.clone()));
     }
 
     pub fn tool_called(&mut self) {
         self.settled.clear();
-        self.streaming = false;
+        (self.streaming, self.state) = (false, State::Whole);
+    }
+
+    /// Takes in a message's `stop_reason`, which is null until the message ends.
+    pub fn stopped(&mut self, reason: &Value) {
+        match reason.as_str() {
+            Some("max_tokens" | "model_context_window_exceeded") => self.state = State::Cut,
+            Some(_) => self.state = State::Whole,
+            None => {}
+        }
+    }
+
+    /// Claude Code has written to the model in the user's name. After a stream that broke off, that asks for the rest.
+    pub fn nudged(&mut self) {
+        if self.state == State::Open && !self.settled.is_empty() {
+            self.state = State::Cut;
+        }
+    }
+
+    /// Nothing in a later run continues this message.
+    pub fn run_ended(&mut self) {
+        self.state = State::Whole;
     }
 }
 

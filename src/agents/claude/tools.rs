@@ -28,24 +28,36 @@ pub fn kind(tool: &str) -> Kind {
     }
 }
 
-/// The action that a `can_use_tool` request asks about.
-pub fn action(request: &Value, before: Before<'_>) -> Action {
+/// The action that a `can_use_tool` request asks about. `cwd` is the call's directory, if a hook has told it.
+pub fn action(request: &Value, cwd: Option<&Path>, before: Before<'_>) -> Action {
     let (tool, input) = (word(&request["tool_name"]), &request["input"]);
+    let mut shown = input.clone();
+    if let (Some(fields), Some(cwd), Kind::Shell) = (shown.as_object_mut(), cwd, kind(tool)) {
+        fields.insert("cwd".to_owned(), cwd.to_string_lossy().into());
+    }
     Action {
         tool: tool.to_owned(),
         kind: kind(tool),
         call_id: word(&request["tool_use_id"]).to_owned(),
-        input: input.clone(),
+        input: shown,
         preview: preview(tool, input, before),
-        target: target(tool, input, request["mcp_server"]["name"].as_str()),
-        leaves_sandbox: input["dangerouslyDisableSandbox"] == true,
-        is_safety_check: false,
+        target: target(tool, input, cwd, request["mcp_server"]["name"].as_str()),
+        leaves_sandbox: input["dangerouslyDisableSandbox"] == true
+            || request["decision_reason_type"] == "sandboxOverride",
+        is_safety_check: is_safety_check(request),
     }
+}
+
+/// For a compound command only `classifier_approvable`, be it true or false, shows that one part met a safety check.
+fn is_safety_check(request: &Value) -> bool {
+    matches!(word(&request["decision_reason_type"]), "safetyCheck" | "classifier")
+        || request["classifier_approvable"].is_boolean()
+        || request["auto_mode_unchecked"] == true
 }
 
 /// The file to read before this call can be shown as a diff.
 pub fn edited_file(tool: &str, input: &Value) -> Option<PathBuf> {
-    absolute(&input["file_path"]).filter(|_| matches!(tool, "Write" | "Edit"))
+    absolute(&input["file_path"], None).filter(|_| matches!(tool, "Write" | "Edit"))
 }
 
 /// A call that has no better form is shown as its whole input.
@@ -86,25 +98,32 @@ fn edited(input: &Value, before: Before<'_>) -> Option<String> {
     })
 }
 
-fn target(tool: &str, input: &Value, server: Option<&str>) -> Target {
-    let path = |name: &str| absolute(&input[name]).map(|path| Target::Paths(vec![path]));
+fn target(tool: &str, input: &Value, cwd: Option<&Path>, server: Option<&str>) -> Target {
+    let path = |name: &str| absolute(&input[name], cwd).map(|path| Target::Paths(vec![path]));
+    let searched = || match word(&input["path"]) {
+        "" => cwd.map(|cwd| Target::Paths(vec![cwd.to_owned()])),
+        _ => path("path"),
+    };
     let known = match tool {
-        "Bash" | "Monitor" => input["command"].as_str().map(|line| Target::Command { line: line.into(), cwd: None }),
+        "Bash" | "Monitor" => {
+            input["command"].as_str().map(|line| Target::Command { line: line.into(), cwd: cwd.map(Path::to_owned) })
+        }
         // Rules are written for a POSIX shell.
         "PowerShell" => None,
         "Read" | "Write" | "Edit" => path("file_path"),
         "NotebookEdit" => path("notebook_path"),
-        "Glob" => path("path").filter(|_| stays_below(word(&input["pattern"]))),
-        "Grep" => path("path").filter(|_| stays_below(word(&input["glob"]))),
+        "Glob" => searched().filter(|_| stays_below(word(&input["pattern"]))),
+        "Grep" => searched().filter(|_| stays_below(word(&input["glob"]))),
         "WebFetch" => input["url"].as_str().map(|url| Target::Name(url.to_owned())),
         _ => Some(Target::Name(mcp_name(tool, server).unwrap_or_else(|| tool.to_owned()))),
     };
     known.unwrap_or(Target::Unknown)
 }
 
-/// Any other path starts at a home or at its shell's directory, which we do not know.
-fn absolute(path: &Value) -> Option<PathBuf> {
-    path.as_str().map(Path::new).filter(|path| path.is_absolute()).map(Path::to_owned)
+/// `None` for a path that starts at a home, or at a directory that we do not know.
+fn absolute(path: &Value, cwd: Option<&Path>) -> Option<PathBuf> {
+    let path = path.as_str().filter(|path| !path.starts_with('~'))?;
+    Some(cwd.unwrap_or(Path::new("")).join(path)).filter(|path| path.is_absolute())
 }
 
 fn stays_below(glob: &str) -> bool {

@@ -1,30 +1,47 @@
 //! One of our turns. To Claude Code it may be no run (`init` to `result`) or several, since guidance can miss the
-//! run that it was meant for. So it ends when no run is on and each message that we sent is accounted for.
+//! run that it was meant for, and a subagent's report is answered in a run of its own. So it ends when no run is on,
+//! each message that we sent is accounted for, and the work that it delegated is over.
 
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::outcome::{self, Retry};
+use super::errors::{ApiError, PlanLimit, Retry};
+use super::message::UserMessage;
+use super::outcome::Run;
 use super::text::Text;
-use super::{list, owned, text_of, tools, word};
-use crate::agents::{Outbox, verdict};
-use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, Image, TurnEnd, UsageSum, Utc};
+use super::{list, text_of, tools, word};
+use crate::agents::Outbox;
+use crate::agents::verdict::{self, Throttle};
+use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, TurnEnd, Usage, UsageSum};
 
 #[derive(Default)]
 pub struct Turn {
     pub text: Text,
+    pub run: Run,
+    pub delegation: Delegation,
     /// The id of the prompt. `None` if the agent began the turn.
     prompt: Option<Uuid>,
+    is_command: bool,
     guidance_sent: u32,
     unsettled: Vec<Sent>,
     /// The last run's outcome.
     end: Option<TurnEnd>,
     stop: Stop,
-    /// The `error` of this run's API failure.
-    label: Option<String>,
+    /// No result has come since the interrupt.
+    lacks_last_result: bool,
     compaction_failure: Option<Failure>,
-    limit_ends: Option<Utc>,
+    throttle: Throttle,
     usage: UsageSum,
+}
+
+/// The turn's subagents and workflows.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Delegation {
+    #[default]
+    None,
+    /// Some are at work, or the model has yet to answer their reports.
+    Pending,
+    Over,
 }
 
 /// A message of ours.
@@ -58,22 +75,21 @@ pub fn guidance_id(prompt: Uuid, nth: u32) -> Uuid {
 }
 
 impl Turn {
-    /// A `literal` text is no slash command, however it starts.
-    pub fn prompt(&mut self, text: &str, images: &[Image], literal: bool, out: &mut Outbox) {
+    pub fn prompt(&mut self, message: UserMessage, is_command: bool, out: &mut Outbox) {
         let id = Uuid::new_v4();
-        (self.prompt, self.guidance_sent, self.end) = (Some(id), 0, None);
+        (self.prompt, self.is_command, self.guidance_sent, self.end) = (Some(id), is_command, 0, None);
         self.unsettled.push(Sent { id: id.to_string(), guidance: None, stage: Stage::Sent });
-        out.send(&user_message(id, text, images, literal));
+        out.send(&message.into_frame(&id.to_string()));
     }
 
-    pub fn steer(&mut self, control: ControlId, text: &str, out: &mut Outbox) -> Result<(), Failure> {
+    pub fn steer(&mut self, control: ControlId, message: UserMessage, out: &mut Outbox) -> Result<(), Failure> {
         if !matches!(self.stop, Stop::No) {
             return Err(Failure::new(Code::NoActiveTurn, "the turn is ending"));
         }
         self.guidance_sent += 1;
         let id = self.prompt.map_or_else(Uuid::new_v4, |prompt| guidance_id(prompt, self.guidance_sent));
         self.unsettled.push(Sent { id: id.to_string(), guidance: Some(control), stage: Stage::Sent });
-        out.send(&user_message(id, text, &[], true));
+        out.send(&message.into_frame(&id.to_string()));
         Ok(())
     }
 
@@ -82,10 +98,31 @@ impl Turn {
     }
 
     fn stop(&mut self, why: Stop, out: &mut Outbox) {
-        // Its reply says nothing that the frames after it do not, so the id is never looked up.
-        let request = json!({"subtype": "interrupt", "cancel_queued": true});
-        out.send(&json!({"type": "control_request", "request_id": Uuid::new_v4().to_string(), "request": request}));
-        self.stop = why;
+        send_interrupt(out);
+        (self.stop, self.lacks_last_result) = (why, true);
+    }
+
+    /// An interrupt leaves a subagent's report in the queue, and the run that answers it must be stopped too.
+    pub fn run_began(&self, out: &mut Outbox) {
+        if self.was_delegation_stopped() {
+            send_interrupt(out);
+        }
+    }
+
+    /// Claude Code has nothing left to do for this turn's subagents.
+    pub fn end_delegation(&mut self) {
+        if self.delegation == Delegation::Pending {
+            self.delegation = Delegation::Over;
+        }
+    }
+
+    fn was_delegation_stopped(&self) -> bool {
+        self.delegation != Delegation::None && !matches!(self.stop, Stop::No)
+    }
+
+    /// Whether subagents have used tokens that no result has counted.
+    pub fn has_uncounted_usage(&self) -> bool {
+        self.was_delegation_stopped() && self.lacks_last_result
     }
 
     /// Takes in a `command_lifecycle`.
@@ -102,17 +139,20 @@ impl Turn {
 
     pub fn stream_event(&mut self, event: &Value, out: &mut Outbox) {
         if event["type"] == "message_start" {
+            self.throttle = Throttle::default();
             self.text.enter(word(&event["message"]["id"]), out);
+        } else if event["type"] == "message_delta" {
+            self.text.stopped(&event["delta"]["stop_reason"]);
         } else if event["delta"]["type"] == "text_delta" {
             self.text.streamed();
             out.text(word(&event["delta"]["text"]));
         }
     }
 
-    pub fn assistant(&mut self, frame: &Value, out: &mut Outbox) {
+    pub fn assistant(&mut self, frame: &Value, limit: Option<PlanLimit>, out: &mut Outbox) {
         if frame["error"].is_string() || frame["is_api_error_message"] == true {
             // The text is the error's, not the model's, and the result repeats it.
-            self.label = owned(&frame["error"]);
+            self.run.error = ApiError::of(frame, limit);
             return;
         }
         self.text.enter(word(&frame["message"]["id"]), out);
@@ -128,25 +168,25 @@ impl Turn {
                 _ => {}
             }
         }
+        self.text.stopped(&frame["message"]["stop_reason"]);
     }
 
-    pub fn tool_results(frame: &Value, out: &mut Outbox) {
+    pub fn user(&mut self, frame: &Value, out: &mut Outbox) {
+        if frame["isSynthetic"] == true {
+            self.text.nudged();
+        }
         for block in list(&frame["message"]["content"]).iter().filter(|block| block["type"] == "tool_result") {
             let id = word(&block["tool_use_id"]).to_owned();
             out.emit(AgentEvent::ToolEnded { id, ok: block["is_error"] != true, output: text_of(&block["content"]) });
         }
     }
 
-    pub fn retry(&mut self, frame: &Value, out: &mut Outbox) {
-        let Retry { failure, hopeless } = Retry::of(frame);
+    pub fn retry(&mut self, frame: &Value, limit: Option<PlanLimit>, out: &mut Outbox) {
+        let Retry { failure, hopeless } = Retry::of(frame, limit, &mut self.throttle);
         out.emit(AgentEvent::Notice(failure.message.clone()));
         if hopeless && matches!(self.stop, Stop::No) {
             self.stop(Stop::Because(failure), out);
         }
-    }
-
-    pub fn rate_limit(&mut self, frame: &Value) {
-        self.limit_ends = outcome::limit_ends(frame);
     }
 
     pub fn compaction_failed(&mut self, error: &str) {
@@ -154,9 +194,10 @@ impl Turn {
     }
 
     /// `tracked` is false for a release that says nothing of single messages. Any result is then taken for ours.
-    pub fn result(&mut self, result: &Value, tracked: bool, out: &mut Outbox) {
-        out.emit(AgentEvent::Usage(self.usage.add(outcome::own_usage(result))));
-        out.emit(AgentEvent::Totals(outcome::totals(result)));
+    pub fn result(&mut self, result: &Value, usage: Usage, tracked: bool, out: &mut Outbox) {
+        out.emit(AgentEvent::Usage(self.usage.add(usage)));
+        self.lacks_last_result = false;
+        self.text.run_ended();
 
         let answered = list(&result["user_message_uuids"]);
         let is_answered =
@@ -164,7 +205,7 @@ impl Turn {
         for mut sent in self.unsettled.extract_if(.., is_answered) {
             if tracked || sent.guidance.is_none() { sent.reach(Stage::Started, out) } else { sent.give_up(out) }
         }
-        let mut end = outcome::ending(result, self.label.take().as_deref());
+        let mut end = std::mem::take(&mut self.run).ending(result, self.is_command || result["origin"].is_object());
         if self.unsettled.iter().any(|sent| sent.guidance.is_none()) {
             // The run was the agent's own, and our prompt is still to come.
             return;
@@ -178,8 +219,8 @@ impl Turn {
                 self.text.enter(word(&result["uuid"]), out);
                 self.text.block(word(&result["result"]), out);
             }
-            TurnEnd::Failed(failure) if !self.unsettled.is_empty() && matches!(self.stop, Stop::No) => {
-                // Left alone, the guidance would run by itself and hide the failure.
+            TurnEnd::Failed(failure) if !self.is_settled() && matches!(self.stop, Stop::No) => {
+                // Left alone, guidance or a subagent's report would begin a run and hide the failure.
                 self.stop(Stop::Because(failure.clone()), out);
             }
             _ => {}
@@ -188,20 +229,20 @@ impl Turn {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.unsettled.is_empty()
+        self.unsettled.is_empty() && self.delegation != Delegation::Pending
     }
 
     pub fn into_end(self) -> TurnEnd {
-        let mut failure = match (self.end, self.stop) {
-            (Some(end @ (TurnEnd::Completed(_) | TurnEnd::Rejected(_))), _) => return end,
-            (_, Stop::Because(failure)) | (Some(TurnEnd::Failed(failure)), _) => failure,
-            (_, Stop::Asked) | (Some(TurnEnd::Cancelled), _) => return TurnEnd::Cancelled,
-            (None, Stop::No) => Failure::new(Code::AgentError, "Claude Code dropped the prompt without running it"),
-        };
-        if failure.code == Code::RateLimited {
-            failure.retry_at = self.limit_ends.or(failure.retry_at);
+        // An answer that came before its subagents were stopped is not the whole one.
+        let is_cut_short = self.was_delegation_stopped();
+        match (self.end, self.stop) {
+            (Some(end @ TurnEnd::Completed(_)), _) if !is_cut_short => end,
+            (_, Stop::Because(failure)) | (Some(TurnEnd::Failed(failure)), _) => TurnEnd::Failed(failure),
+            (_, Stop::Asked) | (Some(TurnEnd::Cancelled), _) => TurnEnd::Cancelled,
+            (_, Stop::No) => {
+                TurnEnd::Failed(Failure::new(Code::AgentError, "Claude Code dropped the prompt without running it"))
+            }
         }
-        TurnEnd::Failed(failure)
     }
 }
 
@@ -229,17 +270,8 @@ impl Sent {
     }
 }
 
-fn user_message(id: Uuid, text: &str, images: &[Image], literal: bool) -> Value {
-    let image = |image: &Image| json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.data}});
-    let content = match images {
-        [] => Value::from(text),
-        _ => images.iter().map(image).chain([json!({"type": "text", "text": text})]).collect(),
-    };
-    let message = json!({"role": "user", "content": content});
-    let mut frame = json!({"type": "user", "uuid": id.to_string(), "parent_tool_use_id": null, "message": message});
-    // Only where it is needed, because the flag also keeps the usual context from the turn.
-    if literal && text.trim_start().starts_with('/') {
-        frame["client_composed"] = true.into();
-    }
-    frame
+/// Its reply says nothing that the frames after it do not, so the id is never looked up.
+fn send_interrupt(out: &mut Outbox) {
+    let request = json!({"subtype": "interrupt", "cancel_queued": true});
+    out.send(&json!({"type": "control_request", "request_id": Uuid::new_v4().to_string(), "request": request}));
 }

@@ -6,7 +6,7 @@ use super::tools;
 use crate::script::{self, Step};
 
 /// How the texts begin that agents add in the user's name.
-const AGENT_NOTES: [&str; 10] = [
+const AGENT_NOTES: [&str; 11] = [
     "<system-reminder>",
     "<environment_context>",
     "<turn_aborted>",
@@ -17,6 +17,7 @@ const AGENT_NOTES: [&str; 10] = [
     "[Image",
     "The call was denied: ",
     "[Request interrupted",
+    "[structured-output-enforce]",
 ];
 /// What Claude Code puts before a message that came in mid-turn, inside a note of its own.
 const GUIDANCE: &str = "The user sent a new message while you were working:\n";

@@ -38,6 +38,10 @@ impl Vendor for Claude {
         &super::codex::Codex
     }
 
+    fn subagents_outlive_turns(&self) -> bool {
+        false
+    }
+
     fn begin(&self, world: &World, prompt: &str) -> String {
         let call = Call::new(world.program("claude")).arg("-p").arg("--output-format=json").input(prompt);
         let output = call.output();

@@ -91,7 +91,7 @@ fn questions_are_answered_by_their_text() {
 }
 
 #[test]
-fn a_subagents_request_outlives_the_turn_until_it_is_withdrawn() {
+fn a_subagents_request_between_turns_stays_until_it_is_withdrawn() {
     let mut bench = Bench::ready();
     let mut frame = can_use("Bash", json!({"command": "ls"}));
     frame["request"]["agent_id"] = "a1".into();
@@ -121,4 +121,49 @@ fn an_unknown_request_is_refused() {
     bench.frames([json!({"type": "control_request", "request_id": "Q", "request": {"subtype": "novel"}})]);
     let response = &bench.last()["response"];
     assert_eq!((&response["subtype"], &response["request_id"]), (&json!("error"), &json!("Q")));
+}
+
+#[test]
+fn a_safety_check_is_marked_even_inside_a_compound_command() {
+    for (fields, is_marked) in [
+        (json!({"decision_reason_type": "safetyCheck"}), true),
+        (json!({"decision_reason_type": "subcommandResults", "classifier_approvable": false}), true),
+        (json!({"decision_reason_type": "subcommandResults"}), false),
+        (json!({}), false),
+    ] {
+        let mut frame = can_use("Bash", json!({"command": "ls"}));
+        frame["request"] = with(frame["request"].take(), fields.clone());
+        let events = Bench::running().0.frames([frame]);
+        let [AgentEvent::Asked { ask: Ask::Approval(action), .. }] = &events[..] else { panic!("{events:?}") };
+        assert_eq!(action.is_safety_check, is_marked, "{fields}");
+    }
+}
+
+#[test]
+fn a_command_is_asked_about_with_the_directory_that_the_shell_is_in() {
+    let input = json!({"command": "ls"});
+    let (mut bench, _) = Bench::running();
+    let events = bench.frames([before_call("Bash", input.clone(), "/project/sub"), can_use("Bash", input.clone())]);
+    let [AgentEvent::Asked { ask: Ask::Approval(action), .. }] = &events[..] else { panic!("{events:?}") };
+    assert_eq!(action.target, Target::Command { line: "ls".into(), cwd: Some("/project/sub".into()) });
+    assert_eq!(decide(&mut bench, Verdict::Allow)["updatedInput"], input);
+}
+
+#[test]
+fn only_calls_of_a_denied_kind_are_screened() {
+    let mut bench = Bench::starting(&Tuning { denied_kinds: [Kind::Read].into(), ..Tuning::default() }, &[], None);
+    bench.reply(catalog());
+    bench.reply(json!({}));
+    assert_eq!(bench.frames([before_call("Bash", json!({"command": "ls"}), "/project")]), []);
+    for (tool, input, path) in [
+        ("Grep", json!({"pattern": "x"}), "/project/sub"),
+        ("Glob", json!({"pattern": "*", "path": "a"}), "/project/sub/a"),
+        ("Read", json!({"file_path": "/f"}), "/f"),
+    ] {
+        let events = bench.frames([before_call(tool, input, "/project/sub")]);
+        let [AgentEvent::Screen { action, .. }] = &events[..] else { panic!("{events:?}") };
+        assert_eq!(action.target, Target::Paths(vec![path.into()]));
+        bench.command(AgentCommand::Decide { handle: "H".into(), verdict: Verdict::Allow });
+        assert_eq!(bench.last()["response"]["response"], json!({}));
+    }
 }

@@ -38,9 +38,14 @@ fn a_model_or_effort_that_it_lacks_is_refused_with_those_that_it_has() {
     let events = bench.refuse("Model 'huge' not found");
     assert!(matches!(&events[..], [AgentEvent::Failed(failure)] if failure.message.ends_with("default, small")));
 
-    for (model, effort, offered) in [("default", "max", "low, high"), ("small", "low", "none"), ("", "lots", "max")] {
+    for (model, effort, offered, code) in [
+        ("default", "max", "low, high", Code::InvalidInput),
+        ("small", "low", "none", Code::Unsupported),
+        ("small", "lots", "none", Code::InvalidInput),
+        ("", "lots", "max", Code::InvalidInput),
+    ] {
         let failure = reply(Bench::ready().control(Control::Configure(tuning(model, effort)))).unwrap_err();
-        assert!(failure.code == Code::Unsupported && failure.message.ends_with(offered), "{failure}");
+        assert!(failure.code == code && failure.message.ends_with(offered), "{failure}");
     }
 }
 
@@ -73,7 +78,20 @@ fn an_effort_that_it_would_replace_is_refused() {
     bench.reply(catalog());
     bench.reply(Value::Null);
     let events = bench.reply(json!({"applied": {"model": "old-1", "effort": "high"}}));
-    assert!(matches!(&events[..], [AgentEvent::Failed(failure)] if failure.code == Code::Unsupported));
+    assert!(matches!(&events[..], [AgentEvent::Failed(failure)] if failure.code == Code::InvalidInput));
+}
+
+#[test]
+fn the_first_deny_rule_needs_a_restart_unless_the_hooks_are_confirmed() {
+    for (answer, done) in
+        [(json!({"hooks_applied": true}), ControlReply::Done), (json!({}), ControlReply::NeedsRestart)]
+    {
+        let mut bench = Bench::ready();
+        bench.control(Control::Configure(Tuning { denied_kinds: [Kind::Read].into(), ..Tuning::default() }));
+        bench.refuse("Unsupported control request subtype: get_hooks_listing");
+        assert_eq!(bench.last()["request"]["hooks"]["PreToolUse"][0]["onFailure"], "block");
+        assert_eq!(reply(bench.reply(answer)), Ok(done));
+    }
 }
 
 #[test]

@@ -27,6 +27,12 @@ fn samples(bench: &Bench) -> Vec<Value> {
         aborted(&[message]),
         retry(429, "rate_limit", 3, 1000),
         subagents(1),
+        subagents(0),
+        state("idle"),
+        before_call("Grep", json!({"path": "a"}), "/elsewhere"),
+        hook(json!({"session_crons": [{"id": "c"}], "transcript_path": "/t"})),
+        assistant("m", json!({"type": "tool_use", "id": "", "name": "CronCreate", "input": {}})),
+        system("hook_response", json!({"stdout": r#"{"continue":false}"#})),
         system("status", json!({"permissionMode": "plan", "compact_result": "failed"})),
         system("commands_changed", json!({"commands": [{"name": "x"}]})),
         can_use("Edit", json!({"file_path": "/f", "old_string": "a", "new_string": "b"})),
@@ -76,8 +82,10 @@ proptest! {
         prop::option::weighted(0.3, select(commands())),
     ), 0..40), is_headless: bool) {
         let turn = Headless { text: "x".into(), attachable: 0..0, cloud_env: None, approves_all: true };
-        let mut bench = Bench::starting(&Tuning::default(), &[], is_headless.then_some(&turn));
+        let tuning = Tuning { denied_kinds: [Kind::Read].into(), ..Tuning::default() };
+        let mut bench = Bench::starting(&tuning, &[], is_headless.then_some(&turn));
         bench.reply(catalog());
+        bench.reply(json!({}));
         let mut open = is_headless;
         for (pick, harm, command) in steps {
             let mut frame = pick.get(&samples(&bench)).clone();

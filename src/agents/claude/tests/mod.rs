@@ -2,8 +2,11 @@
 
 mod asks;
 mod controls;
+mod endings;
 mod files;
 mod fuzz;
+mod messages;
+mod subagents;
 mod turns;
 
 use std::path::Path;
@@ -108,6 +111,13 @@ fn ending(events: Vec<AgentEvent>) -> Option<TurnEnd> {
     end
 }
 
+const COMPLETED: Option<TurnEnd> = Some(TurnEnd::Completed(None));
+
+fn failure(end: Option<TurnEnd>) -> Failure {
+    let Some(TurnEnd::Failed(failure)) = end else { panic!("{end:?}") };
+    failure
+}
+
 fn with(mut frame: Value, fields: Value) -> Value {
     frame.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap());
     frame
@@ -115,6 +125,7 @@ fn with(mut frame: Value, fields: Value) -> Value {
 
 fn catalog() -> Value {
     json!({
+        "claude_code_version": "2.1.358",
         "commands": [{"name": "clear", "aliases": ["new"], "description": "Start anew"}, {"name": "__hidden"}],
         "models": [
             {"value": "default", "resolvedModel": "big-1", "supportedEffortLevels": ["low", "high"]},
@@ -177,6 +188,19 @@ fn subagents(count: usize) -> Value {
         "background_tasks_changed",
         json!({"tasks": vec![json!({"task_id": "a1", "task_type": "local_agent"}); count]}),
     )
+}
+
+fn state(state: &str) -> Value {
+    system("session_state_changed", json!({"state": state}))
+}
+
+fn hook(input: Value) -> Value {
+    json!({"type": "control_request", "request_id": "H", "request": {"subtype": "hook_callback", "input": input}})
+}
+
+fn before_call(tool: &str, input: Value, cwd: &str) -> Value {
+    let call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": "toolu_1", "cwd": cwd});
+    hook(with(call, json!({"hook_event_name": "PreToolUse"})))
 }
 
 fn can_use(tool: &str, input: Value) -> Value {

@@ -5,13 +5,6 @@ use std::process::ExitStatus;
 
 use super::*;
 
-const COMPLETED: Option<TurnEnd> = Some(TurnEnd::Completed(None));
-
-fn failure(end: Option<TurnEnd>) -> Failure {
-    let Some(TurnEnd::Failed(failure)) = end else { panic!("{end:?}") };
-    failure
-}
-
 #[test]
 fn a_prompt_is_accepted_once_and_ends_once() {
     let mut bench = Bench::ready();
@@ -26,53 +19,6 @@ fn a_release_that_tracks_no_messages_still_ends_its_turns() {
     let mut bench = Bench::ready();
     bench.prompt("hello");
     assert_eq!(ending(bench.frames([init(ID), result(&[])])), COMPLETED);
-}
-
-#[test]
-fn a_failure_is_one_however_it_is_dressed() {
-    let api = |status: Value, text: &str| json!({"is_error": true, "terminal_reason": "api_error", "api_error_status": status, "result": text});
-    for (label, fields, code) in [
-        ("rate_limit", api(json!(429), "API Error"), Code::RateLimited),
-        ("billing_error", api(json!(400), "No"), Code::RateLimited),
-        ("authentication_failed", api(Value::Null, "Please run /login"), Code::AuthRequired),
-        ("unknown", api(json!(500), "API Error: 500"), Code::AgentError),
-        ("unknown", json!({"stop_reason": "refusal"}), Code::AgentError),
-        ("unknown", json!({"terminal_reason": "hook_stopped"}), Code::AgentError),
-        ("unknown", json!({"subtype": "error_max_structured_output_retries"}), Code::SchemaMismatch),
-    ] {
-        let (mut bench, prompt) = Bench::running();
-        assert_eq!(bench.frames([with(said("m", "API Error"), json!({"error": label}))]), []);
-        assert_eq!(failure(ending(bench.frames([with(result(&[&prompt]), fields.clone())]))).code, code, "{fields}");
-    }
-}
-
-#[test]
-fn only_a_hopeless_retry_is_cut_short() {
-    let at = |time: &str| Some(format!("2026-03-01T{time}Z").parse().unwrap());
-    for (frame, outcome) in [
-        (retry(401, "authentication_failed", 1, 500), None),
-        (retry(401, "authentication_failed", 2, 1000), Some((Code::AuthRequired, None))),
-        (retry(429, "rate_limit", 2, 1000), None),
-        (retry(429, "rate_limit", 3, 2000), Some((Code::RateLimited, at("02:00:03")))),
-        (retry(429, "rate_limit", 1, 60_000), Some((Code::RateLimited, at("02:01:01")))),
-        (retry(529, "overloaded", 9, 30_000), None),
-    ] {
-        let (mut bench, prompt) = Bench::running();
-        bench.frames([frame.clone()]);
-        assert_eq!(bench.last()["request"]["subtype"] == "interrupt", outcome.is_some(), "{frame}");
-        if let Some(expected) = outcome {
-            let failure = failure(ending(bench.frames([aborted(&[&prompt])])));
-            assert_eq!((failure.code, failure.retry_at), expected);
-        }
-    }
-}
-
-#[test]
-fn a_plans_limit_says_when_it_ends() {
-    let (mut bench, prompt) = Bench::running();
-    let limit = json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 86_400}});
-    let end = ending(bench.frames([limit, retry(429, "rate_limit", 3, 1), aborted(&[&prompt])]));
-    assert_eq!(failure(end).retry_at, Some(Utc::from_seconds(86_400)));
 }
 
 #[test]
@@ -137,6 +83,27 @@ fn a_message_is_its_blocks_and_a_broken_stream_is_taken_back() {
 }
 
 #[test]
+fn a_message_that_was_cut_off_is_continued() {
+    let start = |id| json!({"type": "stream_event", "event": {"type": "message_start", "message": {"id": id}}});
+    let stop =
+        |reason| json!({"type": "stream_event", "event": {"type": "message_delta", "delta": {"stop_reason": reason}}});
+    let nudge = || json!({"type": "user", "isSynthetic": true});
+    for (between, whole) in [
+        (vec![stop("max_tokens"), nudge()], "ab"),
+        (vec![stop("max_tokens"), nudge(), start("broken"), delta("x")], "ab"),
+        (vec![nudge()], "ab"),
+        (vec![stop("end_turn"), nudge()], "b"),
+        (vec![], "b"),
+    ] {
+        let (mut bench, _) = Bench::running();
+        bench.frames([start("m1"), said("m1", "a")].into_iter().chain(between));
+        let events = bench.frames([start("m2"), said("m2", "b")]);
+        assert_eq!(events.last(), Some(&AgentEvent::Message(whole.into())));
+        assert_eq!(events.contains(&AgentEvent::MessageBreak), whole == "b");
+    }
+}
+
+#[test]
 fn a_subagents_frames_are_not_the_turns() {
     let (mut bench, prompt) = Bench::running();
     let frames = [delta("x"), said("m", "x"), result(&[&prompt])];
@@ -194,33 +161,31 @@ fn another_id_is_a_lost_conversation_unless_it_was_cleared() {
     );
 }
 
-fn headless(approves_all: bool) -> Bench {
-    let turn = Headless { text: "/hello".into(), attachable: 0..0, cloud_env: None, approves_all };
+fn headless() -> Bench {
+    let turn = Headless { text: "/hello".into(), attachable: 0..0, cloud_env: None, approves_all: false };
     Bench::starting(&Tuning::default(), &[], Some(&turn))
 }
 
 #[test]
-fn a_headless_turn_decides_for_itself() {
-    for (approves_all, tool, behavior) in
-        [(true, "Bash", "allow"), (false, "Bash", "deny"), (true, "ExitPlanMode", "deny")]
-    {
-        let mut bench = headless(approves_all);
-        assert_eq!(bench.reply(catalog()), []);
-        assert_eq!(bench.last()["client_composed"], true);
-        let events = bench.frames([init(ID), can_use(tool, json!({"command": "touch a"}))]);
-        assert_eq!(bench.last()["response"]["response"]["behavior"], behavior);
-        assert_eq!(matches!(events[..], [AgentEvent::Denied(_)]), behavior == "deny", "{events:?}");
-    }
+fn a_headless_turn_passes_its_requests_on() {
+    let mut bench = headless();
+    assert_eq!(bench.reply(catalog()), []);
+    assert_eq!(bench.last()["client_composed"], true);
+    let events = bench.frames([init(ID), can_use("Bash", json!({"command": "touch a"}))]);
+    assert!(matches!(events[..], [AgentEvent::Asked { .. }]), "{events:?}");
+    bench.command(AgentCommand::Decide { handle: "P".into(), verdict: Verdict::Allow });
+    assert_eq!(bench.last()["response"]["response"]["behavior"], "allow");
 }
 
 #[test]
 fn a_headless_turn_waits_for_its_subagents() {
-    let mut bench = headless(false);
+    let mut bench = headless();
     bench.reply(catalog());
-    assert_eq!(ending(bench.frames([init(ID), subagents(1), result(&[])])), None);
-    assert!(!bench.input_closed);
-    assert_eq!(ending(bench.frames([subagents(0), init(ID), said("m", "last"), own_result()])), COMPLETED);
-    assert!(bench.input_closed);
+    assert_eq!(ending(bench.frames([state("running"), init(ID), subagents(1), result(&[])])), None);
+    assert_eq!(
+        ending(bench.frames([subagents(0), init(ID), said("m", "last"), own_result(), state("idle")])),
+        COMPLETED
+    );
     assert_eq!(bench.step(|driver, out| driver.exited(ExitStatus::default(), "", out)), []);
 }
 
@@ -231,7 +196,7 @@ fn a_headless_turn_that_never_started_is_rejected() {
         other => panic!("{other:?}"),
     };
     let lost = with(aborted(&[]), json!({"startup_failure_reason": "resume_target_not_found"}));
-    assert_eq!(code(headless(false).frames([lost])), Code::ConversationLost);
+    assert_eq!(code(headless().frames([lost])), Code::ConversationLost);
     let exit = |driver: &mut dyn Driver, out: &mut Outbox| driver.exited(ExitStatus::from_raw(256), "bad option", out);
-    assert_eq!(code(headless(false).step(exit)), Code::StartFailed);
+    assert_eq!(code(headless().step(exit)), Code::StartFailed);
 }

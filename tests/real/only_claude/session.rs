@@ -1,8 +1,10 @@
-//! What only Claude Code does.
+//! Its settings, commands and conversations.
 
 use serde_json::json;
 
+use super::await_early_answer;
 use crate::rig::{Rig, mentions};
+use crate::support::Call;
 use crate::vendors::claude::Claude;
 
 #[test]
@@ -45,11 +47,11 @@ fn model_effort_and_mode_change_in_the_same_process() {
     rig.ok("set s --model sonnet --effort high --mode plan").has(json!({"agent_pid": session["agent_pid"]}));
     rig.send("[[say planning]]").ok();
     assert!(mentions(&rig.last_request()["model"], "sonnet") && mentions(&rig.last_request(), "Plan mode is active"));
-    rig.run("set s --effort lots").fails(5, "unsupported");
+    rig.run("set s --effort lots").fails(2, "invalid_input");
     rig.ok("set s --model '' --effort ''").has(json!({"agent_pid": session["agent_pid"]}));
     rig.send("[[say plain]]").ok();
     assert!(mentions(&rig.last_request()["model"], "opus") && rig.last_request()["effort"] == "medium");
-    rig.run("set s --model claude-sonnet-4-6 --effort xhigh").fails(5, "unsupported");
+    rig.run("set s --model claude-sonnet-4-6 --effort xhigh").fails(2, "invalid_input");
     rig.send("[[say plain]]").ok();
     assert!(mentions(&rig.last_request()["model"], "opus"));
 }
@@ -92,10 +94,9 @@ fn a_schema_that_it_cannot_take_goes_by_instruction() {
 }
 
 #[test]
-fn a_rate_limit_says_when_to_retry_and_no_key_is_no_login() {
+fn an_unknown_effort_is_invalid_input_and_no_key_is_no_login() {
     let rig = Rig::new(&Claude);
-    rig.start("");
-    assert!(rig.send("[[fail 429]]").fails(1, "rate_limited")["error"]["retry_at"].is_string());
+    rig.run("run --provider claude --effort bogus hello").fails(2, "invalid_input");
     rig.call("run --provider claude hello").env("ANTHROPIC_API_KEY", "").run().fails(5, "auth_required");
 }
 
@@ -104,7 +105,7 @@ fn a_refusal_and_an_empty_compaction_fail() {
     let rig = Rig::new(&Claude);
     rig.start("");
     assert_eq!(rig.run("compact s").code, 1);
-    rig.send("[[refuse]]").fails(1, "agent_error").has(json!({"text": ""}));
+    rig.send("[[refuse]]").fails(1, "agent_error").has(json!({"text": "", "error": {"reason": "refused"}}));
 }
 
 #[test]
@@ -138,9 +139,42 @@ fn a_dry_run_foresees_that_a_compacted_turn_is_out_of_reach() {
 fn a_task_that_died_with_it_makes_no_turn() {
     let rig = Rig::new(&Claude);
     let session = rig.start("");
-    rig.send("[[delegate [[hang]]]] [[say parent]]").ok();
+    rig.ok("prompt s --no-wait '[[delegate [[hang]]]] [[say parent]]'");
+    await_early_answer(&rig, "parent");
     crate::support::kill(session.pid("agent_pid"));
     rig.await_status("s", "the task to go", |status| status.list("tasks").is_empty());
     rig.ok("resume s");
     rig.send("[[say next]]").ok().has(json!({"turn": 2, "text": "next"}));
+}
+
+#[test]
+fn a_server_that_exits_at_once_is_warned_of() {
+    let rig = Rig::new(&Claude);
+    rig.write("servers.json", json!({"mcpServers": {"brief": {"command": "/bin/false"}}}).to_string());
+    assert!(mentions(&rig.start("--mcp-config servers.json")["warnings"], "MCP server brief"));
+    let reply = rig.ok("run --provider claude --mcp-config servers.json hello");
+    assert!(mentions(&reply["warnings"], "MCP server brief"), "{reply}");
+}
+
+#[test]
+fn a_persons_turns_are_known_to_the_next_prompt() {
+    let rig = Rig::new(&Claude);
+    let session = rig.start("");
+    let same_agent = json!({"agent_pid": session["agent_pid"]});
+    for text in ["[[say ours]]", "/compact", "[[run echo a]]", "/clear", "[[say ours]]"] {
+        rig.send(text).ok();
+    }
+    rig.ok("set s --model sonnet");
+    rig.send("[[big 100000]]").ok();
+    let status = rig.ok("status s").has(same_agent);
+
+    let words: Vec<_> = status.list("resume_command").iter().filter_map(|word| word.as_str()).collect();
+    let mut client = rig.program(words[0]);
+    client.args(&words[1..]).arg("-p");
+    assert!(Call::new(client).input("[[say theirs]] [[big 100000]]").output().status.success());
+    rig.remembers("s", &["ours", "theirs"], &[]);
+
+    let restarted = rig.ok("status s");
+    rig.send("[[say later]]").ok();
+    rig.ok("status s").has(json!({"agent_pid": restarted["agent_pid"]}));
 }
