@@ -3,7 +3,7 @@
 //! ACP leaves a tool's input to the agent, so it is read by the names that agents commonly use. Whatever is not
 //! understood is shown as it is, and no rule for a command vouches for it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
@@ -20,6 +20,8 @@ const OLD: &[&str] = &["old_string", "oldString", "old_str"];
 const NEW: &[&str] = &["new_string", "newString", "new_str"];
 /// Names of paths that do not end in `path`, `file` or `directory`.
 const OTHER_PATHS: &[&str] = &["source", "src", "from", "destination", "dest", "to", "target", "paths", "files"];
+/// A patch names its files in its own text.
+const PATCH: &[&str] = &["patch", "patchText", "patch_text", "input"];
 /// These change neither what runs nor where.
 const REMARKS: &[&str] = &[
     "description",
@@ -37,7 +39,11 @@ pub fn of(call: &ToolCall) -> Action {
     let kind = call.our_kind();
     let mut unread = Unread::of(&call.input);
     let (shown, target) = match kind {
-        Kind::Shell => command(&mut unread).unwrap_or((None, Target::Unknown)),
+        Kind::Shell => match command(&mut unread) {
+            // Without the kind, it is only our guess that a shell will run this.
+            Some((shown, _)) if call.kind.is_empty() => (shown, Target::Unknown),
+            read => read.unwrap_or((None, Target::Unknown)),
+        },
         Kind::Edit => (change(call, &mut unread), paths(call)),
         Kind::Read => (unread.take(FILE).or_else(|| lines(&call.locations)), paths(call)),
         Kind::Fetch => {
@@ -67,6 +73,10 @@ pub fn of(call: &ToolCall) -> Action {
         leaves_sandbox: false,
         is_safety_check: false,
     }
+}
+
+pub fn has_command(input: &Value) -> bool {
+    COMMAND.iter().any(|name| input.get(name).is_some())
 }
 
 /// The members of an input that the preview does not show yet.
@@ -101,7 +111,17 @@ fn command(unread: &mut Unread) -> Option<(Option<String>, Target)> {
 fn change(call: &ToolCall, unread: &mut Unread) -> Option<String> {
     let [path, content, old, new] = [FILE, CONTENT, OLD, NEW].map(|names| unread.take(names));
     if !call.diffs.is_empty() {
-        return Some(call.diffs.iter().map(|it| diff::unified(&it.path, it.old.as_deref(), &it.new)).collect());
+        let shown = call.diffs.iter().map(|it| diff::unified(&it.path, it.old.as_deref(), &it.new)).collect();
+        // The diffs stand for the input only as far as they hold it.
+        let is_shown = |path: &String| call.diffs.iter().any(|it| Path::new(&it.path).ends_with(path));
+        let is_written = |text: &String| call.diffs.iter().any(|it| it.new.contains(text));
+        let left_out = [
+            ("path", path.filter(|path| !is_shown(path))),
+            ("content", content.filter(|text| !is_written(text))),
+            ("new_string", new.filter(|text| !is_written(text))),
+        ];
+        unread.0.extend(left_out.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?.into()))));
+        return Some(shown);
     }
     match (path?, content, old, new) {
         (path, Some(content), None, None) => {
@@ -114,20 +134,30 @@ fn change(call: &ToolCall, unread: &mut Unread) -> Option<String> {
 }
 
 fn paths(call: &ToolCall) -> Target {
-    let names_path = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        OTHER_PATHS.contains(&name.as_str()) || ["path", "file", "directory"].iter().any(|end| name.ends_with(end))
-    };
-    let members = call.input.as_object().into_iter().flatten().filter(|(name, _)| names_path(name));
-    let in_input = members.flat_map(|(_, value)| list(value).iter().chain([value])).filter_map(Value::as_str);
-    let told = call.locations.iter().chain(call.diffs.iter().map(|diff| &diff.path)).map(String::as_str);
-    let mut paths: Vec<_> = told.chain(in_input).collect();
+    let mut paths: Vec<_> =
+        call.locations.iter().chain(call.diffs.iter().map(|it| &it.path)).map(String::as_str).collect();
+    collect_paths(&call.input, &mut paths);
     paths.sort_unstable();
     paths.dedup();
     let needed = if call.kind == "move" { 2 } else { 1 };
-    match paths.len() >= needed && paths.iter().all(|path| is_literal(path)) {
-        true => Target::Paths(paths.into_iter().map(PathBuf::from).collect()),
-        false => Target::Unknown,
+    let hides_paths = call.diffs.is_empty() && PATCH.iter().any(|name| call.input[name].is_string());
+    let leaves_its_path = |glob: &str| glob.starts_with(['/', '~']) || glob.contains("../");
+    let reaches_further = ["pattern", "glob"].iter().any(|name| call.input[name].as_str().is_some_and(leaves_its_path));
+    if paths.len() < needed || hides_paths || reaches_further || !paths.iter().all(|path| is_literal(path)) {
+        return Target::Unknown;
+    }
+    Target::Paths(paths.into_iter().map(PathBuf::from).collect())
+}
+
+/// Adds the paths that `input` names at any depth, as in a list of edits.
+fn collect_paths<'a>(input: &'a Value, paths: &mut Vec<&'a str>) {
+    list(input).iter().for_each(|item| collect_paths(item, paths));
+    for (name, value) in input.as_object().into_iter().flatten() {
+        let name = name.to_ascii_lowercase();
+        if OTHER_PATHS.contains(&name.as_str()) || ["path", "file", "directory"].iter().any(|end| name.ends_with(end)) {
+            paths.extend(list(value).iter().chain([value]).filter_map(Value::as_str));
+        }
+        collect_paths(value, paths);
     }
 }
 

@@ -47,6 +47,11 @@ pub trait Dialect: 'static {
     /// The conversation is open, and not yet tuned.
     fn opened(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
 
+    /// Whether the agent may send text after it has ended its turn. If so, the dialect must not use the timer.
+    fn may_send_late(&self) -> bool {
+        false
+    }
+
     /// Whether the agent gets `--add-dir` in some way other than ACP's `additionalDirectories`.
     fn adds_directories(&self) -> bool {
         false

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::dialect::{Dialect, Response};
+use super::late::{self, Late};
 use super::link::{Link, Purpose};
 use super::opening::Handshake;
 use super::tuning::Retuning;
@@ -15,7 +17,7 @@ use crate::agents::delta::DeltaShortcut;
 use crate::agents::rpc::Incoming;
 use crate::agents::{Driver, Outbox, Start};
 use crate::model::{
-    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, head,
+    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, TurnEnd, head,
 };
 
 /// How long `session/close` may take before stdin is closed all the same.
@@ -40,8 +42,8 @@ pub enum Life {
 impl<D: Dialect> Acp<D> {
     pub fn new(dialect: D, start: &Start<'_>) -> Self {
         Self {
+            link: Link::new(start.tuning.clone(), start.mcp_servers.to_vec(), Late::new(dialect.may_send_late())),
             dialect,
-            link: Link::new(start.tuning.clone(), start.mcp_servers.to_vec()),
             handshake: Handshake::new(start),
             life: Life::Starting,
             retuning: None,
@@ -63,7 +65,7 @@ impl<D: Dialect> Acp<D> {
             Purpose::Opening(_) | Purpose::Tuning if self.life == Life::Leaving => {}
             Purpose::Opening(stage) => self.advance(stage, response, out),
             Purpose::Tuning => self.turned(response, out),
-            Purpose::Prompt => self.dialect.answered(response, &mut self.link, out),
+            Purpose::Prompt => self.prompt_answered(response, out),
             Purpose::Dialect(call) => self.dialect.response(call, response, &mut self.link, out),
         }
     }
@@ -134,8 +136,9 @@ impl<D: Dialect> Driver for Acp<D> {
 
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
         match command {
-            AgentCommand::Prompt(message) => self.prompt(message, out),
+            AgentCommand::Prompt(message) => self.prompt_when_quiet(message, out),
             AgentCommand::Interrupt => {
+                self.stop_waiting(TurnEnd::Cancelled, out);
                 let Some(turn) = &mut self.link.turn else { return };
                 turn.interrupted = true;
                 self.dialect.interrupt(&mut self.link, out);
@@ -150,8 +153,13 @@ impl<D: Dialect> Driver for Acp<D> {
         match self.life {
             Life::Leaving => out.close_input(),
             Life::Starting if self.is_logging_in() => self.give_up_login(out),
+            Life::Ready if self.link.late.is_waiting() => self.quiet_time_passed(out),
             Life::Starting | Life::Ready => self.dialect.timer(&mut self.link, out),
         }
+    }
+
+    fn exited(&mut self, _status: ExitStatus, _stderr: &str, out: &mut Outbox) {
+        self.stop_waiting(late::never_sent(), out);
     }
 
     fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::late::Late;
 use super::offers::Offers;
 use super::opening::Stage;
 use super::tools::Tools;
 use super::turn::Turn;
 use crate::agents::Outbox;
 use crate::agents::rpc::{METHOD_NOT_FOUND, Rpc};
-use crate::model::{AgentEvent, Ask, Kind, McpServer, McpState, McpStatus, Mode, Tuning, Verdict};
+use crate::model::{AgentEvent, Ask, Kind, McpServer, McpState, McpStatus, Mode, Tuning, Verdict, redact};
 
 const REQUEST_CANCELLED: i64 = -32800;
 
@@ -33,6 +34,7 @@ pub struct Link<C> {
     pub mcp_servers: Vec<McpServer>,
     pub turn: Option<Turn>,
     pub tools: Tools,
+    pub late: Late,
     waiting: BTreeMap<String, Waiting>,
     asked: u64,
 }
@@ -47,7 +49,7 @@ struct Waiting {
 }
 
 impl<C> Link<C> {
-    pub fn new(tuning: Tuning, mcp_servers: Vec<McpServer>) -> Self {
+    pub fn new(tuning: Tuning, mcp_servers: Vec<McpServer>, late: Late) -> Self {
         Self {
             rpc: Rpc::versioned(),
             session: String::new(),
@@ -56,6 +58,7 @@ impl<C> Link<C> {
             mcp_servers,
             turn: None,
             tools: Tools::default(),
+            late,
             waiting: BTreeMap::new(),
             asked: 0,
         }
@@ -85,13 +88,19 @@ impl<C> Link<C> {
     pub fn ask(
         &mut self,
         id: Value,
-        ask: Ask,
+        mut ask: Ask,
         of_turn: bool,
         word: impl FnOnce(Option<Verdict>) -> Value + 'static,
         out: &mut Outbox,
     ) {
         if self.is_interrupted() {
             return self.rpc.reply(&id, word(None), out);
+        }
+        // A question is stored as it is given, and may quote a command.
+        if let Ask::Questions(questions) = &mut ask {
+            for text in questions.iter_mut().flat_map(|it| it.topic.iter_mut().chain([&mut it.question])) {
+                *text = redact::text(text).into_owned();
+            }
         }
         self.asked += 1;
         let handle = self.asked.to_string();

@@ -9,6 +9,7 @@ mod dialect;
 mod driver;
 mod form;
 mod headless;
+mod late;
 mod link;
 mod offers;
 mod opening;
@@ -34,16 +35,18 @@ use crate::model::{Capabilities, Capability, Failure};
 pub struct Plain {
     args: &'static [&'static str],
     lacks: &'static [Capability],
+    /// It is our own program, which reads nothing from the directory and sends no text late.
+    is_ours: bool,
 }
 
 impl Plain {
     pub const fn new(args: &'static [&'static str]) -> Self {
-        Self { args, lacks: &[] }
+        Self { args, lacks: &[], is_ours: false }
     }
 
-    /// Leaves out what the protocol takes for granted and this agent does not do.
-    pub const fn without(self, lacks: &'static [Capability]) -> Self {
-        Self { lacks, ..self }
+    /// Our own agent, which `lacks` some of what the protocol takes for granted.
+    pub const fn ours(args: &'static [&'static str], lacks: &'static [Capability]) -> Self {
+        Self { args, lacks, is_ours: true }
     }
 }
 
@@ -51,10 +54,23 @@ impl Vendor for Plain {
     fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
         Ok(launch(self.args, *self, start))
     }
+
+    fn can_distrust(&self) -> bool {
+        self.is_ours
+    }
 }
 
 impl Dialect for Plain {
     type Call = ();
+
+    fn may_send_late(&self) -> bool {
+        !self.is_ours
+    }
+
+    /// The demo touches no file, so every directory is the same to it.
+    fn adds_directories(&self) -> bool {
+        self.is_ours
+    }
 
     fn amend(&self, capabilities: &mut Capabilities) {
         capabilities.retain(|capability| !self.lacks.contains(capability));

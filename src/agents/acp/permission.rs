@@ -10,7 +10,25 @@ use super::tools::ToolCall;
 use crate::agents::Outbox;
 use crate::agents::json::{list, owned};
 use crate::agents::rpc::take;
-use crate::model::{Ask, Kind, Question, Verdict};
+use crate::model::{Action, Ask, Kind, Question, Verdict, redact};
+
+/// Words of an option that does more than allow this one call as it stands.
+const WIDENING: [&str; 12] = [
+    "session",
+    "all",
+    "again",
+    "forever",
+    "remember",
+    "auto",
+    "bypass",
+    "unsandboxed",
+    "outside",
+    "without",
+    "edit",
+    "modify",
+];
+/// Words by which an option is a way to allow something, and not the answer to a question.
+const ALLOWING: [&str; 6] = ["allow", "approve", "permit", "proceed", "run", "once"];
 
 pub struct Permission {
     id: Value,
@@ -19,42 +37,49 @@ pub struct Permission {
     pub of_turn: bool,
     /// The member of `_meta` in which the agent takes a message for its model beside a denial.
     pub reason_member: Option<&'static str>,
-    /// The options that allow once. More than one, and they are really the answers to a question.
+    /// The options of the kind `allow_once`, which some agents also use for the answers to a question.
     allows: Vec<Offered>,
     rejection: Option<String>,
 }
 
 struct Offered {
     id: String,
+    /// Redacted, because it may quote the command.
     name: String,
+}
+
+impl Offered {
+    fn has_word(&self, wanted: &[&str]) -> bool {
+        let mut words = [&self.id, &self.name].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+        words.any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)))
+    }
+
+    /// One agent gives its switch for approving everything the kind `allow_once`.
+    fn is_lasting(&self) -> bool {
+        self.id.to_ascii_lowercase().contains("always") || self.name.to_ascii_lowercase().starts_with("always")
+    }
 }
 
 impl<D: Dialect> Acp<D> {
     pub(super) fn permission(&mut self, id: Value, mut params: Value, out: &mut Outbox) {
         let of_turn = self.link.is_ours(&params);
         let call = self.tool_asked_about(take(&mut params, "toolCall"), of_turn, out);
-        let once = |kind: &'static str| {
-            let offered =
-                list(&params["options"]).iter().filter(move |option| option["kind"] == kind).filter_map(|option| {
-                    let id = owned(&option["optionId"])?;
-                    Some(Offered { name: owned(&option["name"]).unwrap_or_else(|| id.clone()), id })
-                });
-            // One agent gives its switch for approving everything the kind `allow_once`.
-            offered.filter(|option| !option.id.contains("always"))
+        let offered = |kind: &'static str| {
+            list(&params["options"]).iter().filter(move |option| option["kind"] == kind).filter_map(|option| {
+                let id = owned(&option["optionId"])?;
+                Some(Offered { name: redact::text(option["name"].as_str().unwrap_or(&id)).into_owned(), id })
+            })
         };
-        let mut allows: Vec<_> = once("allow_once").collect();
-        if let Some(plain) = allows.iter().position(|option| option.id.ends_with("once")) {
-            allows = vec![allows.swap_remove(plain)];
-        }
-        let rejection = once("reject_once").next().map(|option| option.id);
+        let allows = offered("allow_once").collect();
+        let rejection = offered("reject_once").find(|option| !option.is_lasting()).map(|option| option.id);
         let permission = Permission { id, call, of_turn, reason_member: None, allows, rejection };
         self.dialect.permission(permission, &mut self.link, out);
     }
 }
 
 impl Permission {
-    pub fn ask<C>(self, link: &mut Link<C>, out: &mut Outbox) {
-        let ask = self.subject();
+    pub fn ask<C>(mut self, link: &mut Link<C>, out: &mut Outbox) {
+        let ask = if self.is_question() { self.question() } else { Ask::Approval(self.approval()) };
         let Self { id, of_turn, reason_member, allows, rejection, .. } = self;
         let word = move |verdict: Option<Verdict>| {
             let chosen = match &verdict {
@@ -78,26 +103,42 @@ impl Permission {
         link.ask(id, ask, of_turn, word, out);
     }
 
-    fn subject(&self) -> Ask {
+    /// Policy cannot answer a question, so anything that looks like a tool call is an approval.
+    fn is_question(&self) -> bool {
+        let call = &self.call;
+        let asks = ["question", "questions"].iter().any(|name| call.input.get(name).is_some());
+        let has_input = !call.input.is_null() && call.input != json!({});
+        let acts = call.our_kind() != Kind::Other
+            || action::has_command(&call.input)
+            || !(call.diffs.is_empty() && call.locations.is_empty());
+        self.allows.len() > 1
+            && !acts
+            && (asks || !(has_input || self.allows.iter().any(|option| option.has_word(&ALLOWING))))
+    }
+
+    fn question(&self) -> Ask {
+        let action = action::of(&self.call);
+        let said = (!self.call.texts.is_empty()).then(|| self.call.texts.join("\n"));
+        Ask::Questions(vec![Question {
+            question: said.or(action.preview).unwrap_or_else(|| action.tool.clone()),
+            topic: Some(action.tool),
+            options: self.allows.iter().map(|option| option.name.clone()).collect(),
+            multiple: false,
+            free_text: false,
+        }])
+    }
+
+    /// Puts the narrowest way to allow first, which is the one that an allow chooses.
+    fn approval(&mut self) -> Action {
         let mut action = action::of(&self.call);
-        match self.allows.as_slice() {
+        self.allows.retain(|option| !option.is_lasting());
+        self.allows.sort_by_key(|option| (option.has_word(&WIDENING), !option.has_word(&["once"])));
+        action.preview = match self.allows.as_slice() {
             // It could only be allowed for good.
-            [] => action.preview = None,
-            [_] => {}
-            [first, ..] if action.kind == Kind::Plan => {
-                action.preview = action.preview.map(|plan| format!("{plan}\n\nAllowing it chooses: {}", first.name));
-            }
-            several => {
-                let said = (!self.call.texts.is_empty()).then(|| self.call.texts.join("\n"));
-                return Ask::Questions(vec![Question {
-                    question: said.or(action.preview).unwrap_or_else(|| action.tool.clone()),
-                    topic: Some(action.tool),
-                    options: several.iter().map(|option| option.name.clone()).collect(),
-                    multiple: false,
-                    free_text: false,
-                }]);
-            }
-        }
-        Ask::Approval(action)
+            [] => None,
+            [_] => action.preview,
+            [chosen, ..] => action.preview.map(|shown| format!("{shown}\n\nAllowing it chooses: {}", chosen.name)),
+        };
+        action
     }
 }

@@ -86,6 +86,8 @@ impl ToolCall {
             "execute" => Kind::Shell,
             "fetch" => Kind::Fetch,
             "switch_mode" => Kind::Plan,
+            // The kind is optional, and a command must not get past the rules for want of it.
+            "" if action::has_command(&self.input) => Kind::Shell,
             _ => Kind::Other,
         }
     }
@@ -122,7 +124,7 @@ impl ToolCall {
         let about = preview.map(|preview| format!(" {:?}", head(&preview, NAME_BYTES))).unwrap_or_default();
         let name = self.shown_name();
         Some(AgentEvent::Warning(format!(
-            "the agent ran {name}{about} without asking, so --deny {kind} did not see it"
+            "the agent called {name}{about} without asking, so --deny {kind} did not see it"
         )))
     }
 
@@ -175,7 +177,10 @@ impl<D: Dialect> Acp<D> {
         if is_news {
             self.announce(&mut call, out);
         }
-        if is_news && call.outcome == Some(true) && !call.was_asked && !self.dialect.screens(&call) {
+        // A command that exits with an error has run too, unless the agent says that it refused it.
+        let was_refused = D::REFUSAL.is_some_and(|words| call.texts.iter().any(|text| text.contains(words)));
+        let has_run = call.outcome.is_some_and(|ok| ok || !(was_refused || self.link.is_interrupted()));
+        if is_news && has_run && !call.was_asked && !self.dialect.screens(&call) {
             out.events.extend(call.ran_unasked(&self.link.tuning));
         }
         match call.outcome {
@@ -221,6 +226,7 @@ impl<D: Dialect> Acp<D> {
     fn announce(&mut self, call: &mut ToolCall, out: &mut Outbox) {
         if !call.apart && !std::mem::replace(&mut call.announced, true) {
             self.link.accept(None, out);
+            self.link.note_output(false);
             out.emit(call.started());
         }
     }

@@ -1,5 +1,7 @@
 //! A turn: the prompt that opens it, and what the agent's answer to that prompt means.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use super::dialect::{Dialect, Response};
@@ -24,11 +26,17 @@ pub struct Turn {
     own: bool,
     /// The agent's id for the message that is streaming.
     pub message: Option<String>,
+    pub first_message: Option<String>,
+    pub sent_at: Option<Instant>,
+    /// It has had text or a tool call.
+    pub has_output: bool,
+    /// No tool call has come since its last text.
+    pub ends_in_text: bool,
 }
 
 impl<D: Dialect> Acp<D> {
     pub(super) fn prompt(&mut self, message: Message, out: &mut Outbox) {
-        self.link.turn = Some(Turn::default());
+        self.link.turn = Some(Turn { sent_at: Some(Instant::now()), ..Turn::default() });
         self.shortcut.forget();
         self.dialect.prompting(&message, &mut self.link, out);
         let (text, images) = match message {
@@ -66,9 +74,20 @@ impl<C> Link<C> {
 
     /// Passes on more of the answer.
     pub fn say(&mut self, text: &str, out: &mut Outbox) {
-        if self.turn.is_some() && !text.is_empty() {
+        if self.turn.is_none() {
+            self.late.text(text, out);
+        } else if !text.is_empty() {
             self.accept(None, out);
+            self.note_output(true);
             out.text(text);
+        }
+    }
+
+    /// The open turn has had text, or else a tool call.
+    pub fn note_output(&mut self, is_text: bool) {
+        if let Some(turn) = &mut self.turn {
+            (turn.has_output, turn.ends_in_text) = (true, is_text);
+            self.late.heard |= is_text;
         }
     }
 
@@ -122,7 +141,8 @@ impl<C> Link<C> {
     }
 
     pub fn end_turn(&mut self, end: TurnEnd, out: &mut Outbox) {
-        if self.turn.take().is_some() {
+        if let Some(turn) = self.turn.take() {
+            self.late.turn_ended(turn, out);
             self.close_requests(false, out);
             self.tools.end_turn();
             out.emit(AgentEvent::TurnEnded(end));

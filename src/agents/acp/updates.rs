@@ -23,7 +23,11 @@ impl<D: Dialect> Acp<D> {
     pub(super) fn delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
         let turn = self.link.turn.as_ref().filter(|turn| turn.accepted)?;
         let text = self.shortcut.text(line, |line| chunk_text(line, &self.link.session, turn.message.as_deref()))?;
-        (!self.dialect.claims(&text)).then_some(text)
+        if text.is_empty() || self.dialect.claims(&text) {
+            return None;
+        }
+        self.link.note_output(true);
+        Some(text)
     }
 
     pub(super) fn update(&mut self, mut params: Value, out: &mut Outbox) {
@@ -65,10 +69,14 @@ impl<D: Dialect> Acp<D> {
 
     fn chunk(&mut self, update: &Value, out: &mut Outbox) {
         let Some(piece) = update["content"]["text"].as_str() else { return };
+        if update["messageId"].as_str().is_some_and(|id| self.link.late.continues_previous_turn(id)) {
+            return self.link.late.text(piece, out);
+        }
         if let (Some(turn), Some(message)) = (&mut self.link.turn, owned(&update["messageId"]))
             && turn.message.as_ref() != Some(&message)
         {
             self.shortcut.forget();
+            turn.first_message.get_or_insert_with(|| message.clone());
             if turn.message.replace(message).is_some() {
                 out.emit(AgentEvent::MessageBreak);
             }

@@ -21,8 +21,7 @@ use crate::wire;
 /// The hidden verb by which our own binary becomes this agent.
 pub const VERB: &str = "__demo";
 
-pub static VENDOR: Plain =
-    Plain::new(&[VERB]).without(&[Capability::Mcp, Capability::InspectMcp, Capability::InspectContext]);
+pub static VENDOR: Plain = Plain::ours(&[VERB], &[Capability::Mcp, Capability::InspectMcp, Capability::InspectContext]);
 
 /// A JSON-RPC error.
 type Refusal = (i64, String);

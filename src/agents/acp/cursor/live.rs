@@ -29,6 +29,10 @@ impl Dialect for Live {
         capabilities.retain(|capability| ![Mcp, InspectMcp, InspectContext].contains(capability));
     }
 
+    fn may_send_late(&self) -> bool {
+        true
+    }
+
     fn claims(&self, text: &str) -> bool {
         self.withheld.is_some() || complaint(text).is_some()
     }

@@ -162,6 +162,8 @@ impl Bench {
 
     pub fn prompt(&mut self, text: &str) {
         self.tell(AgentCommand::Prompt(Message::Text { text: text.to_owned(), attachable: 0..0, images: Vec::new() }));
+        // After a turn, a prompt may be held back for a quiet time.
+        while !self.sent.iter().any(|frame| frame["method"] == "session/prompt") && self.tick() {}
     }
 
     pub fn control(&mut self, control: Control) {

@@ -34,8 +34,11 @@ fn deltas_take_the_shortcut_and_nothing_else_does() {
     }
     bench.stop("end_turn");
     bench.say("too late");
-    let pause = AgentEvent::MessageBreak;
-    assert_eq!(bench.events(), [ACCEPTED, text("ab\"é\"\ncde"), pause.clone(), text("f"), pause, text("g"), COMPLETED]);
+    let (pause, late) = (AgentEvent::MessageBreak, AgentEvent::LateText("too late".into()));
+    assert_eq!(
+        bench.events(),
+        [ACCEPTED, text("ab\"é\"\ncde"), pause.clone(), text("f"), pause, text("g"), COMPLETED, late]
+    );
     assert_eq!(bench.shortcuts, 4);
 }
 
@@ -44,6 +47,7 @@ fn a_prompt_has_its_images_and_schema_and_is_never_a_command() {
     let mut bench = Bench::ready();
     let sent = |bench: &mut Bench, text| {
         bench.prompt(text);
+        bench.say("ok");
         bench.stop("end_turn")["prompt"][0]["text"].take()
     };
     assert_eq!(sent(&mut bench, "/review it"), "\u{2060}/review it");
@@ -56,6 +60,7 @@ fn a_prompt_has_its_images_and_schema_and_is_never_a_command() {
     bench.control(Control::Configure(Tuning { schema: Some(json!({"type": "array"})), ..Tuning::default() }));
     let images = vec![Image { media_type: "image/png".into(), data: "AAAA".into() }];
     bench.tell(AgentCommand::Prompt(Message::Text { text: "Look".into(), attachable: 0..0, images }));
+    bench.tick();
     let blocks = bench.stop("end_turn")["prompt"].take();
     assert!(blocks[0]["text"].as_str().unwrap().ends_with(r#"{"type":"array"}"#));
     assert_eq!(blocks[1], json!({"type": "image", "mimeType": "image/png", "data": "AAAA"}));
