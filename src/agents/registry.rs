@@ -11,6 +11,7 @@ use crate::model::{Code, Failure, Program, Provider};
 /// The provider of a session that has `--command` and no `--provider`.
 pub const BY_COMMAND: &str = "acp";
 pub const DEMO: &str = "demo";
+const CURSOR: &str = "cursor";
 
 pub struct Known {
     pub name: &'static str,
@@ -32,7 +33,7 @@ pub static PROVIDERS: &[Known] = &[
     Known { name: "kimi", programs: &["kimi"], home_variable: Some(kimi::HOME_VARIABLE), vendor: &kimi::Kimi },
     Known { name: "grok", programs: &["grok"], home_variable: Some(grok::HOME_VARIABLE), vendor: &grok::Grok },
     Known {
-        name: "cursor",
+        name: CURSOR,
         programs: &["cursor-agent", "agent"],
         home_variable: Some(cursor::HOME_VARIABLE),
         vendor: &cursor::Cursor,
@@ -114,11 +115,14 @@ impl Known {
         let found = match env.get(&variable) {
             Some(program) => which::which_in(program, env.get("PATH"), cwd)
                 .map_err(|_| format!("{variable} names {}, which cannot be run", program.display())),
-            None => (self.programs.iter().find_map(|program| which::which_in(program, env.get("PATH"), cwd).ok()))
-                .ok_or_else(|| match self.programs.first() {
-                    Some(program) => format!("{program} is not on PATH, and {variable} is not set"),
-                    None => format!("the provider {} needs --command", self.name),
-                }),
+            None => {
+                (self.programs.iter().flat_map(|program| which::which_in_all(program, env.get("PATH"), cwd)).flatten())
+                    .find(|path| self.name != CURSOR || cursor::is_its_program(path))
+                    .ok_or_else(|| match self.programs.first() {
+                        Some(program) => format!("{program} is not on PATH, and {variable} is not set"),
+                        None => format!("the provider {} needs --command", self.name),
+                    })
+            }
         };
         found.map_err(|message| Failure::new(Code::AgentNotFound, message))
     }

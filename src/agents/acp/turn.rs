@@ -136,6 +136,13 @@ impl<C> Link<C> {
         out.emit(AgentEvent::TurnBegan);
     }
 
+    /// Our prompt is answered, and the agent goes on with its turn by itself.
+    pub fn hand_over_turn(&mut self) {
+        if let Some(turn) = &mut self.turn {
+            turn.own = true;
+        }
+    }
+
     pub fn is_own_turn(&self) -> bool {
         self.turn.as_ref().is_some_and(|turn| turn.own)
     }
@@ -168,9 +175,13 @@ pub fn failure(error: &RpcError) -> Failure {
     let status = in_data.into_iter().chain([as_code]).flatten().find(|status| (400..600).contains(status));
     let error_text = error.to_string();
     let reported = VendorError { status, message: &error_text, ..VendorError::default() };
+    if error.code == Some(AUTH_REQUIRED) { login_failure(reported) } else { reported.failure() }
+}
+
+/// An error that the agent calls a failed login. Agents say so of every 403, which a spent plan gets too.
+pub fn login_failure(reported: VendorError<'_>) -> Failure {
     match reported.failure() {
-        // Agents pass every 403 on under this code, and providers answer 403 for a spent plan too.
-        failure if error.code != Some(AUTH_REQUIRED) || failure.code == Code::RateLimited => failure,
+        limit if limit.code == Code::RateLimited => limit,
         _ => VendorError { cause: Some(Cause::Login), ..reported }.failure(),
     }
 }

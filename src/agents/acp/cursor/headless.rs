@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::{Home, NAME, complaint};
 use crate::agents::acp::headless::{self, Reader};
-use crate::agents::json::{list, owned};
-use crate::agents::{Launch, Outbox, Start, verdict};
+use crate::agents::json::{list, owned, word};
+use crate::agents::verdict::{self, Stop};
+use crate::agents::{Launch, Outbox, Start};
 use crate::model::{AgentEvent, Code, Failure, Headless, Kind, Mode, NativeId, TurnEnd};
 
 pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
@@ -16,6 +17,7 @@ pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
         (tuning.effort.is_some(), "--effort"),
         (tuning.sandbox.is_some(), "--sandbox"),
         (tuning.instructions.is_some(), "--instructions"),
+        (!tuning.denied_kinds.is_empty(), "way to keep --deny rules"),
     ];
     let id = headless::conversation(NAME, start, turn, &lacks)?;
     if Home::of(start.env).and_then(|home| home.find(id)).is_some_and(|stored| !stored.is_chat) {
@@ -29,17 +31,27 @@ pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
     // The prompt is positional, so a dash would make it an option, and a lone word may name a subcommand.
     let is_ambiguous = turn.text.starts_with(['-', '/']) || !turn.text.contains(char::is_whitespace);
     args.push(headless::argument(NAME, headless::prompt(start, turn, if is_ambiguous { " " } else { "" }))?);
-    Ok(headless::launch(args, Stream { id: id.clone(), complaint: None }))
+    Ok(headless::launch(
+        args,
+        Stream { id: id.clone(), complaint: None, has_more_directories: !tuning.add_dirs.is_empty() },
+    ))
 }
 
 struct Stream {
     id: NativeId,
     /// What the last message is, if it is really a failure.
     complaint: Option<Failure>,
+    has_more_directories: bool,
 }
 
 impl Reader for Stream {
     const VENDOR: &'static str = NAME;
+
+    fn start(&mut self, out: &mut Outbox) {
+        if self.has_more_directories {
+            out.emit(AgentEvent::Warning("Cursor's headless command cannot be told of --add-dir".to_owned()));
+        }
+    }
 
     fn frame(&mut self, frame: Value, out: &mut Outbox) -> Option<TurnEnd> {
         match frame["type"].as_str()? {
@@ -56,7 +68,10 @@ impl Reader for Stream {
             "tool_call" => tool_call(&frame, out)?,
             // Its `result` is all the messages run together, so the last one stands as the answer.
             "result" if frame["is_error"] != true && frame["subtype"] == "success" => {
-                return Some(self.complaint.take().map_or(TurnEnd::Completed(None), TurnEnd::Failed));
+                return Some(self.complaint.take().map_or(verdict::ending(Stop::Answered(None)), TurnEnd::Failed));
+            }
+            "result" if frame["is_error"] != true => {
+                return Some(verdict::ending(Stop::Other(word(&frame["subtype"]))));
             }
             "result" => {
                 let message = owned(&frame["result"]).unwrap_or_else(|| "Cursor reported an error".to_owned());

@@ -3,27 +3,34 @@
 mod headless;
 mod live;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::shelf::{self, Shelf};
 use crate::agents::json::owned;
-use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor, verdict};
-use crate::model::{Code, Failure, Headless, NativeId, Timestamp};
+use crate::agents::verdict::{Cause, VendorError};
+use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use crate::model::{Failure, Headless, NativeId, Timestamp};
 use crate::os::process;
 
 pub const HOME_VARIABLE: &str = "CURSOR_CONFIG_DIR";
 
 const NAME: &str = "Cursor";
+const PROGRAM: &str = "cursor-agent";
+/// So much of a script is searched for the program that it wraps.
+const SCRIPT_BYTES: u64 = 16 << 10;
+const PROJECT_FILES: [&str; 3] = [".cursor/hooks.json", ".cursor/mcp.json", ".cursor/cli.json"];
 const STORE: &str = "store.db";
 /// How the text begins in which Cursor reports a failure of its service, and what such a failure is.
-const COMPLAINTS: [(&str, Option<Code>); 7] = [
+const COMPLAINTS: [(&str, Option<Cause>); 7] = [
     ("Error: RetriableError", None),
     ("Error: NonRetriableError", None),
     ("Error: ActionRequiredError", None),
     ("Error: ConnectError", None),
-    ("Upgrade your plan to continue", Some(Code::RateLimited)),
-    ("Add a payment method to continue", Some(Code::RateLimited)),
-    ("Please sign in to continue", Some(Code::AuthRequired)),
+    ("Upgrade your plan to continue", Some(Cause::Limit)),
+    ("Add a payment method to continue", Some(Cause::Limit)),
+    ("Please sign in to continue", Some(Cause::Login)),
 ];
 
 pub struct Cursor;
@@ -37,6 +44,11 @@ impl Vendor for Cursor {
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
         headless::launch(start, turn)
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        let is_home = env.get("HOME").is_some_and(|home| cwd == home);
+        PROJECT_FILES.iter().map(|file| cwd.join(file)).filter(|file| !is_home && file.is_file()).collect()
     }
 
     /// Whether its client keeps the store open between turns is not known, so only a sighting counts.
@@ -58,6 +70,17 @@ impl Vendor for Cursor {
         let chats = home.chats.all().map(|(id, folder)| (id, Stored { folder, is_chat: true }));
         Ok(sessions.chain(chats).filter_map(|(id, stored)| stored.describe(id)).collect())
     }
+}
+
+/// Whether a program is Cursor's by what it links to or wraps. Grok, among others, also installs one called `agent`.
+pub fn is_its_program(path: &Path) -> bool {
+    let Ok(target) = path.canonicalize() else { return false };
+    let wraps_it = || {
+        let mut start = Vec::new();
+        let is_read = File::open(&target).and_then(|file| file.take(SCRIPT_BYTES).read_to_end(&mut start)).is_ok();
+        is_read && start.starts_with(b"#!") && String::from_utf8_lossy(&start).contains(PROGRAM)
+    };
+    path.ends_with(PROGRAM) || target.iter().any(|part| part == PROGRAM) || wraps_it()
 }
 
 /// ACP sessions and the chats of its own client are stored apart, and neither can be opened as the other.
@@ -101,7 +124,6 @@ impl Stored {
 
 /// The failure that a piece of the answer really is, if it is one.
 fn complaint(piece: &str) -> Option<Failure> {
-    let (_, code) = COMPLAINTS.iter().find(|(start, _)| piece.trim_start().starts_with(start))?;
-    let failure = verdict::failure(None, piece);
-    Some(Failure { code: code.unwrap_or(failure.code), ..failure })
+    let (_, cause) = COMPLAINTS.iter().find(|(start, _)| piece.trim_start().starts_with(start))?;
+    Some(VendorError { cause: *cause, message: piece, ..VendorError::default() }.failure())
 }

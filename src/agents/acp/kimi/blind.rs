@@ -1,29 +1,22 @@
 //! Permission requests of subagents and of Kimi's own turns. Nothing on the wire says what they would do, so each
 //! is held until a journal does. One that no journal explains can only be denied.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
 use serde_json::{Value, json};
 
-use super::{journal_of, kind_of};
+use super::kind_of;
 use crate::agents::Outbox;
 use crate::agents::acp::link::Link;
 use crate::agents::acp::permission::Permission;
-use crate::agents::json::{owned, word};
+use crate::agents::json::word;
 
 /// The start of the one sentence that a request has for its content.
 pub const SENTENCE: &str = "Requesting approval to ";
-/// A request is its subagent's latest record, and holds the whole of a file that is to be written.
-const WINDOW: u64 = 4 << 20;
 
 #[derive(Default)]
 pub struct Blind {
     held: Vec<Permission>,
     /// The journals' records of requests that are still open.
     open: Vec<Value>,
-    /// Those that are at work.
-    subagents: BTreeSet<String>,
 }
 
 impl Blind {
@@ -35,24 +28,15 @@ impl Blind {
         !self.held.is_empty()
     }
 
-    pub fn look(&self, folder: &Path, out: &mut Outbox) {
-        for subagent in self.subagents.iter().filter(|_| self.is_holding()) {
-            out.read_tail(journal_of(folder, subagent), WINDOW);
-        }
-    }
-
-    /// Takes in a record of any agent's journal. They may come more than once, but in order.
+    /// Takes in a record of any agent's journal.
     pub fn note(&mut self, record: &Value) {
-        let subagent = || owned(&record["subagentId"]).filter(|id| !id.contains(['/', '.']));
         match word(&record["type"]) {
             kind @ ("interaction.request" | "interaction.resolved") => {
                 self.open.retain(|open| open["id"] != record["id"]);
                 self.open.extend((kind == "interaction.request").then(|| record["request"].clone()));
             }
-            "subagent.spawned" | "subagent.started" => self.subagents.extend(subagent()),
             "subagent.completed" | "subagent.failed" | "subagent.cancelled" => {
                 self.open.retain(|open| open["agentId"] != record["subagentId"]);
-                self.subagents.retain(|id| record["subagentId"] != **id);
             }
             _ => {}
         }
@@ -67,10 +51,7 @@ impl Blind {
                 call.id == format!("{}:{id}", open["turnId"]) && call.texts.contains(&format!("{SENTENCE}{action}"))
             });
             match (fitting.next(), fitting.next()) {
-                (Some(request), None) => {
-                    call.input = input(&request["display"]);
-                    permission.of_turn = request["agentId"] == "main";
-                }
+                (Some(request), None) => call.input = input(&request["display"]),
                 _ if all => {}
                 _ => {
                     self.held.push(permission);

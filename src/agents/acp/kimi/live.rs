@@ -1,5 +1,6 @@
 //! Kimi's dialect. The wire tells only half of what happens, so the journal is read whenever more is awaited.
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,24 +8,27 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::blind::{Blind, SENTENCE};
-use super::journal::{self, Journal};
+use super::journal::Journal;
 use super::prose::{self, Aside};
 use super::runs::{Prompt, Runs, Whose};
-use super::{journal_of, kind_of};
+use super::tally::NO_TOKENS;
+use super::{kind_of, project};
 use crate::agents::acp::dialect::{Dialect, Response};
 use crate::agents::acp::link::{Link, Purpose};
 use crate::agents::acp::permission::Permission;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::owned;
-use crate::agents::{Outbox, verdict};
+use crate::agents::{Outbox, Start, verdict};
 use crate::model::{
-    AgentEvent, Capabilities, Capability, Code, Control, ControlId, ControlReply, Failure, Inspection, Message, Mode,
-    Topic, TurnEnd,
+    AgentEvent, Capabilities, Capability, Code, Control, ControlId, ControlReply, Failure, Inspection, McpState,
+    McpStatus, Message, Mode, Opening, Topic, TurnEnd,
 };
 
 /// The pause between looks at the journal doubles from the first to the last while nothing happens.
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LAST_PAUSE: Duration = Duration::from_millis(250);
+/// The pause while nothing is awaited but a scheduled wake-up.
+const IDLE_PAUSE: Duration = Duration::from_secs(2);
 /// The journal is written a moment after the fact. Past this, what is awaited will not come.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How soon after a task's end Kimi begins its turn about it.
@@ -34,12 +38,21 @@ const BUILT_IN: [&str; 5] = ["/status", "/usage", "/mcp", "/tasks", "/help"];
 
 pub enum Call {
     Inspect(ControlId),
+    /// `/mcp`, to learn whether our servers have started.
+    CheckServers,
     /// `session/close`, as the only way to stop what `session/cancel` does not reach.
     Halt,
 }
 
 pub struct Live {
+    cwd: PathBuf,
+    /// It opens a conversation that exists, and so ignores `additionalDirectories`.
+    resumes: bool,
     journal: Journal,
+    /// Records that follow the end of our prompt's run, and wait until the wire has told of that end too.
+    backlog: VecDeque<Value>,
+    /// Some of our MCP servers were still starting. Kimi waits for them before it first asks its model.
+    has_pending_servers: bool,
     runs: Runs,
     blind: Blind,
     /// `Some` while the open turn is a compaction, which goes on after its prompt is answered.
@@ -72,8 +85,19 @@ impl Dialect for Live {
         capabilities.extend(self.journal.folder().map(|_| Capability::Usage));
     }
 
-    fn opened(&mut self, _link: &mut Link<Call>, out: &mut Outbox) {
+    fn opened(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
         self.journal.look(out);
+        if link.mcp_servers.iter().any(|server| !link.tuning.mcp_disabled.contains(&server.name)) {
+            self.has_pending_servers = true;
+            self.run_command("/mcp", Call::CheckServers, link, out);
+        }
+        if self.resumes {
+            out.events.extend(project::directories_ignored(&link.tuning));
+        }
+    }
+
+    fn denying(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
+        out.events.extend(project::runs_unasked(&link.tuning, &self.cwd));
     }
 
     fn shield(&self, text: &str, _link: &Link<Call>) -> &'static str {
@@ -87,6 +111,8 @@ impl Dialect for Live {
         } else if command.is_none_or(|command| !BUILT_IN.contains(&command)) {
             self.runs.prompt = Some(Prompt::default());
             self.watch(out);
+        } else {
+            out.emit(AgentEvent::Usage(NO_TOKENS));
         }
     }
 
@@ -183,16 +209,23 @@ impl Dialect for Live {
             Control::Inspect(Topic::Context) => "/usage",
             other => return Some(other),
         };
-        self.inspecting += 1;
-        let params = json!({"prompt": [{"type": "text", "text": command}]});
-        link.request("session/prompt", params, Purpose::Dialect(Call::Inspect(id)), out);
+        self.run_command(command, Call::Inspect(id), link, out);
         None
     }
 
     fn response(&mut self, call: Call, _response: Response, link: &mut Link<Call>, out: &mut Outbox) {
-        let Call::Inspect(id) = call else { return self.end(TurnEnd::Cancelled, link, out) };
+        if let Call::Halt = call {
+            return self.end(TurnEnd::Cancelled, link, out);
+        }
         self.inspecting = self.inspecting.saturating_sub(1);
-        let reply = match (!self.reports.is_empty()).then(|| self.reports.remove(0)) {
+        let report = (!self.reports.is_empty()).then(|| self.reports.remove(0));
+        let Call::Inspect(id) = call else {
+            if let Some(Inspection::Mcp(servers)) = report {
+                self.warn_of_servers(servers, link, out);
+            }
+            return self.settle(link, out);
+        };
+        let reply = match report {
             Some(Inspection::Mcp(servers)) => Ok(Inspection::Mcp(link.mcp_status(servers, None))),
             Some(report) => Ok(report),
             None => Err(Failure::new(Code::AgentError, "Kimi's answer was not understood")),
@@ -204,35 +237,35 @@ impl Dialect for Live {
         self.journal.look(out);
     }
 
-    fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, link: &mut Link<Call>, out: &mut Outbox) {
-        let tail = tail.unwrap_or_default();
-        if self.journal.folder().is_some_and(|folder| path != journal_of(folder, "main")) {
-            journal::records(&tail).for_each(|record| self.blind.note(&record));
-            return self.blind.release(false, link, out);
-        }
-        let Some(records) = self.journal.read(&link.session, &tail, out) else { return };
+    fn file_read(&mut self, _path: &Path, tail: io::Result<Vec<u8>>, link: &mut Link<Call>, out: &mut Outbox) {
+        let Some(records) = self.journal.read(&link.session, &tail.unwrap_or_default(), out) else { return };
         for record in &records {
             self.quiet = Duration::ZERO;
             self.task_ended |= record["type"] == "task.terminated";
             self.blind.note(record);
-            if !is_halting(link) {
-                self.runs.note(record, link, out);
-                self.end_prompt(link, out);
-            }
         }
+        self.backlog.extend(records);
         self.settle(link, out);
-        if let Some(folder) = self.journal.folder().filter(|_| self.awaits_news(link)) {
-            self.blind.look(folder, out);
+        if self.journal.folder().is_none() {
+            return;
+        }
+        if self.awaits_news(link) {
             let pause = self.quiet.clamp(FIRST_PAUSE, LAST_PAUSE);
             self.quiet = self.quiet.saturating_add(pause);
             out.set_timer(pause);
+        } else if !self.runs.tally.tasks.is_empty() {
+            out.set_timer(IDLE_PAUSE);
         }
     }
 }
 
 impl Live {
-    pub fn new(index: Option<PathBuf>) -> Self {
+    pub fn new(index: Option<PathBuf>, start: &Start<'_>) -> Self {
         Self {
+            cwd: start.cwd.to_owned(),
+            resumes: *start.opening != Opening::New,
+            backlog: VecDeque::new(),
+            has_pending_servers: false,
             journal: index.map_or(Journal::OutOfReach, |index| Journal::Sought { index }),
             runs: Runs::default(),
             blind: Blind::default(),
@@ -256,10 +289,26 @@ impl Live {
         out.set_timer(FIRST_PAUSE);
     }
 
+    fn run_command(&mut self, command: &str, call: Call, link: &mut Link<Call>, out: &mut Outbox) {
+        self.inspecting += 1;
+        let params = json!({"prompt": [{"type": "text", "text": command}]});
+        link.request("session/prompt", params, Purpose::Dialect(call), out);
+    }
+
+    fn warn_of_servers(&mut self, mut servers: Vec<McpStatus>, link: &Link<Call>, out: &mut Outbox) {
+        servers.retain(|server| link.mcp_servers.iter().any(|ours| ours.name == server.name));
+        self.has_pending_servers &= servers.iter().any(|server| server.status == Some(McpState::Pending));
+        for McpStatus { name, error, .. } in servers.iter().filter(|server| server.status == Some(McpState::Failed)) {
+            let cause = error.as_deref().unwrap_or("Kimi does not say why");
+            out.emit(AgentEvent::Warning(format!("the MCP server {name} failed to start: {cause}")));
+        }
+    }
+
     fn awaits_news(&self, link: &Link<Call>) -> bool {
         self.runs.prompt.as_ref().is_some_and(|prompt| prompt.on_wire.is_some() || !link.is_waiting())
             || self.runs.running == Some(Whose::Its)
-            || !self.runs.tasks.is_empty()
+            || self.runs.outcome.is_some()
+            || self.runs.tally.tasks.iter().any(|task| !task.scheduled)
             || self.blind.is_holding()
             || self.task_ended
     }
@@ -267,25 +316,47 @@ impl Live {
     /// Does whatever has been waiting for news, or for patience to run out.
     fn settle(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
         self.task_ended &= self.quiet < AFTERMATH;
+        while !is_halting(link) {
+            self.end_prompt(link, out);
+            self.end_run(link, out);
+            let waits_for_wire = self.runs.prompt.as_ref().is_some_and(|prompt| prompt.in_journal.is_some());
+            let Some(record) = (if waits_for_wire { None } else { self.backlog.pop_front() }) else { break };
+            self.runs.note(&record, link, out);
+        }
         self.blind.release(self.quiet >= PATIENCE || link.is_interrupted(), link, out);
         if is_halting(link) {
-            return;
+            return self.backlog.clear();
         }
         if let Some(end) = self.compaction.as_mut().filter(|it| it.answered).and_then(|it| it.outcome.take()) {
             return self.end(end, link, out);
         }
-        self.end_prompt(link, out);
-        if link.is_interrupted() && (self.runs.is_unseen() || self.compaction.is_some()) {
+        if link.is_interrupted() && (self.runs.is_unseen() || self.runs.outcome.is_some() || self.compaction.is_some())
+        {
             link.request("session/close", json!({}), Purpose::Dialect(Call::Halt), out);
         }
     }
 
+    /// Settles how our prompt's run ended, once both the wire and the journal have said so.
     fn end_prompt(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
         let is_unseen = self.runs.is_unseen();
         let gives_up = self.journal.folder().is_none() || (self.quiet >= PATIENCE && !is_unseen);
-        let is_over = |prompt: &mut Prompt| prompt.on_wire.is_some() && (prompt.in_journal.is_some() || gives_up);
-        let Some(prompt) = self.runs.prompt.take_if(is_over) else { return };
-        let end = match (prompt.on_wire, prompt.in_journal) {
+        let is_over = |prompt: &Prompt| prompt.on_wire.is_some() && (prompt.in_journal.is_some() || gives_up);
+        let is_checking = link.rpc.pending().any(|purpose| matches!(purpose, Purpose::Dialect(Call::CheckServers)));
+        if is_checking || !self.runs.prompt.as_ref().is_some_and(is_over) {
+            return;
+        }
+        if std::mem::take(&mut self.has_pending_servers) {
+            return self.run_command("/mcp", Call::CheckServers, link, out);
+        }
+        let Some(prompt) = self.runs.prompt.take() else { return };
+        let tally = &mut self.runs.tally;
+        match prompt.in_journal {
+            Some(TurnEnd::Completed(_)) if tally.needs_retelling => out.emit(AgentEvent::Message(tally.text.clone())),
+            Some(_) => {}
+            None => tally.lose_count(out),
+        }
+        link.hand_over_turn();
+        self.runs.outcome = Some(match (prompt.on_wire, prompt.in_journal) {
             (Some(TurnEnd::Failed(login)), _) if login.code == Code::AuthRequired => TurnEnd::Failed(login),
             (_, Some(TurnEnd::Failed(failure))) => TurnEnd::Failed(prompt.given_up.unwrap_or(failure)),
             (_, Some(end)) => end,
@@ -294,13 +365,27 @@ impl Live {
                 let message = "Kimi ended the turn without a word, as it does when its model fails";
                 TurnEnd::Failed(Failure::new(Code::AgentError, message))
             }
-        };
-        self.end(end, link, out);
+        });
+    }
+
+    /// Ends the turn with its latest run, unless that is an answer which its subagents will add to.
+    fn end_run(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
+        let tally = &self.runs.tally;
+        let is_delegated = tally.has_subagents_at_work()
+            || self.journal.awaits_subagents()
+            || (tally.has_undelivered_results() && self.quiet < PATIENCE);
+        if let Some(end) = self.runs.outcome.take_if(|end| !(is_delegated && matches!(end, TurnEnd::Completed(_)))) {
+            self.end(end, link, out);
+        }
     }
 
     fn end(&mut self, end: TurnEnd, link: &mut Link<Call>, out: &mut Outbox) {
         let was_stopped = link.is_interrupted();
-        (self.compaction, self.runs.prompt) = (None, None);
+        if !self.journal.end_turn() || end == TurnEnd::Cancelled {
+            self.runs.tally.lose_count(out);
+        }
+        self.runs.tally.end_turn();
+        (self.compaction, self.runs.prompt, self.runs.outcome) = (None, None, None);
         link.end_turn(end, out);
         self.runs.running.take_if(|_| was_stopped);
         if self.runs.running == Some(Whose::Its) {

@@ -3,38 +3,47 @@
 //! It leaves no sign of who has a conversation open, so a holder can never be ruled out.
 
 mod blind;
+mod ending;
 mod headless;
 mod journal;
 mod live;
+mod project;
 mod prose;
 mod runs;
+mod tally;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::shelf::{self, Shelf};
 use crate::agents::json::owned;
-use crate::agents::{Environment, Launch, NativeConversation, Outbox, Start, Vendor, verdict};
-use crate::model::{AgentEvent, Code, Failure, Headless, NativeId, Timestamp};
+use crate::agents::{Environment, Launch, NativeConversation, Start, Vendor};
+use crate::model::{Failure, Headless, NativeId, Timestamp};
 
 pub const HOME_VARIABLE: &str = "KIMI_CODE_HOME";
 
 const NAME: &str = "Kimi";
 const STATE: &str = "state.json";
-/// Kimi would go on trying at a rate limit for minutes.
-const MOST_TRIES: u64 = 3;
 
 pub struct Kimi;
 
 impl Vendor for Kimi {
     fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
+        project::check_distrust(start)?;
         let index = home(start.env).map(|home| home.join("session_index.jsonl"));
-        Ok(super::launch(&["acp"], live::Live::new(index), start))
+        Ok(super::launch(&["acp"], live::Live::new(index, start), start))
     }
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        project::check_distrust(start)?;
         headless::launch(start, turn)
+    }
+
+    fn can_distrust(&self) -> bool {
+        true
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        project::settings(cwd, env)
     }
 
     fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
@@ -75,13 +84,6 @@ fn journal_of(folder: &Path, agent: &str) -> PathBuf {
 /// It takes any `/word` for a command, known or not, unless a space comes first.
 fn shield(text: &str) -> &'static str {
     if text.starts_with('/') { " " } else { "" }
-}
-
-/// Reports that a model request is to be tried again. The failure is returned if it is time to give up.
-fn retry([attempt, status, message]: [&Value; 3], out: &mut Outbox) -> Option<Failure> {
-    let failure = verdict::failure(status.as_u64(), message.as_str().unwrap_or("the model request failed"));
-    out.emit(AgentEvent::Notice(format!("Kimi is retrying: {failure}")));
-    (failure.code == Code::RateLimited && *attempt == MOST_TRIES).then_some(failure)
 }
 
 /// A tool's kind in ACP's words. Requests and the journal give only its name.

@@ -5,20 +5,23 @@
 
 use serde_json::Value;
 
-use super::{kind_of, retry};
+use super::journal::is_main;
+use super::kind_of;
+use super::tally::Tally;
+use crate::agents::Outbox;
 use crate::agents::acp::link::Link;
 use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::{owned, word};
-use crate::agents::{Outbox, verdict};
-use crate::model::{AgentEvent, Failure, Task, TaskKind, TurnEnd, Usage, UsageSum, redact};
+use crate::model::{AgentEvent, Failure, TurnEnd};
 
 #[derive(Default)]
 pub struct Runs {
     pub prompt: Option<Prompt>,
     /// Whose turn the journal is in the midst of.
     pub running: Option<Whose>,
-    pub tasks: Vec<Task>,
-    usage: UsageSum,
+    /// How the open turn's latest run ended. The turn ends so, unless its subagents lead to another run.
+    pub outcome: Option<TurnEnd>,
+    pub tally: Tally,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,45 +40,37 @@ pub struct Prompt {
     pub in_journal: Option<TurnEnd>,
     /// Why we cancelled it.
     pub given_up: Option<Failure>,
-    /// The last message, kept once a request has been tried again: the wire has the failed try's text before it.
-    retold: Option<String>,
 }
 
 impl Runs {
     pub fn note<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
+        self.tally.note(record, out);
+        let counts = !is_main(record) || self.running == Some(Whose::Its) || self.is_current(link);
+        if counts
+            && link.turn.is_some()
+            && let Some(failure) = self.tally.count(record, out)
+        {
+            self.give_up(failure, is_main(record), link, out);
+        }
+        if !is_main(record) {
+            return;
+        }
         match word(&record["type"]) {
             "turn.prompt" => self.begin(record, link, out),
-            "turn.ended" => match (self.running.take(), &mut self.prompt) {
-                (Some(Whose::Ours), Some(prompt)) if prompt.begun => {
-                    prompt.in_journal = Some(ending(record, link));
-                    out.events.extend(
-                        prompt.retold.take().filter(|_| record["reason"] == "completed").map(AgentEvent::Message),
-                    );
+            "turn.ended" => {
+                let end = self.tally.ending(record, link.is_interrupted());
+                match (self.running.take(), &mut self.prompt) {
+                    (Some(Whose::Ours), Some(prompt)) if prompt.begun => prompt.in_journal = Some(end),
+                    (Some(Whose::Its), None) if link.is_own_turn() => self.outcome = Some(end),
+                    _ => {}
                 }
-                (Some(Whose::Its), None) if link.is_own_turn() => link.end_turn(ending(record, link), out),
-                _ => {}
-            },
-            "usage.record" if self.is_current(link) => {
-                out.emit(AgentEvent::Usage(self.usage.add(usage(&record["usage"]))));
             }
             "context.append_loop_event" if self.is_current(link) && self.is_unseen() => relay(&record["event"], out),
-            "context.append_loop_event" => {
-                let Some(retold) = self.prompt.as_mut().and_then(|prompt| prompt.retold.as_mut()) else { return };
-                match &record["event"] {
-                    event if event["type"] == "step.begin" => retold.clear(),
-                    event => retold.push_str(word(&event["part"]["text"])),
+            _ => {
+                if let Some(prompt) = self.prompt.as_mut().filter(|prompt| !prompt.begun) {
+                    prompt.in_journal = self.tally.refusal(record, out);
                 }
             }
-            "turn.step.retrying" if self.is_current(link) => self.retrying(record, link, out),
-            news @ ("task.started" | "task.terminated") => {
-                let (info, known) = (&record["info"], self.tasks.len());
-                self.tasks.retain(|task| info["taskId"] != *task.id);
-                self.tasks.extend(task(info).filter(|_| news == "task.started" && info["detached"] != false));
-                if self.tasks.len() != known {
-                    out.emit(AgentEvent::Tasks(self.tasks.clone()));
-                }
-            }
-            _ => {}
         }
     }
 
@@ -94,20 +89,19 @@ impl Runs {
         }
     }
 
-    fn retrying<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
-        let hopeless = retry(["failedAttempt", "statusCode", "errorMessage"].map(|member| &record[member]), out);
-        let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.on_wire.is_none() || prompt.heard) else {
-            return;
-        };
-        prompt.retold = Some(String::new());
-        if hopeless.is_some() {
-            prompt.given_up = hopeless;
-            link.notify("session/cancel", out);
+    /// A cancel reaches only our prompt's own run. Anything else would wait on, so the process has to go.
+    fn give_up<C>(&mut self, failure: Failure, is_main: bool, link: &mut Link<C>, out: &mut Outbox) {
+        let is_cancellable = is_main && self.running == Some(Whose::Ours) && !self.is_unseen();
+        match &mut self.prompt {
+            Some(prompt) if is_cancellable => {
+                prompt.given_up = Some(failure);
+                link.notify("session/cancel", out);
+            }
+            _ => out.emit(AgentEvent::Failed(failure)),
         }
     }
 
     fn begin<C>(&mut self, record: &Value, link: &mut Link<C>, out: &mut Outbox) {
-        self.usage = UsageSum::default();
         let is_prompted = matches!(record["origin"]["kind"].as_str(), Some("user" | "skill_activation"));
         self.running = Some(if is_prompted { Whose::Ours } else { Whose::Its });
         match &mut self.prompt {
@@ -116,21 +110,9 @@ impl Runs {
                 link.accept(None, out);
             }
             None if !is_prompted && link.turn.is_none() => link.begin_turn(out),
+            None if !is_prompted => self.outcome = None,
             _ => {}
         }
-    }
-}
-
-fn ending<C>(record: &Value, link: &Link<C>) -> TurnEnd {
-    let error = &record["error"];
-    match (word(&record["reason"]), owned(&error["message"])) {
-        ("completed", _) => TurnEnd::Completed(None),
-        ("cancelled", _) => link.stopped("cancelled"),
-        (_, Some(message)) => {
-            let cause = format!("{}: {message}", error["code"].as_str().unwrap_or("error"));
-            TurnEnd::Failed(verdict::failure(error["details"]["statusCode"].as_u64(), &cause))
-        }
-        (reason, None) => link.stopped(reason),
     }
 }
 
@@ -150,24 +132,4 @@ fn relay(event: &Value, out: &mut Outbox) {
         }
         _ => {}
     }
-}
-
-fn usage(tokens: &Value) -> Usage {
-    let input = ["inputOther", "inputCacheRead", "inputCacheCreation"].map(|name| tokens[name].as_u64());
-    Usage {
-        input_tokens: input.into_iter().flatten().reduce(u64::saturating_add),
-        output_tokens: tokens["output"].as_u64(),
-        cached_input_tokens: tokens["inputCacheRead"].as_u64(),
-        cost_usd: None,
-    }
-}
-
-fn task(info: &Value) -> Option<Task> {
-    let kind = match info["kind"].as_str() {
-        Some("process") => TaskKind::Shell,
-        Some("agent") => TaskKind::Agent,
-        _ => TaskKind::Other,
-    };
-    let description = redact::text(word(&info["description"])).into_owned();
-    Some(Task { id: owned(&info["taskId"])?, kind, description, scheduled: false })
 }

@@ -24,7 +24,7 @@ pub fn write(bench: &mut Bench, agent: &str, records: &[Value]) {
     let journal = bench.files.entry(PathBuf::from(format!("/s/agents/{agent}/wire.jsonl"))).or_default();
     for record in records {
         let mut record = record.clone();
-        record["time"] = journal.len().into();
+        record["time"] = (journal.len() + if agent == "main" { 0 } else { 1 << 20 }).into();
         *journal += &format!("{record}\n");
     }
 }
