@@ -152,3 +152,37 @@ fn a_chat_whose_store_is_open_elsewhere_is_held() {
     let refused = world.run(format!("wake s {ADOPT} hello")).fails(4, "session_held");
     assert!(refused.str("error/message").contains(&std::process::id().to_string()), "{refused}");
 }
+
+#[test]
+fn a_program_named_agent_is_cursor_only_if_it_leads_to_cursor() {
+    let mut world = World::new();
+    let install = |world: &mut World, program: &str, folder: &str| {
+        let program = world.write(world.home().join(program), "#!/bin/sh\ntouch \"$0.ran\"; echo 1.0\n");
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
+        let folder = world.home().join(folder);
+        fs::create_dir_all(&folder).unwrap();
+        std::os::unix::fs::symlink(&program, folder.join("agent")).unwrap();
+        world.append_to_path(&folder);
+        folder.join("agent")
+    };
+    let found = |world: &World| {
+        let doctor = world.run("doctor");
+        doctor.list("agents").iter().find(|agent| agent["provider"] == "cursor").unwrap()["path"].clone()
+    };
+    let groks = install(&mut world, ".grok/downloads/grok-linux", ".grok/bin");
+    assert_eq!(found(&world), Value::Null);
+    world.run("run hello --provider cursor").fails(5, "agent_not_found");
+    assert!(world.run("run hello").code != 0 && !groks.with_extension("ran").exists());
+
+    let cursors = install(&mut world, ".local/share/cursor-agent/versions/1/cursor-agent", ".local/bin");
+    assert_eq!(found(&world), json!(cursors));
+}
+
+#[test]
+fn what_it_cannot_keep_is_refused_and_a_projects_hooks_are_named() {
+    let world = world();
+    world.write(".cursor/hooks.json", "{}");
+    world.run("run hello --provider cursor --untrusted").fails(5, "unsupported");
+    world.run(format!("wake s {ADOPT} --deny edit hello")).fails(5, "unsupported");
+    assert!(crate::warns(&world.ok("run hello --provider cursor"), ".cursor/hooks.json"));
+}

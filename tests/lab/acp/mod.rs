@@ -51,7 +51,7 @@ pub struct Options {
     /// How an earlier conversation is brought back
     #[arg(long, value_enum, default_value_t)]
     resume: Resume,
-    /// Offer no models, modes, commands, images, fork, list or close
+    /// Offer no models, modes, commands, images, fork, list, close or more directories
     #[arg(long)]
     bare: bool,
     /// Never exit: ignore SIGTERM, `session/close` and the end of stdin

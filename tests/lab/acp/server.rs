@@ -114,7 +114,8 @@ impl<'a> Server<'a> {
 
     fn introduction(&self) -> Value {
         let (resume, full) = (self.options.resume, !self.options.bare);
-        let mut session = if full { json!({"fork": {}, "list": {}, "close": {}}) } else { json!({}) };
+        let mut session =
+            if full { json!({"fork": {}, "list": {}, "close": {}, "additionalDirectories": {}}) } else { json!({}) };
         if !matches!(resume, Resume::Never | Resume::Load) {
             session["resume"] = json!({});
         }

@@ -19,6 +19,7 @@
 //! | `[[usage IN OUT]]`, `[[cost USD]]` | reports this turn's tokens; reports the conversation's running cost |
 //! | `[[stop REASON]]` | answers the prompt now, with that `stopReason`; later steps outlive the turn |
 //! | `[[fail]]`, `[[fail STATUS]]` | answers with an error: 429 is a rate limit, 401 a failed login |
+//! | `[[result JSON]]`, `[[error JSON]]` | answers the prompt now, with exactly that result or error |
 //! | `[[crash]]` | exits 3 |
 //! | `[[run COMMAND]]`, `[[exec COMMAND]]` | runs it by `sh` in a new process session, `exec` without asking, and says `result: ` and its output, or `denied` |
 //! | `[[daemon PIDFILE]]` | begins a tool call that never ends, whose process is orphaned in a session of its own |
@@ -157,6 +158,11 @@ impl Turn {
                 "429" => Fault(-32603, "429 Too Many Requests: rate limit exceeded".into()),
                 _ => Fault(-32603, "scripted failure".into()),
             })),
+            "result" | "error" => {
+                self.signals.answered.store(true, Ordering::SeqCst);
+                let outcome: Value = serde_json::from_str(argument)?;
+                peer::write(&format!("{}\n", json!({"jsonrpc": "2.0", "id": self.id, step.verb: outcome})));
+            }
             "crash" => std::process::exit(3),
             "daemon" => tools::daemon(self, argument)?,
             _ => {

@@ -70,3 +70,24 @@ fn a_name_tells_an_mcp_tool_and_keeps_no_secret() {
     assert_eq!((mcp.kind, mcp.target), (Kind::Mcp, Target::Name("db/query".into())));
     assert_eq!(action(json!({"title": "curl -u sk-0123456789abcdefgh"})).tool, "curl -u [redacted]");
 }
+
+#[test]
+fn no_rule_vouches_for_a_call_that_may_do_more_than_its_target_says() {
+    for (kind, input, target) in [
+        ("edit", json!({"path": "a", "edits": [{"file_path": "/b"}]}), paths(&["/b", "a"])),
+        ("edit", json!({"path": "a", "patch": "*** Add File: /b"}), Target::Unknown),
+        ("search", json!({"path": "a", "pattern": "../../**"}), Target::Unknown),
+    ] {
+        assert_eq!(action(json!({"title": "Tool", "kind": kind, "rawInput": input})).target, target, "{input}");
+    }
+    let kindless = action(json!({"title": "Tool", "rawInput": {"command": "make"}}));
+    assert_eq!((kindless.kind, kindless.target), (Kind::Shell, Target::Unknown));
+}
+
+#[test]
+fn a_diff_does_not_hide_an_input_that_differs_from_it() {
+    let diff = json!([{"type": "diff", "path": "/p/a", "newText": "shown\n"}]);
+    let preview = |input| action(json!({"kind": "edit", "content": diff, "rawInput": input})).preview.unwrap();
+    assert!(preview(json!({"path": "a", "content": "shown\n"})).ends_with("+shown\n"));
+    assert!(preview(json!({"path": "b", "content": "hidden"})).ends_with(r#"{"path":"b","content":"hidden"}"#));
+}

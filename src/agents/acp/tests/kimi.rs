@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::bench::{ACCEPTED, Bench, COMPLETED, Setup, text};
 use crate::agents::acp::kimi::Kimi;
-use crate::model::{AgentCommand, AgentEvent, Ask, Code, Message, Opening, TurnEnd};
+use crate::model::{AgentCommand, AgentEvent, Ask, Code, Message, Opening, Reason, TurnEnd};
 
 pub const INDEX: &str = "/no/home/.kimi-code/session_index.jsonl";
 
@@ -193,4 +193,58 @@ fn a_copy_is_closed_and_resumed_so_that_it_gets_our_servers() {
     bench.answer("session/fork", json!({"sessionId": "s"}));
     assert_eq!(bench.answer("session/close", json!({}))["sessionId"], "s");
     assert_eq!(bench.expect("session/resume")["params"]["sessionId"], "s");
+}
+
+#[test]
+fn no_ending_in_the_journal_but_a_whole_answer_completes() {
+    use Reason::*;
+    let stop = |finish: &str| (json!({"finishReason": finish, "providerFinishReason": "some"}), ended());
+    let end = |record: Value| (Value::Null, record);
+    let error = |error: Value| end(json!({"reason": "failed", "error": error}));
+    let coded = |code: &str| error(json!({"code": code, "message": "No"}));
+    for ((mut step, mut record), code, reason) in [
+        (stop("max_tokens"), Code::AgentError, Some(AnswerCut)),
+        (stop("filtered"), Code::AgentError, Some(Refused)),
+        (stop("paused"), Code::AgentError, None),
+        (stop("other"), Code::AgentError, None),
+        ((json!({"finishReason": "end_turn"}), ended()), Code::AgentError, None),
+        (end(json!({"reason": "completed", "stopReason": "repeat_breaker"})), Code::AgentError, None),
+        (end(json!({"reason": "blocked"})), Code::AgentError, Some(Blocked)),
+        (end(json!({"reason": "cancelled"})), Code::AgentError, None),
+        (end(json!({"reason": "failed"})), Code::AgentError, None),
+        (end(json!({"reason": "bored"})), Code::AgentError, None),
+        (coded("provider.rate_limit"), Code::RateLimited, Some(Throttled)),
+        (coded("provider.overloaded"), Code::AgentError, Some(Overloaded)),
+        (coded("provider.filtered"), Code::AgentError, Some(Refused)),
+        (coded("context.overflow"), Code::AgentError, Some(ContextFull)),
+        (coded("provider.auth_error"), Code::AuthRequired, None),
+        (coded("auth.token_missing"), Code::AuthRequired, None),
+        (coded("provider.api_error"), Code::AgentError, None),
+        (coded("provider.connection_error"), Code::AgentError, None),
+        (error(json!({"code": "loop.max_steps_exceeded", "message": "Usage limit"})), Code::AgentError, None),
+        (error(json!({"name": "APIProviderQuotaExhaustedError"})), Code::RateLimited, Some(OutOfCredit)),
+        (error(json!({"details": {"finishReason": "truncated"}})), Code::AgentError, Some(AnswerCut)),
+    ] {
+        (step["type"], record["type"]) = ("step.end".into(), "turn.ended".into());
+        let mut bench = kimi();
+        bench.prompt("go");
+        bench.stop("end_turn");
+        let step = json!({"type": "context.append_loop_event", "event": step});
+        write(&mut bench, "main", &[began("user"), step, record.clone()]);
+        rest(&mut bench);
+        let failure = bench.failure();
+        assert_eq!((failure.code, failure.reason), (code, reason), "{record}");
+    }
+}
+
+#[test]
+fn the_answer_to_a_subagent_is_not_missed_when_the_journal_is_ahead_of_the_wire() {
+    let mut bench = kimi();
+    bench.prompt("go");
+    let task = |news: &str| json!({"type": news, "info": {"taskId": "t", "kind": "agent"}});
+    let result = json!({"type": "turn.prompt", "origin": {"kind": "task", "taskId": "t"}});
+    journal(&mut bench, &[began("user"), task("task.started"), ended(), task("task.terminated")]);
+    assert_eq!(journal(&mut bench, &[result, said("final"), ended()]), []);
+    bench.stop("end_turn");
+    assert_eq!(bench.events(), [AgentEvent::Tasks(Vec::new()), text("final"), COMPLETED]);
 }

@@ -4,6 +4,7 @@ mod actions;
 mod bench;
 mod grok;
 mod kimi;
+mod late;
 mod opening;
 mod property;
 mod turns;

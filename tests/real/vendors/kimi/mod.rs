@@ -1,12 +1,17 @@
 //! Kimi Code.
 
+mod delegation;
+mod endings;
+mod own;
+mod project;
+
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Vendor;
-use crate::rig::{LINGER, Rig};
-use crate::support::{Call, Running, World, lab};
+use crate::rig::{Rig, mentions};
+use crate::support::{Call, Reply, Running, World};
 
 pub struct Kimi;
 
@@ -97,46 +102,47 @@ impl Vendor for Kimi {
     }
 }
 
-/// `kimi -p` stores its approval of everything in the conversation, and a resume does not mention it.
-#[test]
-fn a_stored_approval_of_everything_does_not_apply() {
-    let rig = &Rig::new(&Kimi);
-    let id = Kimi.begin(rig, "[[say foreign]]");
-    rig.ok(format!("resume s --provider kimi --native-id {id} --assume-free")).has(json!({"resume_command": null}));
-    rig.send("[[run touch unasked]]").fails(10, "waiting");
+/// The two ways to send a turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Route {
+    Live,
+    Headless,
 }
 
-#[test]
-fn what_the_wire_leaves_out_of_a_request_is_shown_whole() {
-    let rig = &Rig::new(&Kimi);
-    rig.start("");
-    let command = format!("echo {}; touch hidden", "word".repeat(30));
-    for script in [format!("[[run {command}]]"), format!("[[delegate [[run {command}]]]]")] {
-        let asked = rig.send(script).fails(10, "waiting");
-        assert!(asked.str("requests/0/preview").ends_with(&command), "{asked}");
-        rig.ok(format!("approve s {} --deny", asked.request()));
+impl Route {
+    /// Runs `scenario` once on each route, with a session `s` that allows everything.
+    fn each(scenario: impl Fn(&Rig, Self)) {
+        for route in [Self::Live, Self::Headless] {
+            let rig = &Rig::new(&Kimi);
+            route.start(rig);
+            scenario(rig, route);
+        }
+    }
+
+    /// A conversation that was once opened over ACP has few tools when headless, so that one is begun by Kimi itself.
+    fn start(self, rig: &Rig) {
+        match self {
+            Self::Live => drop(rig.start("--on-approval allow")),
+            Self::Headless => drop(rig.write(rig.root().join("id"), Kimi.begin(rig, "[[say begun]]"))),
+        }
+    }
+
+    #[track_caller]
+    fn send(self, rig: &Rig, text: impl AsRef<str>) -> Reply {
+        if self == Self::Live {
+            return rig.send(text);
+        }
+        rig.call(headless_wake(rig)).arg("--").arg(text.as_ref()).run();
+        rig.run("wait s")
     }
 }
 
-/// A task's description is quoted to the model when it ends, so a directive there scripts the hidden turn.
-#[test]
-fn a_hidden_turn_holds_up_the_queue_and_can_be_cancelled() {
-    let rig = &Rig::new(&Kimi);
-    rig.start("--on-approval allow");
-    let task = json!({"command": LINGER, "run_in_background": true, "description": "[[hang]]"});
-    rig.send(format!("[[tool Bash {task}]] [[say started]]")).ok();
-    rig.release_tool();
-    rig.await_event("a turn of Kimi's own", |event| event["type"] == "began");
-    rig.ok("prompt s --no-wait '[[say next]]'").has(json!({"status": "queued", "blocked_by": 2}));
-    rig.ok("cancel s").has(json!({"turn": 2, "forced": false}));
-    rig.ok("wait s").has(json!({"text": "next"}));
+fn headless_wake(rig: &Rig) -> String {
+    let id = rig.read(rig.root().join("id")).unwrap();
+    format!("wake s --headless --provider kimi --native-id {id} --assume-free --on-approval allow")
 }
 
-#[test]
-fn a_fork_has_the_mcp_servers() {
-    let rig = &Rig::new(&Kimi);
-    rig.write("servers.json", json!({"mcpServers": {"near": {"command": lab(), "args": ["mcp"]}}}).to_string());
-    rig.start("--mcp-config servers.json --on-approval allow");
-    rig.send("[[say shared]]").ok();
-    assert!(rig.ok("launch copy --fork s '[[mcp near]]'").str("text").contains("pong"));
+/// Whether one of the reply's warnings holds `words`.
+fn warns(reply: &Reply, words: &str) -> bool {
+    mentions(&reply["warnings"], words)
 }
