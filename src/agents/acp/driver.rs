@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::dialect::{Dialect, Response};
-use super::late::{self, Late};
+use super::late::Late;
 use super::link::{Link, Purpose};
 use super::opening::Handshake;
 use super::tuning::Retuning;
@@ -17,7 +17,7 @@ use crate::agents::delta::DeltaShortcut;
 use crate::agents::rpc::Incoming;
 use crate::agents::{Driver, Outbox, Start};
 use crate::model::{
-    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, TurnEnd, head,
+    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, head,
 };
 
 /// How long `session/close` may take before stdin is closed all the same.
@@ -138,7 +138,8 @@ impl<D: Dialect> Driver for Acp<D> {
         match command {
             AgentCommand::Prompt(message) => self.prompt_when_quiet(message, out),
             AgentCommand::Interrupt => {
-                self.stop_waiting(TurnEnd::Cancelled, out);
+                self.stop_awaiting_answer(out);
+                self.drop_held_prompt(out);
                 let Some(turn) = &mut self.link.turn else { return };
                 turn.interrupted = true;
                 self.dialect.interrupt(&mut self.link, out);
@@ -159,7 +160,7 @@ impl<D: Dialect> Driver for Acp<D> {
     }
 
     fn exited(&mut self, _status: ExitStatus, _stderr: &str, out: &mut Outbox) {
-        self.stop_waiting(late::never_sent(), out);
+        self.stop_awaiting_answer(out);
     }
 
     fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {

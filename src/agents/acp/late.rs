@@ -7,7 +7,7 @@ use super::dialect::{Dialect, Response};
 use super::driver::Acp;
 use super::turn::Turn;
 use crate::agents::Outbox;
-use crate::model::{AgentEvent, Code, Failure, Message, TurnEnd};
+use crate::model::{AgentEvent, Message, TurnEnd};
 
 const QUIET_TIME: Duration = Duration::from_millis(100);
 /// An agent that never falls quiet gets its prompt after this many quiet times.
@@ -118,20 +118,17 @@ impl<D: Dialect> Acp<D> {
         }
     }
 
-    /// Ends at once a turn that only waits for quiet. One whose prompt is still held back ends as `unsent`.
-    pub(super) fn stop_waiting(&mut self, unsent: TurnEnd, out: &mut Outbox) {
-        match self.link.late.wait.take() {
-            Some(Wait::Answer(response)) => self.dialect.answered(response, &mut self.link, out),
-            Some(Wait::Prompt(held)) => {
-                self.link.late.wait = Some(Wait::Prompt(None));
-                out.events.extend(held.map(|_| AgentEvent::TurnEnded(unsent)));
-            }
-            None => {}
+    /// Ends at once a turn that only waits for its answer to come late.
+    pub(super) fn stop_awaiting_answer(&mut self, out: &mut Outbox) {
+        if let Some(Wait::Answer(response)) = self.link.late.wait.take_if(|wait| matches!(wait, Wait::Answer(_))) {
+            self.dialect.answered(response, &mut self.link, out);
         }
     }
-}
 
-/// How a turn ends whose agent went away while its prompt was held back.
-pub fn never_sent() -> TurnEnd {
-    TurnEnd::Rejected(Failure::new(Code::AgentError, "the agent exited before it was given the prompt"))
+    /// Cancels a turn whose prompt is still held back.
+    pub(super) fn drop_held_prompt(&mut self, out: &mut Outbox) {
+        if let Some(Wait::Prompt(held)) = &mut self.link.late.wait {
+            out.events.extend(held.take().map(|_| AgentEvent::TurnEnded(TurnEnd::Cancelled)));
+        }
+    }
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::blind::{Blind, SENTENCE};
 use super::journal::Journal;
 use super::prose::{self, Aside};
+use super::reports::Reports;
 use super::runs::{Prompt, Runs, Whose};
 use super::tally::NO_TOKENS;
 use super::{kind_of, project};
@@ -20,8 +21,7 @@ use crate::agents::acp::tools::ToolCall;
 use crate::agents::json::owned;
 use crate::agents::{Outbox, Start, verdict};
 use crate::model::{
-    AgentEvent, Capabilities, Capability, Code, Control, ControlId, ControlReply, Failure, Inspection, McpState,
-    McpStatus, Message, Mode, Opening, Topic, TurnEnd,
+    AgentEvent, Capabilities, Capability, Code, Control, ControlId, Failure, Message, Mode, Opening, Topic, TurnEnd,
 };
 
 /// The pause between looks at the journal doubles from the first to the last while nothing happens.
@@ -51,15 +51,11 @@ pub struct Live {
     journal: Journal,
     /// Records that follow the end of our prompt's run, and wait until the wire has told of that end too.
     backlog: VecDeque<Value>,
-    /// Some of our MCP servers were still starting. Kimi waits for them before it first asks its model.
-    has_pending_servers: bool,
     runs: Runs,
     blind: Blind,
     /// `Some` while the open turn is a compaction, which goes on after its prompt is answered.
     compaction: Option<Compaction>,
-    /// The answers to our own commands, ahead of their results.
-    reports: Vec<Inspection>,
-    inspecting: usize,
+    reports: Reports,
     /// The call by which the model is entering plan mode, of which no mode update follows.
     entering_plan: Option<String>,
     /// How long the journal has been watched without news.
@@ -87,10 +83,7 @@ impl Dialect for Live {
 
     fn opened(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
         self.journal.look(out);
-        if link.mcp_servers.iter().any(|server| !link.tuning.mcp_disabled.contains(&server.name)) {
-            self.has_pending_servers = true;
-            self.run_command("/mcp", Call::CheckServers, link, out);
-        }
+        self.reports.check_servers(link, out);
         if self.resumes {
             out.events.extend(project::directories_ignored(&link.tuning));
         }
@@ -138,13 +131,13 @@ impl Dialect for Live {
     /// The first chunk of a turn takes the long way, so that it is known to have been heard.
     fn claims(&self, text: &str) -> bool {
         self.runs.prompt.as_ref().is_some_and(|prompt| !prompt.heard)
-            || self.inspecting > 0
+            || self.reports.is_awaited()
             || prose::aside(text).is_some()
     }
 
     fn overhear(&mut self, text: &str, link: &mut Link<Call>, out: &mut Outbox) {
-        if let Some(report) = prose::report(text).filter(|_| self.reports.len() < self.inspecting) {
-            return self.reports.push(report);
+        if self.reports.takes(text) {
+            return;
         }
         let Some(aside) = prose::aside(text) else {
             if !text.is_empty() {
@@ -202,35 +195,25 @@ impl Dialect for Live {
         }
     }
 
-    /// Its built-in commands are answered even in mid-turn, and never reach the model.
     fn control(&mut self, id: ControlId, control: Control, link: &mut Link<Call>, out: &mut Outbox) -> Option<Control> {
         let command = match control {
             Control::Inspect(Topic::Mcp) => "/mcp",
             Control::Inspect(Topic::Context) => "/usage",
             other => return Some(other),
         };
-        self.run_command(command, Call::Inspect(id), link, out);
+        self.reports.ask(command, Call::Inspect(id), link, out);
         None
     }
 
     fn response(&mut self, call: Call, _response: Response, link: &mut Link<Call>, out: &mut Outbox) {
-        if let Call::Halt = call {
-            return self.end(TurnEnd::Cancelled, link, out);
-        }
-        self.inspecting = self.inspecting.saturating_sub(1);
-        let report = (!self.reports.is_empty()).then(|| self.reports.remove(0));
-        let Call::Inspect(id) = call else {
-            if let Some(Inspection::Mcp(servers)) = report {
-                self.warn_of_servers(servers, link, out);
+        match call {
+            Call::Inspect(id) => self.reports.inspected(id, link, out),
+            Call::CheckServers => {
+                self.reports.servers_checked(link, out);
+                self.settle(link, out);
             }
-            return self.settle(link, out);
-        };
-        let reply = match report {
-            Some(Inspection::Mcp(servers)) => Ok(Inspection::Mcp(link.mcp_status(servers, None))),
-            Some(report) => Ok(report),
-            None => Err(Failure::new(Code::AgentError, "Kimi's answer was not understood")),
-        };
-        out.emit(AgentEvent::Done { id, reply: reply.map(ControlReply::Inspection) });
+            Call::Halt => self.end(TurnEnd::Cancelled, link, out),
+        }
     }
 
     fn timer(&mut self, _link: &mut Link<Call>, out: &mut Outbox) {
@@ -265,13 +248,11 @@ impl Live {
             cwd: start.cwd.to_owned(),
             resumes: *start.opening != Opening::New,
             backlog: VecDeque::new(),
-            has_pending_servers: false,
             journal: index.map_or(Journal::OutOfReach, |index| Journal::Sought { index }),
             runs: Runs::default(),
             blind: Blind::default(),
             compaction: None,
-            reports: Vec::new(),
-            inspecting: 0,
+            reports: Reports::default(),
             entering_plan: None,
             quiet: Duration::ZERO,
             task_ended: false,
@@ -287,21 +268,6 @@ impl Live {
     fn watch(&mut self, out: &mut Outbox) {
         self.quiet = Duration::ZERO;
         out.set_timer(FIRST_PAUSE);
-    }
-
-    fn run_command(&mut self, command: &str, call: Call, link: &mut Link<Call>, out: &mut Outbox) {
-        self.inspecting += 1;
-        let params = json!({"prompt": [{"type": "text", "text": command}]});
-        link.request("session/prompt", params, Purpose::Dialect(call), out);
-    }
-
-    fn warn_of_servers(&mut self, mut servers: Vec<McpStatus>, link: &Link<Call>, out: &mut Outbox) {
-        servers.retain(|server| link.mcp_servers.iter().any(|ours| ours.name == server.name));
-        self.has_pending_servers &= servers.iter().any(|server| server.status == Some(McpState::Pending));
-        for McpStatus { name, error, .. } in servers.iter().filter(|server| server.status == Some(McpState::Failed)) {
-            let cause = error.as_deref().unwrap_or("Kimi does not say why");
-            out.emit(AgentEvent::Warning(format!("the MCP server {name} failed to start: {cause}")));
-        }
     }
 
     fn awaits_news(&self, link: &Link<Call>) -> bool {
@@ -341,12 +307,8 @@ impl Live {
         let is_unseen = self.runs.is_unseen();
         let gives_up = self.journal.folder().is_none() || (self.quiet >= PATIENCE && !is_unseen);
         let is_over = |prompt: &Prompt| prompt.on_wire.is_some() && (prompt.in_journal.is_some() || gives_up);
-        let is_checking = link.rpc.pending().any(|purpose| matches!(purpose, Purpose::Dialect(Call::CheckServers)));
-        if is_checking || !self.runs.prompt.as_ref().is_some_and(is_over) {
+        if !self.runs.prompt.as_ref().is_some_and(is_over) || !self.reports.servers_are_known(link, out) {
             return;
-        }
-        if std::mem::take(&mut self.has_pending_servers) {
-            return self.run_command("/mcp", Call::CheckServers, link, out);
         }
         let Some(prompt) = self.runs.prompt.take() else { return };
         let tally = &mut self.runs.tally;

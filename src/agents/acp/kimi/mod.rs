@@ -9,6 +9,7 @@ mod journal;
 mod live;
 mod project;
 mod prose;
+mod reports;
 mod runs;
 mod tally;
 

@@ -79,14 +79,11 @@ fn a_silent_turn_waits_for_its_answer_and_ends_even_if_the_agent_exits() {
 }
 
 #[test]
-fn a_prompt_that_is_held_back_is_never_sent_after_its_turn_has_ended() {
+fn a_prompt_that_is_held_back_is_never_sent_after_a_cancel() {
     let mut bench = Bench::ready();
     play(&mut bench, "a");
     offer_prompt(&mut bench);
     bench.tell(AgentCommand::Interrupt);
     assert_eq!(bench.events(), [AgentEvent::TurnEnded(TurnEnd::Cancelled)]);
-    offer_prompt(&mut bench);
-    bench.step(|driver, out| driver.exited(ExitStatus::from_raw(9), "", out));
-    assert!(matches!(bench.events()[..], [AgentEvent::TurnEnded(TurnEnd::Rejected(_))]));
     assert!(bench.tick() && bench.sent.is_empty());
 }

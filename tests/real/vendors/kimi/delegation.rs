@@ -50,8 +50,15 @@ fn a_background_shell_and_a_wake_up_are_listed_and_named_when_they_are_dropped()
         let wake_up = json!({"cron": "0 3 1 * *", "prompt": "Water the plants", "recurring": false});
         let turn = route.send(rig, format!("[[background {LINGER}]] [[tool CronCreate {wake_up}]] [[say started]]"));
         let tasks = json!([{"kind": "shell", "scheduled": false}, {"scheduled": true}]);
-        let turn = turn.ok().has(json!({"text": "started", "tasks": tasks}));
-        let last = if route == Route::Live { rig.ok("close s") } else { turn };
+        let turn = turn.ok().has(json!({"text": "started"}));
+        // A headless turn stops its agent, and so its tasks, before it ends.
+        let last = match route {
+            Route::Live => {
+                turn.has(json!({"tasks": tasks}));
+                rig.ok("close s")
+            }
+            Route::Headless => turn,
+        };
         assert!(warns(&last, "Run a command") && warns(&last, "Water the plants"), "{last}");
         eventually("the command to end", || !rig.tool_runs());
     });
