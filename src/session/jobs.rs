@@ -104,6 +104,12 @@ impl Step<'_> {
             Work::Set(change) | Work::Open(change) if has_no_live_form => {
                 !change.renews_conversation() && change.provider.as_ref().is_none_or(|new| *new == settings.provider)
             }
+            // Between turns the agent takes new deny rules at once, since it may begin the next turn by itself.
+            Work::Set(_) | Work::Open(_)
+                if self.state.running.is_none() && self.runs_unasked(&self.settings_for(job)) =>
+            {
+                false
+            }
             Work::Set(_) => !job.concerns_agent(settings),
             Work::Open(_) => {
                 let is_usable = || self.state.running.is_some() || self.world.agent_is_outdated() == Ok(false);
@@ -111,6 +117,12 @@ impl Step<'_> {
             }
             Work::Rewind(_) | Work::Mcp(_) => false,
         }
+    }
+
+    /// Whether these settings deny a kind of call that the live agent has not been told to hold back.
+    fn runs_unasked(&self, settings: &Settings) -> bool {
+        let Agent::Live(live) = &*self.agent else { return false };
+        settings.deny.iter().any(|rule| !live.tuning.denied_kinds.contains(&rule.kind))
     }
 
     fn settings_for(&self, job: &Job) -> Settings {
@@ -153,6 +165,10 @@ impl Step<'_> {
                 }
                 let mut report = self.status();
                 report.warnings.extend(self.warnings.iter().cloned());
+                if self.runs_unasked(&self.state.settings) {
+                    let warning = "until the running turn ends, the new --deny stops only what the agent asks about";
+                    report.warnings.push(warning.to_owned());
+                }
                 self.finish(job.operation, report);
             }
             Work::Inspect(topic) if self.agent.can(topic.capability()) => {

@@ -88,7 +88,7 @@ fn a_deny_rule_comes_before_all_else_and_the_agent_is_told_the_rules() {
 fn a_deny_rule_applies_to_the_running_turn_at_once() {
     let world = launched("--on-approval allow");
     world.ok("prompt a '[[think on]] [[gate gate]] [[run touch made]]' --until accepted");
-    world.ok("set a --deny shell");
+    assert!(world.ok("set a --deny shell").str("warnings/0").contains("only what the agent asks about"));
     world.write("gate", "");
     world.ok("wait a").has(json!({"text": "denied"}));
 }

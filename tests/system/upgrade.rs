@@ -66,7 +66,7 @@ fn an_idle_old_sidecar_is_replaced_for_what_it_lacks() {
 fn an_old_sidecar_that_cannot_be_replaced_is_a_mismatch() {
     let (busy, _) = with_old_sidecar("");
     old(&busy, "prompt a '[[think on]] [[gate gate]]' --until accepted").ok();
-    let (irreplaceable, _) = with_old_sidecar("--resume none");
+    let (irreplaceable, _) = with_old_sidecar("--resume never");
     for (world, settings) in [&busy, &irreplaceable].into_iter().flat_map(|it| NEW_SETTINGS.map(|flags| (it, flags))) {
         world.run(format!("set a {settings}")).fails(4, "version_mismatch");
         let refused = world.run(format!("prompt a unsent {settings}")).fails(4, "version_mismatch");
