@@ -1,5 +1,5 @@
-//! State folders of other releases. `format-1/` was written by the binary and is never to be changed: every later
-//! release must open it. Its session `plain` was killed in turn 9, and starts the scripted agent as `$LAB`.
+//! State folders of other releases. Each `format-N/` was written by the binary and is never to be changed: every later
+//! release must open it. Their sessions start the scripted agent as `$LAB`, and `plain` was killed in turn 9.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,10 +9,10 @@ use serde_json::json;
 use crate::session::{launched, stored, tree};
 use crate::support::{World, json_lines, lab};
 
-fn format_1() -> World {
+fn format(number: u8) -> World {
     let mut world = World::new();
     world.set_env("LAB", lab());
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/faults/format-1");
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/faults/format-{number}"));
     for (from, to) in [("sessions", world.state().join("sessions")), ("conversations", world.home().join(".lab-acp"))] {
         let from = fixture.join(from);
         for (file, bytes) in contents(&from) {
@@ -31,7 +31,7 @@ fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
 
 #[test]
 fn every_record_of_format_1_is_read() {
-    let world = format_1();
+    let world = format(1);
     for name in ["copy", "native", "plain"] {
         let written = json_lines(&world.state().join("sessions").join(name).join("journal.jsonl"));
         let read = world.call(format!("events {name}")).lines();
@@ -65,7 +65,7 @@ fn every_record_of_format_1_is_read() {
 
 #[test]
 fn a_session_of_format_1_keeps_its_keys_its_queue_and_its_conversation() {
-    let world = format_1();
+    let world = format(1);
     world.run("prompt plain '[[fail 429]]' --key two").fails(1, "rate_limited").has(json!({"replayed": true}));
     world.run("prompt plain other --key one").fails(4, "key_reused");
     world.ok("cancel plain --all --key stop").has(json!({"turn": 6, "dropped": [7], "replayed": true}));
@@ -77,6 +77,22 @@ fn a_session_of_format_1_keeps_its_keys_its_queue_and_its_conversation() {
     world.run("wait plain:9").fails(6, "lost").has(json!({"delivery": "accepted"}));
     world.ok("wait plain:10").has(json!({"text": "[Message from cron]\nstill queued", "context": "resumed"}));
     assert!(world.prompt("plain", "[[recall]]").ok().str("text").starts_with("[[say first]] | "));
+}
+
+#[test]
+fn a_session_of_format_2_keeps_its_rules() {
+    let world = format(2);
+    for name in ["born", "raised", "wary"] {
+        let written = json_lines(&world.state().join("sessions").join(name).join("journal.jsonl"));
+        assert_eq!((&written[0]["format"], world.events(name).len()), (&json!(2), written.len()));
+        assert_eq!(world.ok(format!("status {name}")).get("warnings"), None);
+    }
+    world.ok("status wary").has(json!({"settings": {"untrusted": true}}));
+    world.ok("status born").has(json!({"settings": {"deny": ["shell:echo *"], "add_dir": ["/usr"]}}));
+    world.prompt("born", "[[run echo again]]").ok().has(json!({"text": "denied", "context": "resumed"}));
+    world.run("wait raised:1").has(json!({"text": "half", "error": {"reason": "answer_cut"}}));
+    // It was queued with `--on-approval allow`, which a later `set` overruled.
+    world.ok("wait raised:3").has(json!({"text": "denied"}));
 }
 
 #[test]
