@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Codex;
 use super::script::{Config, DEFAULT_MODEL, ROUTES, begin, begun, directive, hook, tool, warns, woken};
 use crate::rig::{LINGER, Rig, mentions};
-use crate::support::{Call, eventually};
+use crate::support::{Call, eventually, quote};
 
 fn failing(code: &str) -> String {
     directive("event", json!({"type": "response.failed", "response": {"error": {"code": code, "message": "no"}}}))
@@ -76,28 +76,26 @@ fn a_prompt_that_a_hook_stops_is_blocked_with_its_words() {
 
 #[test]
 fn a_turn_waits_for_its_subagent_and_counts_its_tokens() {
-    for (model, route) in [("stand-in", ""), ("stand-in", "--headless"), (DEFAULT_MODEL, "")] {
-        let rig = &begun(&format!("--model {model}"));
-        // The default model's subagent is given the parent's prompt, and plays the same script.
-        let script = match model {
-            DEFAULT_MODEL => {
-                let task = json!({"task_name": "work", "message": "Work", "fork_turns": "none"});
-                format!("{} [[say started]] [[then]] [[say whole]]", tool("collaboration.spawn_agent", task))
-            }
-            _ => format!("[[delegate {} [[say child]]]] [[say started]] [[then]] [[say whole]]", rig.gate()),
-        };
-        rig.ok(format!("wake s {route} {}", crate::support::quote(script)));
-        if model == DEFAULT_MODEL {
-            let reply = rig.ok("wait s");
-            let requests = rig.requests().len() - 1;
-            assert!(requests >= 3 && rig.ok("status s").list("tasks").is_empty(), "{reply}");
-            reply.has(json!({"usage": {"input_tokens": 100 * requests}}));
-            continue;
-        }
+    for route in ROUTES {
+        let rig = &begun("");
+        let script = format!("[[delegate {} [[say child]]]] [[say started]] [[then]] [[say whole]]", rig.gate());
+        rig.ok(format!("wake s {route} {}", quote(script)));
         eventually("the parent's second request", || rig.requests().len() == 4);
         rig.open_gate();
         rig.ok("wait s").has(json!({"turn": 2, "text": "whole", "usage": {"input_tokens": 400, "output_tokens": 40}}));
     }
+}
+
+/// Its subagents are of another kind, whose task the scripted model cannot read, so this one answers at once.
+#[test]
+fn the_default_models_subagent_is_counted_too() {
+    let rig = &Rig::new(&Codex);
+    rig.start(&format!("--model {DEFAULT_MODEL}"));
+    let task = json!({"task_name": "work", "message": "Work", "fork_turns": "none"});
+    let reply = rig.send(format!("{} [[say started]]", tool("collaboration.spawn_agent", task))).ok();
+    let requests = rig.requests().len();
+    assert!(requests >= 3, "{reply}");
+    reply.has(json!({"tasks": [], "usage": {"input_tokens": 100 * requests}}));
 }
 
 #[test]
