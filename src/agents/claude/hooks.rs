@@ -61,10 +61,11 @@ impl Live {
         }
     }
 
-    /// Has the schedule listed at the end of every run from now on. A repeated `initialize` replaces the hooks, so
-    /// this is for between turns, when none is being called.
-    pub fn watch_schedule(&mut self, out: &mut Outbox) {
-        if !std::mem::replace(&mut self.watches_schedule, true) {
+    /// Keeps the `Stop` hook for just as long as it has something to tell, since it slows every run. A repeated
+    /// `initialize` replaces the hooks, so this is for between turns, when none is being called.
+    pub fn update_schedule_hook(&mut self, out: &mut Outbox) {
+        let is_needed = self.tasks.has_scheduled() || self.watches_schedule && !self.tasks.was_schedule_listed;
+        if std::mem::replace(&mut self.watches_schedule, is_needed) != is_needed {
             self.ask(&self.initialization(&self.tuning), Awaited::Nothing, out);
         }
     }

@@ -187,9 +187,7 @@ impl Live {
             let warning = "a subagent left a background command running, and may have more to report when that ends";
             out.emit(AgentEvent::Warning(warning.to_owned()));
         }
-        if self.tasks.has_scheduled() {
-            self.watch_schedule(out);
-        }
+        self.update_schedule_hook(out);
         self.asks.forget_directories();
         self.transcript.note_own_work();
         out.emit(AgentEvent::TurnEnded(turn.into_end()));

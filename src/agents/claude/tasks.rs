@@ -16,6 +16,7 @@ pub struct Tasks {
     scheduled: Vec<Task>,
     /// The `tool_use` block of each call that is about to change the schedule, by its id.
     calls: BTreeMap<String, Value>,
+    pub was_schedule_listed: bool,
     /// Some of the running tasks are subagents or workflows.
     pub has_delegated: bool,
     /// A subagent has reported, and will go on when a background command of its own ends.
@@ -58,6 +59,7 @@ impl Tasks {
 
     /// Takes in the `session_crons` of a `Stop` hook, which is the only full list that it gives.
     pub fn set_scheduled(&mut self, crons: &[Value]) {
+        self.was_schedule_listed = true;
         self.scheduled = crons.iter().map(|cron| scheduled(word(&cron["id"]), cron, word(&cron["schedule"]))).collect();
     }
 

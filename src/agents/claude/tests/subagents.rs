@@ -1,4 +1,4 @@
-//! A turn stays open for the work that it delegates.
+//! A turn stays open for the work that it delegates, and lists the work that it schedules.
 
 use super::*;
 
@@ -61,4 +61,16 @@ fn without_state_frames_the_turn_ends_once_no_run_has_followed() {
         driver.timer(out);
     });
     assert_eq!(ending(events), COMPLETED);
+}
+
+#[test]
+fn the_stop_hook_goes_once_the_schedule_is_known_to_be_empty() {
+    let (mut bench, prompt) = Bench::running();
+    bench.frames([hook(json!({"session_crons": [{"id": "c"}]})), result(&[&prompt])]);
+    assert_eq!(bench.last()["type"], "control_response");
+
+    let prompt = bench.prompt("hello");
+    bench.frames([init(ID), hook(json!({"session_crons": []})), result(&[&prompt])]);
+    let hooks = &bench.last()["request"]["hooks"];
+    assert!(hooks["Stop"].is_null() && hooks["PreToolUse"].is_array(), "{hooks}");
 }
