@@ -1,6 +1,7 @@
 //! The places where a vendor may differ from plain ACP. Each default is what the protocol says.
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -8,8 +9,8 @@ use serde_json::{Value, json};
 use super::link::Link;
 use super::permission::Permission;
 use super::tools::ToolCall;
-use crate::agents::Outbox;
 use crate::agents::rpc::RpcError;
+use crate::agents::{Outbox, ReadTail};
 use crate::model::{Capabilities, Control, ControlId, Message, NativeId};
 
 pub type Response = Result<Value, RpcError>;
@@ -75,6 +76,14 @@ pub trait Dialect: 'static {
     fn shield(&self, text: &str, link: &Link<Self::Call>) -> &'static str {
         // A space would not do, because some agents trim the text first.
         if link.offers.might_be_command(text) { "\u{2060}" } else { "" }
+    }
+
+    /// Keeps the `@` mentions outside `attachable` from attaching a file, if the agent would attach one.
+    fn shield_mentions(&self, _text: &mut String, _attachable: &Range<usize>) {}
+
+    /// See [`crate::agents::Driver::is_outdated`].
+    fn is_outdated(&self, _link: &Link<Self::Call>, _read_tail: ReadTail) -> bool {
+        false
     }
 
     /// A turn is open, and its prompt is about to be sent.

@@ -15,7 +15,7 @@ use super::opening::Handshake;
 use super::tuning::Retuning;
 use crate::agents::delta::DeltaShortcut;
 use crate::agents::rpc::Incoming;
-use crate::agents::{Driver, Outbox, Start};
+use crate::agents::{Driver, Outbox, ReadTail, Start};
 use crate::model::{
     AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, head,
 };
@@ -161,6 +161,10 @@ impl<D: Dialect> Driver for Acp<D> {
 
     fn exited(&mut self, _status: ExitStatus, _stderr: &str, out: &mut Outbox) {
         self.stop_awaiting_answer(out);
+    }
+
+    fn is_outdated(&self, read_tail: ReadTail) -> bool {
+        self.dialect.is_outdated(&self.link, read_tail)
     }
 
     fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {

@@ -11,7 +11,7 @@ use super::tools::Tools;
 use super::turn::Turn;
 use crate::agents::Outbox;
 use crate::agents::rpc::{METHOD_NOT_FOUND, Rpc};
-use crate::model::{AgentEvent, Ask, Kind, McpServer, McpState, McpStatus, Mode, Tuning, Verdict, redact};
+use crate::model::{Action, AgentEvent, Ask, Kind, McpServer, McpState, McpStatus, Mode, Tuning, Verdict, redact};
 
 const REQUEST_CANCELLED: i64 = -32800;
 
@@ -108,6 +108,15 @@ impl<C> Link<C> {
         let leaves_plan = matches!(&ask, Ask::Approval(action) if action.kind == Kind::Plan);
         self.waiting.insert(handle.clone(), Waiting { id, outlives_turn, leaves_plan, word: Box::new(word) });
         out.emit(AgentEvent::Asked { handle, ask, outlives_turn });
+    }
+
+    /// Puts a call that the agent holds back, by its request `id`, to the deny rules.
+    pub fn screen(&mut self, id: Value, action: Action, word: fn(Option<Verdict>) -> Value, out: &mut Outbox) {
+        self.asked += 1;
+        let handle = self.asked.to_string();
+        let waiting = Waiting { id, outlives_turn: true, leaves_plan: false, word: Box::new(word) };
+        self.waiting.insert(handle.clone(), waiting);
+        out.emit(AgentEvent::Screen { handle, action });
     }
 
     pub fn is_waiting(&self) -> bool {

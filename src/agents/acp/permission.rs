@@ -37,6 +37,9 @@ pub struct Permission {
     pub of_turn: bool,
     /// The member of `_meta` in which the agent takes a message for its model beside a denial.
     pub reason_member: Option<&'static str>,
+    /// The request's own `_meta`.
+    pub meta: Value,
+    pub is_safety_check: bool,
     /// The options of the kind `allow_once`, which some agents also use for the answers to a question.
     allows: Vec<Offered>,
     rejection: Option<String>,
@@ -72,7 +75,9 @@ impl<D: Dialect> Acp<D> {
         };
         let allows = offered("allow_once").collect();
         let rejection = offered("reject_once").find(|option| !option.is_lasting()).map(|option| option.id);
-        let permission = Permission { id, call, of_turn, reason_member: None, allows, rejection };
+        let meta = take(&mut params, "_meta");
+        let permission =
+            Permission { id, call, of_turn, reason_member: None, meta, is_safety_check: false, allows, rejection };
         self.dialect.permission(permission, &mut self.link, out);
     }
 }
@@ -130,7 +135,7 @@ impl Permission {
 
     /// Puts the narrowest way to allow first, which is the one that an allow chooses.
     fn approval(&mut self) -> Action {
-        let mut action = action::of(&self.call);
+        let mut action = Action { is_safety_check: self.is_safety_check, ..action::of(&self.call) };
         self.allows.retain(|option| !option.is_lasting());
         self.allows.sort_by_key(|option| (option.has_word(&WIDENING), !option.has_word(&["once"])));
         action.preview = match self.allows.as_slice() {

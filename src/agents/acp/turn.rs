@@ -40,7 +40,8 @@ impl<D: Dialect> Acp<D> {
         self.shortcut.forget();
         self.dialect.prompting(&message, &mut self.link, out);
         let (text, images) = match message {
-            Message::Text { mut text, images, .. } => {
+            Message::Text { mut text, attachable, images } => {
+                self.dialect.shield_mentions(&mut text, &attachable);
                 text.insert_str(0, self.dialect.shield(&text, &self.link));
                 if let Some(instruction) = self.link.tuning.schema_instruction() {
                     text.extend(["\n\n", &instruction]);
