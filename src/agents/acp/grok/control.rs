@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::tasks::Tasks;
 use crate::agents::acp::dialect::Response;
 use crate::agents::acp::link::Link;
 use crate::agents::acp::turn::failure;
@@ -10,9 +11,16 @@ use crate::model::{
     Code, Control, ControlId, ControlReply, Failure, Inspection, McpState, McpStatus, Restored, Task, TaskKind, Topic,
 };
 
-pub struct Call {
-    pub id: ControlId,
-    pub errand: Errand,
+/// How the id begins of a run that carries out our command to stop a workflow.
+pub const STOP_WORKFLOW: &str = "stop-workflow-";
+
+/// What a request was sent for.
+pub enum Call {
+    Control(ControlId, Errand),
+    /// To warn of MCP servers that failed.
+    Servers,
+    /// A workflow is cancelled with its turn.
+    StopWorkflow,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,16 +34,16 @@ pub enum Errand {
 }
 
 /// The request that carries out a control, if Grok has one.
-pub fn request(control: &Control, tasks: &[Task]) -> Option<(&'static str, Value, Errand)> {
+pub fn request(control: &Control, tasks: &Tasks) -> Option<(&'static str, Value, Errand)> {
     Some(match control {
         Control::Steer { text, .. } => ("_x.ai/interject", json!({"text": text}), Errand::Steer),
         Control::Inspect(Topic::Mcp) => ("_x.ai/mcp/list", json!({}), Errand::Mcp),
         Control::Inspect(Topic::Account) => ("_x.ai/auth/info", json!({}), Errand::Account),
         Control::Inspect(Topic::Context) => ("_x.ai/session/info", json!({}), Errand::Context),
-        Control::StopTask(id) if tasks.iter().any(|task| task.id == *id && task.kind == TaskKind::Agent) => {
-            ("_x.ai/subagent/cancel", json!({"subagentId": id}), Errand::Stop)
+        Control::StopTask(id) => {
+            let (method, params) = tasks.find(id).map_or_else(|| ("_x.ai/task/kill", json!({"taskId": id})), stop);
+            (method, params, Errand::Stop)
         }
-        Control::StopTask(id) => ("_x.ai/task/kill", json!({"taskId": id}), Errand::Stop),
         &Control::Rewind { ref turn, files, conversation, dry_run, .. } => {
             let mode = match (files, conversation) {
                 (true, true) => "all",
@@ -50,23 +58,42 @@ pub fn request(control: &Control, tasks: &[Task]) -> Option<(&'static str, Value
     })
 }
 
-pub fn reply(errand: Errand, response: Response, link: &Link<Call>) -> Result<ControlReply, Failure> {
-    let outer = response.map_err(|error| failure(&error))?;
-    // Some of its methods wrap their result, or their error, once more.
-    let result = outer.get("result").unwrap_or(&outer);
-    if result.is_null() && !outer["error"].is_null() {
-        return Err(failure(&outer["error"].clone().into()));
+/// The request that stops a task.
+pub fn stop(task: &Task) -> (&'static str, Value) {
+    match task.kind {
+        _ if task.scheduled => ("_x.ai/scheduler/delete", json!({"taskId": task.id})),
+        TaskKind::Shell => ("_x.ai/task/kill", json!({"taskId": task.id})),
+        TaskKind::Agent => ("_x.ai/subagent/cancel", json!({"subagentId": task.id})),
+        // Only a slash command stops a workflow.
+        TaskKind::Other => {
+            let command = json!({"type": "text", "text": format!("/workflow stop {}", task.description)});
+            let run = format!("{STOP_WORKFLOW}{}", uuid::Uuid::new_v4());
+            ("session/prompt", json!({"prompt": [command], "_meta": {"promptId": run}}))
+        }
     }
+}
+
+/// Some of its methods wrap their result, or their error, once more.
+pub fn unwrap(response: Response) -> Result<Value, Failure> {
+    let mut outer = response.map_err(|error| failure(&error))?;
+    match outer.get_mut("result").map(Value::take) {
+        Some(Value::Null) if !outer["error"].is_null() => Err(failure(&outer["error"].clone().into())),
+        inner => Ok(inner.unwrap_or(outer)),
+    }
+}
+
+/// The result of `_x.ai/mcp/list`, which leaves out a server whose program would not start.
+pub fn servers(result: &Value, link: &Link<Call>) -> Vec<McpStatus> {
+    let unlisted = if result["sessionMcpResolved"] == true { McpState::Failed } else { McpState::Pending };
+    link.mcp_status(list(&result["servers"]).iter().filter_map(server).collect(), Some(unlisted))
+}
+
+pub fn reply(errand: Errand, response: Response, link: &Link<Call>) -> Result<ControlReply, Failure> {
+    let result = &unwrap(response)?;
     let inspection = match errand {
         Errand::Steer | Errand::Stop => return Ok(ControlReply::Done),
         Errand::Rewind { files, conversation, dry_run } => return rewound(result, files, conversation, dry_run),
-        Errand::Mcp => {
-            // It leaves out a server whose program would not start.
-            let unlisted = if result["sessionMcpResolved"] == true { McpState::Failed } else { McpState::Pending };
-            Inspection::Mcp(
-                link.mcp_status(list(&result["servers"]).iter().filter_map(server).collect(), Some(unlisted)),
-            )
-        }
+        Errand::Mcp => Inspection::Mcp(servers(result, link)),
         Errand::Account => {
             let method = owned(&result["methodId"]);
             Inspection::Account {

@@ -1,133 +1,105 @@
-//! `grok --resume ID --prompt-file FILE`. A tool that needs approval cancels the turn there, and still it exits 0.
+//! One turn of `grok agent stdio`, with nobody to ask.
+//!
+//! `grok --single` would not do. It prints a subagent's text as if it were the answer, exits before the model has read
+//! the subagent's report, waits ten minutes for a background shell, and shows deny rules nothing.
 
-use std::ffi::OsString;
+use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+use std::process::ExitStatus;
 
 use serde_json::Value;
 
-use super::sandbox::Confinement;
-use super::{LONG_PROMPT, NAME, REFUSAL, Stored, complete, shield};
-use crate::agents::acp::headless::{self, Reader};
-use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::turn;
-use crate::agents::json::word;
-use crate::agents::{Launch, Outbox, Start, verdict};
-use crate::model::{AgentEvent, Code, Failure, Headless, Mode, NativeId, TurnEnd, Usage};
+use super::NAME;
+use crate::agents::{Driver, Outbox, verdict};
+use crate::model::{AgentCommand, AgentEvent, Code, Headless, Message, TurnEnd};
 
-const NOT_APPROVED: &str = "User cancelled the execution";
-
-pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
-    let (tuning, stored) = (start.tuning, Stored::opened_by(start));
-    let confinement = Confinement::of(start, stored.as_ref())?;
-    let profiles = confinement.as_ref().zip(stored.as_ref().and_then(Stored::profile));
-    let changes_sandbox = profiles.is_some_and(|(wanted, saved)| wanted.profile != saved);
-    let lacks = [
-        (tuning.mode == Mode::Plan, "--mode plan"),
-        (tuning.instructions.is_some(), "--instructions"),
-        (changes_sandbox, "way to change the --sandbox that a conversation began with"),
-    ];
-    let id = headless::conversation(NAME, start, turn, &lacks)?;
-    // It would take anything but a UUID for a title, and look for an unknown one on its vendor's servers.
-    if stored.is_none() {
-        return Err(Failure::new(Code::ConversationLost, format!("Grok has no conversation {id} on this machine")));
-    }
-    let file = start.scratch.join("prompt.txt");
-    let permission = if turn.approves_all { "--always-approve" } else { "--permission-mode=default" };
-    let mut args: Vec<OsString> =
-        ["--resume", id.as_str(), "--output-format=streaming-json", permission, "--prompt-file"].map(Into::into).into();
-    args.push(file.clone().into());
-    args.extend(tuning.model.iter().map(|model| format!("--model={model}").into()));
-    args.extend(tuning.effort.iter().map(|effort| format!("--reasoning-effort={effort}").into()));
-    args.extend((turn.text.len() > LONG_PROMPT).then(|| "--verbatim".into()));
-    let files = vec![(file, headless::prompt(start, turn, shield(&turn.text)).into_bytes())];
-    let env = confinement.iter().map(Confinement::variable).collect();
-    let stream = Stream { id: id.clone(), unchecked: confinement, calls: Vec::new(), denied: false };
-    Ok(Launch { env, files, ..headless::launch(args, stream) })
+/// Stands in for the session before a live driver.
+pub struct OneTurn {
+    live: Box<dyn Driver>,
+    stage: Stage,
 }
 
-struct Stream {
-    id: NativeId,
-    /// Checked at the first output, which comes before the model is asked.
-    unchecked: Option<Confinement>,
-    calls: Vec<ToolCall>,
-    denied: bool,
+enum Stage {
+    Starting(Message),
+    Running,
+    Ended,
 }
 
-impl Reader for Stream {
-    const VENDOR: &'static str = NAME;
-
-    fn frame(&mut self, mut frame: Value, out: &mut Outbox) -> Option<TurnEnd> {
-        if let Some(confinement) = &self.unchecked {
-            confinement.look(out);
-        }
-        match frame["type"].as_str()? {
-            "text" => out.text(frame["data"].as_str()?),
-            "usage" => out.emit(AgentEvent::MessageBreak),
-            "tool_call" => {
-                let mut call = ToolCall::default();
-                call.merge(&mut frame);
-                complete(&mut call);
-                out.emit(call.started());
-                self.calls.push(call);
-            }
-            "tool_call_update" => self.tool_update(frame, out)?,
-            "error" => {
-                let message = frame["message"].as_str().unwrap_or("Grok reported an error");
-                return Some(TurnEnd::Failed(verdict::failure(None, message)));
-            }
-            "end" => {
-                out.emit(AgentEvent::Accepted { native_turn: None });
-                out.emit(AgentEvent::Usage(usage(&frame)));
-                return headless::strayed(&self.id, &frame["sessionId"]).or_else(|| Some(self.ending(&frame)));
-            }
-            _ => {}
-        }
-        None
+impl OneTurn {
+    pub fn new(live: Box<dyn Driver>, turn: &Headless) -> Self {
+        let prompt = Message::Text { text: turn.text.clone(), attachable: turn.attachable.clone(), images: Vec::new() };
+        Self { live, stage: Stage::Starting(prompt) }
     }
 
-    fn file_read(&mut self, events: &[u8], out: &mut Outbox) {
-        if let Some(Err(failure)) = self.unchecked.take().map(|confinement| confinement.check(events)) {
-            out.emit(AgentEvent::Failed(failure));
+    /// Lets the live driver take a step, and passes on what it says about the turn.
+    fn drive(&mut self, out: &mut Outbox, step: impl FnOnce(&mut dyn Driver, &mut Outbox)) {
+        let known = std::mem::take(&mut out.events);
+        step(&mut *self.live, out);
+        for event in std::mem::replace(&mut out.events, known) {
+            match (event, &self.stage) {
+                (AgentEvent::Ready(_), _) => self.send_prompt(out),
+                (AgentEvent::Failed(failure), Stage::Starting(_)) => self.end(TurnEnd::Rejected(failure), out),
+                (AgentEvent::Failed(failure), _) => self.end(TurnEnd::Failed(failure), out),
+                // A run that Grok begins as it resumes is not our turn.
+                (AgentEvent::TurnEnded(_), Stage::Starting(_)) => {}
+                (AgentEvent::TurnEnded(end), _) => self.end(end, out),
+                (_, Stage::Ended) | (AgentEvent::TurnBegan | AgentEvent::Commands(_), _) => {}
+                (event, _) => out.emit(event),
+            }
+        }
+    }
+
+    fn send_prompt(&mut self, out: &mut Outbox) {
+        match std::mem::replace(&mut self.stage, Stage::Running) {
+            Stage::Starting(prompt) => self.drive(out, |live, out| live.command(AgentCommand::Prompt(prompt), out)),
+            stage => self.stage = stage,
+        }
+    }
+
+    fn end(&mut self, end: TurnEnd, out: &mut Outbox) {
+        if !matches!(self.stage, Stage::Ended) {
+            self.stage = Stage::Ended;
+            out.emit(AgentEvent::TurnEnded(end));
         }
     }
 }
 
-impl Stream {
-    fn tool_update(&mut self, mut frame: Value, out: &mut Outbox) -> Option<()> {
-        let at = self.calls.iter().position(|call| frame["toolCallId"] == *call.id)?;
-        self.calls.get_mut(at)?.merge(&mut frame);
-        let ok = self.calls.get(at)?.outcome?;
-        let call = self.calls.swap_remove(at);
-        let output = call.texts.join("\n");
-        if !ok && output.starts_with(NOT_APPROVED) {
-            self.denied = true;
-            out.emit(call.denied("nobody can be asked in a headless turn"));
-        } else if !ok && output.contains(REFUSAL) {
-            out.emit(call.denied(&output));
-        }
-        out.emit(AgentEvent::ToolEnded { id: call.id, ok, output });
-        Some(())
+impl Driver for OneTurn {
+    fn start(&mut self, out: &mut Outbox) {
+        self.drive(out, |live, out| live.start(out));
     }
 
-    fn ending(&self, frame: &Value) -> TurnEnd {
-        match word(&frame["stopReason"]) {
-            "cancelled" if self.denied => {
-                let failure = Failure::new(Code::Denied, "Grok gave up the turn at a tool that needs approval");
-                TurnEnd::Failed(failure.with_hint("Wake it without --headless, or with --on-approval allow"))
+    fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        if matches!(self.stage, Stage::Running) { self.live.text_delta(line) } else { None }
+    }
+
+    fn frame(&mut self, frame: Value, out: &mut Outbox) {
+        self.drive(out, |live, out| live.frame(frame, out));
+    }
+
+    fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
+        if command == AgentCommand::Interrupt && matches!(self.stage, Stage::Starting(_)) {
+            return self.end(TurnEnd::Cancelled, out);
+        }
+        self.drive(out, |live, out| live.command(command, out));
+    }
+
+    fn timer(&mut self, out: &mut Outbox) {
+        self.drive(out, |live, out| live.timer(out));
+    }
+
+    fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
+        self.drive(out, |live, out| live.file_read(path, tail, out));
+    }
+
+    /// Once the prompt is sent, an exit leaves the turn to be `lost`.
+    fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
+        if let (Stage::Starting(_), Some(mut failure)) = (&self.stage, verdict::exit(NAME, status, stderr)) {
+            if failure.code == Code::AgentError {
+                failure.code = Code::StartFailed;
             }
-            reason => turn::stopped(reason, false),
+            self.end(TurnEnd::Rejected(failure), out);
         }
-    }
-}
-
-/// Here the input tokens leave out those of the cache.
-fn usage(end: &Value) -> Usage {
-    let tokens = &end["usage"];
-    let input =
-        ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"].map(|it| tokens[it].as_u64());
-    Usage {
-        input_tokens: input.into_iter().flatten().reduce(u64::saturating_add),
-        output_tokens: tokens["output_tokens"].as_u64(),
-        cached_input_tokens: tokens["cache_read_input_tokens"].as_u64(),
-        cost_usd: end["total_cost_usd"].as_f64(),
     }
 }

@@ -1,58 +1,58 @@
 //! Grok's dialect. It runs a queue of its own, in which our prompts take turns with ones that it begins itself.
 
 use std::io;
-use std::path::Path;
-use std::time::Duration;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::control::{self, Call, Errand};
 use super::guidance::Guidance;
+use super::history::History;
+use super::retries::Retries;
+use super::runs::{Prompt, Run};
 use super::sandbox::Confinement;
-use super::{LONG_PROMPT, asks};
+use super::servers::Servers;
+use super::tally::Tally;
+use super::tasks::Tasks;
+use super::{asks, ending, mentions, screen};
 use crate::agents::acp::dialect::{Dialect, Response};
 use crate::agents::acp::link::{Link, Purpose};
 use crate::agents::acp::permission::Permission;
 use crate::agents::acp::tools::ToolCall;
-use crate::agents::acp::turn;
-use crate::agents::json::{list, owned, word};
-use crate::agents::{Outbox, verdict};
+use crate::agents::json::{owned, word};
+use crate::agents::{Outbox, ReadTail, Start};
 use crate::model::{
-    AgentEvent, Ask, Capabilities, Capability, Code, Control, ControlId, ControlReply, Message, NativeId, Task,
-    TaskKind, TurnEnd, Usage, UsageSum, redact,
+    AgentEvent, Ask, Capabilities, Capability, Control, ControlId, ControlReply, Message, NativeId, TurnEnd,
 };
 
-const RATE_LIMITED: i64 = -32003;
-/// How the id begins of a run for guidance that came too late for its turn.
-const LATE_GUIDANCE: &str = "interject-fallback";
-/// Such a run begins at once. If none has by now, the guidance was in time after all.
-const LATE_GUIDANCE_WAIT: Duration = Duration::from_secs(2);
-const TICKS_A_DOLLAR: f64 = 1e10;
+/// Unless it is sent verbatim, Grok cuts a long prompt and leaves the model to read the rest from a file.
+const LONG_PROMPT: usize = 16 << 10;
 
-#[derive(Default)]
 pub struct Live {
     /// The `_meta` with which the conversation is opened.
     opening: Value,
     has_reopened: bool,
     confinement: Option<Confinement>,
-    /// Our latest prompt.
-    prompt: Prompt,
-    /// The id of the prompt that Grok is working on.
-    running: Option<String>,
+    cwd: PathBuf,
+    is_headless: bool,
+    /// Grok has called our hook, so it is a version that has them.
+    has_hooks: bool,
+    /// A call that one of the user's hooks has stopped, until it can be reported.
+    denial: Option<AgentEvent>,
+    pub(super) prompt: Prompt,
+    pub(super) run: Option<Run>,
+    /// How the open turn ends, unless another run follows.
+    pub(super) end: Option<TurnEnd>,
     /// What a run of its own has said while our prompt's answer was still on its way.
-    early: String,
-    guidance: Guidance,
-    usage: UsageSum,
-    tasks: Vec<Task>,
-}
-
-#[derive(Default)]
-struct Prompt {
-    id: String,
-    verbatim: bool,
-    unanswered: bool,
-    has_run: bool,
+    pub(super) early: String,
+    pub(super) guidance: Guidance,
+    pub(super) history: History,
+    pub(super) retries: Retries,
+    pub(super) servers: Servers,
+    pub(super) tally: Tally,
+    pub(super) tasks: Tasks,
 }
 
 impl Dialect for Live {
@@ -109,54 +109,97 @@ impl Dialect for Live {
         super::shield(text)
     }
 
-    fn prompting(&mut self, message: &Message, _link: &mut Link<Call>, _out: &mut Outbox) {
+    fn shield_mentions(&self, text: &mut String, attachable: &Range<usize>) {
+        mentions::shield(text, attachable, &self.cwd);
+    }
+
+    fn is_outdated(&self, link: &Link<Call>, read_tail: ReadTail) -> bool {
+        self.history.has_foreign_turn(&link.session, read_tail)
+    }
+
+    fn screens(&self, _call: &ToolCall) -> bool {
+        self.has_hooks
+    }
+
+    fn prompting(&mut self, message: &Message, _link: &mut Link<Call>, out: &mut Outbox) {
         let verbatim = matches!(message, Message::Text { text, .. } if text.len() > LONG_PROMPT);
         self.prompt = Prompt { id: Uuid::new_v4().to_string(), verbatim, unanswered: true, has_run: false };
-        self.usage = UsageSum::default();
+        self.reset_turn();
+        // A resumed conversation announces its schedules before it is ready.
+        if !self.tasks.is_empty() {
+            self.tasks.announce(out);
+        }
     }
 
     fn answered(&mut self, response: Response, link: &mut Link<Call>, out: &mut Outbox) {
+        out.events.extend(self.denial.take());
         self.prompt.unanswered = false;
-        self.running.take_if(|running| *running == self.prompt.id);
-        if let Ok(result) = &response {
-            self.count(&result["_meta"]["usage"], out);
-        }
-        let is_limited = response.as_ref().is_err_and(|error| error.code == Some(RATE_LIMITED));
-        let mut end = link.ending(response, out);
-        if let (TurnEnd::Failed(failure), true) = (&mut end, is_limited) {
-            failure.code = Code::RateLimited;
-        }
-        self.conclude(end, link, out);
+        self.run.take_if(|run| run.id == self.prompt.id);
+        let (end, usage) = match response {
+            Ok(mut result) => {
+                let end = ending::stopped(word(&result["stopReason"]), &result["_meta"], link.is_interrupted());
+                if matches!(end, TurnEnd::Completed(_)) {
+                    link.accept(None, out);
+                }
+                (end, result.pointer_mut("/_meta/usage").map(Value::take).unwrap_or_default())
+            }
+            Err(error) => {
+                let known = ending::refused(&error, self.retries.last_error().0).filter(|_| !link.is_interrupted());
+                (known.map_or_else(|| link.ending(Err(error), out), TurnEnd::Failed), Value::Null)
+            }
+        };
+        self.run_ended(end, &usage, link, out);
     }
 
-    /// A cancel ends only the running prompt, and the next in its queue would start.
+    /// A cancel ends the running prompt and the subagents. The next in Grok's queue would start, and workflows go on.
     fn interrupt(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
         link.notify("_x.ai/queue/clear", out);
         link.cancel(out);
+        for (method, params) in self.tasks.workflows().map(control::stop) {
+            link.request(method, params, Purpose::Dialect(Call::StopWorkflow), out);
+        }
+        if let Some(end @ TurnEnd::Completed(_)) = &mut self.end {
+            *end = TurnEnd::Cancelled;
+            self.tally.lose_response();
+            self.settle(link, out);
+        }
     }
 
     fn claims(&self, _text: &str) -> bool {
-        self.guidance.is_passed_on() || self.is_overtaken()
+        self.guidance.is_passed_on() || self.is_overtaken() || self.retries.is_pending() || self.is_stopping_workflow()
     }
 
     fn overhear(&mut self, text: &str, link: &mut Link<Call>, out: &mut Outbox) {
-        self.guidance.model_spoke(out);
-        if self.is_overtaken() { self.early.push_str(text) } else { link.say(text, out) }
+        self.model_spoke(out);
+        if self.is_overtaken() {
+            self.early.push_str(text);
+        } else if !self.is_stopping_workflow() {
+            link.say(text, out);
+        }
     }
 
     fn complete(&mut self, call: &mut ToolCall) -> bool {
         super::complete(call);
+        if call.name == "spawn_subagent" && call.outcome == Some(true) {
+            self.tasks.subagent_started();
+        }
+        self.denial = screen::denied_by_another_hook(call).or(self.denial.take());
         true
     }
 
-    /// A denial without a message would end the whole turn.
     fn permission(&mut self, mut permission: Permission, link: &mut Link<Call>, out: &mut Outbox) {
-        permission.reason_member = Some("followup_message");
+        // A denial without a message ends the whole turn, which is right only where nobody could have approved.
+        if !self.is_headless {
+            permission.reason_member = Some("followup_message");
+        }
+        permission.of_turn |= self.tasks.holds_turn();
+        // Grok names a `kind` for an edit of what runs later, such as a Git hook, and `hookAsk` if a hook wants a person.
+        permission.is_safety_check = permission.meta["kind"].is_string() || permission.meta["hookAsk"].is_object();
         permission.ask(link, out);
     }
 
     fn request(&mut self, id: Value, method: &str, params: Value, link: &mut Link<Call>, out: &mut Outbox) {
-        let of_turn = link.is_ours(&params);
+        let of_turn = link.is_ours(&params) || self.tasks.holds_turn();
         match method {
             "_x.ai/ask_user_question" => {
                 let questions = asks::questions(&params);
@@ -164,164 +207,146 @@ impl Dialect for Live {
                 link.ask(id, ask, of_turn, move |verdict| asks::answers(questions, verdict), out);
             }
             "_x.ai/exit_plan_mode" => link.ask(id, asks::plan(&params), of_turn, asks::plan_outcome, out),
+            "_x.ai/hooks/run" => {
+                self.has_hooks = true;
+                screen::run(id, params, link, out);
+            }
             _ => link.refuse(&id, method, out),
         }
     }
 
     fn notification(&mut self, method: &str, params: &Value, link: &mut Link<Call>, out: &mut Outbox) {
+        out.events.extend(self.denial.take());
+        let update = &params["update"];
+        if update["sessionUpdate"] == "response_completed" && !self.is_overtaken() {
+            self.tally.response(&update["usage"]);
+        }
+        if !link.is_ours(params) {
+            if update["sessionUpdate"] == "turn_completed" && update["stop_reason"] != "end_turn" {
+                self.tally.lose_response();
+            }
+            return;
+        }
+        self.history.heard(params);
+        if self.tasks.update(update, link.turn.is_some(), out) {
+            return self.settle(link, out);
+        }
         match method {
-            _ if link.session.is_empty() || !link.is_ours(params) => {}
-            "_x.ai/queue/changed" => self.queue_changed(owned(&params["runningPromptId"]), link, out),
-            "_x.ai/session_notification" | "session/update" => self.news(&params["update"], link, out),
+            _ if link.session.is_empty() => {}
+            "_x.ai/queue/changed" => {
+                if let Some(run) = owned(&params["runningPromptId"]) {
+                    self.run_began(run, link, out);
+                }
+            }
+            "_x.ai/session_notification" | "session/update" => self.news(params, link, out),
+            "_x.ai/mcp_initialized" => self.servers.check(link, out),
+            "_x.ai/mcp/server_status" => self.servers.changed(params, link, out),
             _ => {}
         }
     }
 
-    fn control(&mut self, id: ControlId, control: Control, link: &mut Link<Call>, out: &mut Outbox) -> Option<Control> {
-        if matches!(&control, Control::Configure(it) if it.instructions.is_some() && it.model != link.tuning.model) {
-            out.emit(AgentEvent::Done { id, reply: Ok(ControlReply::NeedsRestart) });
-            return None;
+    fn control(
+        &mut self,
+        id: ControlId,
+        mut control: Control,
+        link: &mut Link<Call>,
+        out: &mut Outbox,
+    ) -> Option<Control> {
+        match &mut control {
+            Control::Configure(wanted) if wanted.instructions.is_some() && wanted.model != link.tuning.model => {
+                out.emit(AgentEvent::Done { id, reply: Ok(ControlReply::NeedsRestart) });
+                return None;
+            }
+            Control::Steer { text, attachable } => self.shield_mentions(text, attachable),
+            _ => {}
         }
         let Some((method, params, errand)) = control::request(&control, &self.tasks) else { return Some(control) };
-        link.request(method, params, Purpose::Dialect(Call { id, errand }), out);
+        link.request(method, params, Purpose::Dialect(Call::Control(id, errand)), out);
         None
     }
 
-    fn response(&mut self, Call { id, errand }: Call, response: Response, link: &mut Link<Call>, out: &mut Outbox) {
-        let reply = control::reply(errand, response, link);
-        if errand == Errand::Steer && reply.is_ok() && link.turn.is_some() {
-            self.guidance.queue(id);
+    fn response(&mut self, call: Call, response: Response, link: &mut Link<Call>, out: &mut Outbox) {
+        match call {
+            Call::Control(id, errand) => {
+                let reply = control::reply(errand, response, link);
+                if errand == Errand::Steer && reply.is_ok() && link.turn.is_some() {
+                    self.guidance.queue(id);
+                }
+                out.emit(AgentEvent::Done { id, reply });
+            }
+            Call::Servers => {
+                self.servers.listed(response, link, out);
+                self.settle(link, out);
+            }
+            Call::StopWorkflow => {}
         }
-        out.emit(AgentEvent::Done { id, reply });
     }
 
     fn timer(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
-        if !self.prompt.unanswered && self.running.is_none() && link.turn.is_some() {
-            if link.is_interrupted() {
-                return self.conclude(TurnEnd::Cancelled, link, out);
-            }
-            self.guidance.pause();
-            self.guidance.model_spoke(out);
-            self.conclude(TurnEnd::Completed(None), link, out);
+        if self.retries.is_throttled() && link.turn.is_some() {
+            self.retries.give_up();
+            return link.cancel(out);
         }
+        self.follow_up_missed(link, out);
     }
 }
 
 impl Live {
-    pub fn new(opening: Value, confinement: Option<Confinement>) -> Self {
-        Self { opening, confinement, ..Self::default() }
-    }
-
-    fn is_overtaken(&self) -> bool {
-        let is_another = |id: &String| *id != self.prompt.id && !id.starts_with(LATE_GUIDANCE);
-        self.prompt.unanswered && self.prompt.has_run && self.running.as_ref().is_some_and(is_another)
-    }
-
-    fn queue_changed(&mut self, running: Option<String>, link: &mut Link<Call>, out: &mut Outbox) {
-        // A run is over when it says how it ended, which is after it has left the queue.
-        let Some(running) = running.filter(|id| self.running.as_ref() != Some(id)) else { return };
-        self.prompt.has_run |= running == self.prompt.id;
-        self.guidance.pause();
-        self.running = Some(running);
-        match link.turn {
-            None => self.begin(link, out),
-            Some(_) if self.is_overtaken() => {}
-            Some(_) => out.emit(AgentEvent::MessageBreak),
+    pub fn new(start: &Start<'_>, opening: Value, confinement: Option<Confinement>, is_headless: bool) -> Self {
+        Self {
+            opening,
+            has_reopened: false,
+            confinement,
+            cwd: start.cwd.to_owned(),
+            is_headless,
+            has_hooks: false,
+            denial: None,
+            prompt: Prompt::default(),
+            run: None,
+            end: None,
+            early: String::new(),
+            guidance: Guidance::default(),
+            history: History::new(super::sessions(start.env)),
+            retries: Retries::default(),
+            servers: Servers::default(),
+            tally: Tally::default(),
+            tasks: Tasks::default(),
         }
     }
 
-    fn news(&mut self, update: &Value, link: &mut Link<Call>, out: &mut Outbox) {
+    /// What such a run says is Grok's reply to our command, and not the model's.
+    fn is_stopping_workflow(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.id.starts_with(control::STOP_WORKFLOW))
+    }
+
+    fn model_spoke(&mut self, out: &mut Outbox) {
+        self.guidance.model_spoke(out);
+        self.retries.model_spoke();
+    }
+
+    fn news(&mut self, params: &Value, link: &mut Link<Call>, out: &mut Outbox) {
+        let update = &params["update"];
         match word(&update["sessionUpdate"]) {
-            "user_message_chunk" if self.running.as_ref() == Some(&self.prompt.id) => {
+            "user_message_chunk" if self.run.as_ref().is_some_and(|run| run.id == self.prompt.id) => {
                 link.accept(update["_meta"]["promptIndex"].as_u64().map(|index| index.to_string()), out);
             }
-            "agent_thought_chunk" => self.guidance.model_spoke(out),
+            "agent_thought_chunk" => self.model_spoke(out),
+            "response_started" | "tool_call_delta_chunk" => self.retries.model_spoke(),
             "response_completed" if !self.is_overtaken() => {
-                self.guidance.model_spoke(out);
+                self.model_spoke(out);
                 self.guidance.pause();
                 out.emit(AgentEvent::MessageBreak);
             }
             "tool_call_update" if matches!(update["status"].as_str(), Some("completed" | "failed")) => {
                 self.guidance.pause();
             }
-            "turn_completed" if update["prompt_id"] != *self.prompt.id => self.own_run_ended(update, link, out),
+            "turn_completed" if update["prompt_id"] != *self.prompt.id => self.own_run_ended(params, link, out),
             "auto_compact_completed" => {
                 link.accept(None, out);
                 out.emit(AgentEvent::Compacted);
             }
-            "retry_state" if update["type"] == "retrying" => {
-                // What was streamed of the failed attempt will be said again.
-                out.emit(AgentEvent::Message(String::new()));
-                let cause = verdict::failure(None, update["reason"].as_str().unwrap_or("the model request failed"));
-                out.emit(AgentEvent::Notice(format!("Grok is retrying: {cause}")));
-            }
-            "background_tasks" => {
-                self.tasks.retain(|task| task.kind == TaskKind::Agent);
-                let running = list(&update["tasks"]).iter().filter(|task| task["status"] == "running");
-                self.tasks.extend(running.filter_map(|it| task(&it["task_id"], TaskKind::Shell, it)));
-                out.emit(AgentEvent::Tasks(self.tasks.clone()));
-            }
-            news @ ("subagent_spawned" | "subagent_finished") => {
-                let id = &update["subagent_id"];
-                self.tasks.retain(|task| *id != *task.id);
-                self.tasks.extend(task(id, TaskKind::Agent, update).filter(|_| news == "subagent_spawned"));
-                out.emit(AgentEvent::Tasks(self.tasks.clone()));
-            }
+            "retry_state" => self.retries.announced(update, out),
             _ => {}
         }
     }
-
-    /// A run that Grok began has no JSON-RPC result. One that ran ahead of our prompt is folded into our turn.
-    fn own_run_ended(&mut self, update: &Value, link: &mut Link<Call>, out: &mut Outbox) {
-        let is_the_last = self.running.take_if(|running| update["prompt_id"] == **running).is_some();
-        if link.turn.is_none() {
-            return;
-        }
-        self.count(&update["usage"], out);
-        if is_the_last && !self.prompt.unanswered {
-            let end = match (update["stop_reason"].as_str().unwrap_or("end_turn"), owned(&update["agent_result"])) {
-                (reason @ ("error" | "rate_limit"), cause) => {
-                    TurnEnd::Failed(verdict::failure(None, &format!("{reason}: {}", cause.unwrap_or_default())))
-                }
-                (reason, _) => link.stopped(reason),
-            };
-            self.conclude(end, link, out);
-        }
-    }
-
-    /// Ends the turn, unless guidance that came too late for it is about to get a run of its own.
-    fn conclude(&mut self, end: TurnEnd, link: &mut Link<Call>, out: &mut Outbox) {
-        let is_steering =
-            |purpose: &Purpose<Call>| matches!(purpose, Purpose::Dialect(it) if it.errand == Errand::Steer);
-        let guided = self.guidance.is_unread()
-            || link.rpc.pending().any(is_steering)
-            || self.running.as_ref().is_some_and(|id| id.starts_with(LATE_GUIDANCE));
-        if guided && matches!(end, TurnEnd::Completed(_)) && !link.is_interrupted() {
-            return out.set_timer(LATE_GUIDANCE_WAIT);
-        }
-        self.guidance = Guidance::default();
-        link.end_turn(end, out);
-        if self.running.is_some() {
-            self.begin(link, out);
-        }
-        link.say(&std::mem::take(&mut self.early), out);
-    }
-
-    fn begin(&mut self, link: &mut Link<Call>, out: &mut Outbox) {
-        self.usage = UsageSum::default();
-        link.begin_turn(out);
-    }
-
-    fn count(&mut self, tokens: &Value, out: &mut Outbox) {
-        let Some(usage) = turn::usage(tokens) else { return };
-        let cost = tokens["costUsdTicks"].as_f64().filter(|_| tokens["costIsPartial"] != true);
-        out.emit(AgentEvent::Usage(
-            self.usage.add(Usage { cost_usd: cost.map(|ticks| ticks / TICKS_A_DOLLAR), ..usage }),
-        ));
-    }
-}
-
-fn task(id: &Value, kind: TaskKind, about: &Value) -> Option<Task> {
-    let description = owned(&about["description"]).or_else(|| owned(&about["command"])).unwrap_or_default();
-    Some(Task { id: owned(id)?, kind, description: redact::text(&description).into_owned(), scheduled: false })
 }

@@ -2,11 +2,22 @@
 
 mod asks;
 mod control;
+mod ending;
 mod guidance;
 mod headless;
+mod history;
 mod live;
+mod mentions;
+mod retries;
+mod runs;
 mod sandbox;
+mod screen;
+mod servers;
+mod tally;
+mod tasks;
+mod trust;
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,38 +39,29 @@ const INSTRUCTIONS: (&str, &str) = ("\n<session_instructions>\n", "\n</session_i
 /// Grok trims a prompt before it looks for a command, and has commands that it does not list.
 const SHIELD: &str = "\u{2060}";
 const REFUSAL: &str = "was not executed: Denied by";
-/// Unless it is sent verbatim, Grok cuts a long prompt and leaves the model to read the rest from a file.
-const LONG_PROMPT: usize = 16 << 10;
 
 pub struct Grok;
 
 impl Vendor for Grok {
     fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
-        let stored = Stored::opened_by(start);
-        let confinement = sandbox::Confinement::of(start, stored.as_ref())?;
-        // Its configuration may say to approve everything, and the session's mode does not undo that.
-        let mut meta = json!({"yoloMode": false, "autoMode": false});
-        let (open, close) = INSTRUCTIONS;
-        let rules = start.tuning.instructions.as_ref().map(|instructions| format!("{open}{instructions}{close}"));
-        match (start.opening, stored.and_then(|stored| stored.system_prompt_with(rules.as_deref()))) {
-            (Opening::New, _) => (meta["rules"], meta["modelId"]) = (rules.into(), start.tuning.model.clone().into()),
-            (_, Some(prompt)) => meta["systemPromptOverride"] = prompt.into(),
-            (_, None) if rules.is_none() => {}
-            (_, None) => {
-                let message = "Grok can be given --instructions on a resume only where its files can be read";
-                return Err(Failure::new(Code::Unsupported, message));
-            }
-        }
-        let env = confinement.iter().map(sandbox::Confinement::variable).collect();
-        // A leader is a daemon that would outlive us, and shares a conversation among its clients.
-        Ok(Launch {
-            env,
-            ..super::launch(&["agent", "--no-leader", "stdio"], live::Live::new(meta, confinement), start)
-        })
+        launch(start, false)
     }
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
-        headless::launch(start, turn)
+        let id = super::headless::conversation(NAME, start, turn, &[])?;
+        if Stored::opened_by(start).is_none() {
+            return Err(Failure::new(Code::ConversationLost, format!("Grok has no conversation {id} on this machine")));
+        }
+        let live = launch(start, true)?;
+        Ok(Launch { driver: Box::new(headless::OneTurn::new(live.driver, turn)), ..live })
+    }
+
+    fn can_distrust(&self) -> bool {
+        true
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        trust::project_settings(cwd, env)
     }
 
     /// Each of its clients keeps this file open for as long as it has the conversation.
@@ -85,8 +87,45 @@ impl Vendor for Grok {
     }
 }
 
+fn launch(start: &Start<'_>, is_headless: bool) -> Result<Launch, Failure> {
+    let stored = Stored::opened_by(start);
+    let confinement = sandbox::Confinement::of(start, stored.as_ref())?;
+    // Its configuration may say to approve everything, and the session's mode does not undo that.
+    let mut meta = json!({"yoloMode": false, "autoMode": false, "x.ai/hooks": screen::hooks()});
+    let (open, close) = INSTRUCTIONS;
+    let rules = start.tuning.instructions.as_ref().map(|instructions| format!("{open}{instructions}{close}"));
+    match (start.opening, stored.and_then(|stored| stored.system_prompt_with(rules.as_deref()))) {
+        (Opening::New, _) => (meta["rules"], meta["modelId"]) = (rules.into(), start.tuning.model.clone().into()),
+        (_, Some(prompt)) => meta["systemPromptOverride"] = prompt.into(),
+        (_, None) if rules.is_none() => {}
+        (_, None) => {
+            let message = "Grok can be given --instructions on a resume only where its files can be read";
+            return Err(Failure::new(Code::Unsupported, message));
+        }
+    }
+    let mut env: Vec<_> = confinement.iter().map(sandbox::Confinement::variable).collect();
+    env.extend(trust::variable(start)?.into_iter().chain(more_retries(start.env)));
+    // Grok could ask the model to go on with a cut answer, but would not say that the two messages are one.
+    env.push(("GROK_LENGTH_SALVAGE".into(), Some("0".into())));
+    let dialect = live::Live::new(start, meta, confinement, is_headless);
+    // A leader is a daemon that would outlive us, and shares a conversation among its clients.
+    Ok(Launch { env, ..super::launch(&["agent", "--no-leader", "stdio"], dialect, start) })
+}
+
+/// Grok retries a 429 only once. This makes it twice, unless the user has a setting or an overlay of their own.
+fn more_retries(env: &Environment) -> Option<(OsString, Option<OsString>)> {
+    const SETTING: &str = "rate_limit_retry_threshold";
+    let config = fs::read_to_string(home(env)?.join("config.toml")).unwrap_or_default();
+    let is_set = config.contains(SETTING) || env.get("GROK_CONFIG").or(env.get("GROK_CONFIG_PATH")).is_some();
+    (!is_set).then(|| ("GROK_CONFIG".into(), Some(json!({"models": {SETTING: 3}}).to_string().into())))
+}
+
+fn home(env: &Environment) -> Option<PathBuf> {
+    env.vendor_home(HOME_VARIABLE, ".grok")
+}
+
 fn sessions(env: &Environment) -> Option<Shelf> {
-    Some(Shelf(env.vendor_home(HOME_VARIABLE, ".grok")?.join("sessions")))
+    Some(Shelf(home(env)?.join("sessions")))
 }
 
 /// A conversation's folder.
@@ -148,6 +187,9 @@ fn complete(call: &mut ToolCall) {
             same => same,
         }
         .to_owned();
+    }
+    if call.name == "monitor" {
+        call.kind = "execute".to_owned();
     }
     if call.name == "use_tool" {
         call.mcp = call.input["tool_name"].as_str().map(|name| name.replacen("__", "/", 1));

@@ -15,7 +15,7 @@ const OFF: &str = "off";
 const EVENTS: &str = "sandbox-events.jsonl";
 
 pub struct Confinement {
-    pub profile: String,
+    profile: String,
     cwd: PathBuf,
     events: Option<PathBuf>,
 }
@@ -32,6 +32,7 @@ impl Confinement {
                 None => return Ok(None),
             },
         };
+        check_added_directories(start, &profile)?;
         let events = sessions(start.env).filter(|_| profile != OFF).map(|shelf| shelf.0.join(EVENTS));
         Ok(Some(Self { profile, cwd: start.cwd.to_owned(), events }))
     }
@@ -70,10 +71,25 @@ impl Stored {
     }
 }
 
+/// Every profile leaves these writable.
+fn temporary_folders<'a>(start: &Start<'a>) -> impl Iterator<Item = &'a Path> {
+    ["/tmp", "/var/tmp", "/private/tmp"].map(Path::new).into_iter().chain(start.env.get("TMPDIR").map(Path::new))
+}
+
+/// Only a profile in the user's own configuration could let Grok work in another directory.
+fn check_added_directories(start: &Start<'_>, profile: &str) -> Result<(), Failure> {
+    let is_reachable = |added: &&PathBuf| temporary_folders(start).chain([start.cwd]).any(|it| added.starts_with(it));
+    match start.tuning.add_dirs.iter().find(|added| !is_reachable(added)) {
+        Some(added) if ![OFF, "read-only"].contains(&profile) => {
+            let message = format!("Grok's sandbox {profile} cannot be extended to --add-dir {}", added.display());
+            Err(Failure::new(Code::Unsupported, message).with_hint("Start in a directory that holds both"))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn check_read_only(start: &Start<'_>) -> Result<(), Failure> {
-    let temporary = ["/tmp", "/var/tmp", "/private/tmp"].map(Path::new);
-    let mut writable = temporary.into_iter().chain(start.env.get("TMPDIR").map(Path::new));
-    let Some(folder) = writable.find(|folder| start.cwd.starts_with(folder)) else { return Ok(()) };
+    let Some(folder) = temporary_folders(start).find(|folder| start.cwd.starts_with(folder)) else { return Ok(()) };
     let message = format!("Grok's read-only sandbox leaves {} writable, and the session is there", folder.display());
     Err(Failure::new(Code::Unsupported, message).with_hint("Work in a directory that is not a temporary one"))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::bench::{Bench, COMPLETED, Setup, introduction, session, text};
 use crate::agents::acp::grok::Grok;
-use crate::model::{AgentEvent, Code, Control, ControlReply, Sandbox, Tuning, Verdict};
+use crate::model::{AgentEvent, Code, Control, ControlReply, Reason, Sandbox, Tuning, Verdict};
 
 pub fn grok() -> Bench {
     let mut bench = Setup::default().start(&Grok);
@@ -41,7 +41,9 @@ fn answer(bench: &mut Bench, prompt: &Value) {
 }
 
 fn events(bench: &mut Bench) -> Vec<AgentEvent> {
-    bench.events().into_iter().filter(|event| *event != AgentEvent::MessageBreak).collect()
+    let is_bookkeeping =
+        |event: &AgentEvent| matches!(event, AgentEvent::MessageBreak | AgentEvent::Usage(_) | AgentEvent::Tasks(_));
+    bench.events().into_iter().filter(|event| !is_bookkeeping(event)).collect()
 }
 
 #[test]
@@ -114,4 +116,109 @@ fn a_sandbox_that_would_not_hold_is_refused() {
     bench.answer("session/new", session());
     bench.answer("session/set_mode", json!({}));
     assert_eq!(bench.failure().code, Code::Unsupported);
+}
+
+#[test]
+fn only_a_whole_answer_completes_a_turn() {
+    for (stop, category, code, reason) in [
+        ("max_tokens", "", Code::AgentError, Some(Reason::AnswerCut)),
+        ("refusal", "", Code::AgentError, Some(Reason::Refused)),
+        ("max_turn_requests", "", Code::AgentError, None),
+        ("novel", "", Code::AgentError, None),
+        ("cancelled", "", Code::AgentError, None),
+        ("cancelled", "HookDenied", Code::AgentError, Some(Reason::Blocked)),
+        ("cancelled", "PermissionRejected", Code::Denied, None),
+        ("cancelled", "PermissionCancelled", Code::AgentError, None),
+        ("cancelled", "MidTurnAbort", Code::AgentError, None),
+        ("cancelled", "max_turns_reached", Code::AgentError, None),
+        ("end_turn", "action_stationarity", Code::AgentError, None),
+        ("end_turn", "novel", Code::AgentError, None),
+    ] {
+        let meta = json!({"cancellationCategory": category});
+        let (mut ours, prompt) = in_a_turn();
+        ours.frame(json!({"id": prompt["id"], "result": {"stopReason": stop, "_meta": meta}}));
+        let mut own = grok();
+        run(&mut own, &json!("task-completed-1"));
+        let update = json!({"sessionUpdate": "turn_completed", "prompt_id": "task-completed-1", "stop_reason": stop});
+        own.notify("_x.ai/session_notification", json!({"update": update, "_meta": meta}));
+        for failure in [ours.failure(), own.failure()] {
+            assert_eq!((failure.code, failure.reason), (code, reason), "{stop} {category}");
+        }
+    }
+}
+
+#[test]
+fn an_error_is_judged_by_its_type_and_not_by_its_words() {
+    for (kind, code, reason) in [
+        ("auth", Code::AuthRequired, None),
+        ("rate_limited", Code::RateLimited, Some(Reason::Throttled)),
+        ("context_length", Code::AgentError, Some(Reason::ContextFull)),
+        ("max_tokens_truncation", Code::AgentError, Some(Reason::AnswerCut)),
+        ("serialization", Code::AgentError, None),
+        ("novel", Code::AgentError, None),
+    ] {
+        let failed = json!({"sessionUpdate": "retry_state", "type": "failed", "error_type": kind, "message": "no"});
+        let (mut ours, prompt) = in_a_turn();
+        news(&mut ours, failed.clone());
+        ours.frame(
+            json!({"id": prompt["id"], "error": {"code": -32603, "message": "", "data": "Rate limit exceeded"}}),
+        );
+        let mut own = grok();
+        run(&mut own, &json!("r"));
+        news(&mut own, failed);
+        news(&mut own, json!({"sessionUpdate": "turn_completed", "prompt_id": "r", "stop_reason": "error"}));
+        for failure in [ours.failure(), own.failure()] {
+            assert_eq!((failure.code, failure.reason), (code, reason), "{kind}");
+        }
+    }
+}
+
+#[test]
+fn a_throttle_that_has_cleared_does_not_end_the_turn_later() {
+    let (mut bench, prompt) = in_a_turn();
+    news(&mut bench, json!({"sessionUpdate": "retry_state", "type": "retrying", "error_type": "rate_limited"}));
+    bench.say("back");
+    assert!(bench.tick() && bench.sent.is_empty());
+    answer(&mut bench, &prompt);
+    assert_eq!(events(&mut bench).pop(), Some(COMPLETED));
+}
+
+fn subagent(bench: &mut Bench, news_of_it: &str) {
+    news(bench, json!({"sessionUpdate": news_of_it, "subagent_id": "a", "will_wake": true}));
+}
+
+#[test]
+fn the_run_for_a_report_belongs_to_the_turn_even_if_it_overtakes_our_result() {
+    let (mut bench, prompt) = in_a_turn();
+    subagent(&mut bench, "subagent_spawned");
+    subagent(&mut bench, "subagent_finished");
+    run(&mut bench, &json!("subagent-completed-a"));
+    answer(&mut bench, &prompt);
+    bench.say("final");
+    complete(&mut bench, "subagent-completed-a");
+    assert_eq!(events(&mut bench), [text("final"), COMPLETED]);
+}
+
+#[test]
+fn a_report_that_gets_no_run_holds_the_turn_only_for_a_while() {
+    let (mut bench, prompt) = in_a_turn();
+    subagent(&mut bench, "subagent_spawned");
+    subagent(&mut bench, "subagent_finished");
+    answer(&mut bench, &prompt);
+    assert_eq!(events(&mut bench), []);
+    assert!(bench.tick());
+    assert_eq!(events(&mut bench), [COMPLETED]);
+}
+
+#[test]
+fn a_subagent_that_is_announced_after_our_result_still_holds_the_turn() {
+    let (mut bench, prompt) = in_a_turn();
+    let call =
+        json!({"sessionUpdate": "tool_call", "toolCallId": "c", "title": "spawn_subagent", "status": "completed"});
+    bench.update(call);
+    bench.events();
+    answer(&mut bench, &prompt);
+    subagent(&mut bench, "subagent_spawned");
+    assert!(bench.tick());
+    assert_eq!(events(&mut bench), []);
 }

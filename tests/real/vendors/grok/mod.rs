@@ -1,5 +1,11 @@
 //! Grok's CLI.
 
+mod background;
+mod endings;
+mod rules;
+mod settings;
+mod trust;
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -7,8 +13,28 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::Vendor;
-use crate::rig::{Rig, mentions};
-use crate::support::{Call, Running, World, eventually};
+use crate::rig::Rig;
+use crate::support::{Call, Reply, Running, World, eventually, quote};
+
+/// The flags of `wake` for the live route and the headless one.
+const ROUTES: [&str; 2] = ["", "--headless"];
+
+/// Sends `text` to `s` with `wake`, and returns the turn's outcome.
+#[track_caller]
+fn woken(rig: &Rig, flags: &str, text: &str) -> Reply {
+    // A turn that fails at once fails the `wake` too.
+    let sent = rig.run(format!("wake s {flags} {}", quote(text)));
+    assert!(sent["turn"].is_u64(), "{sent}");
+    rig.run("wait s")
+}
+
+/// A session that has had a turn, which the headless route needs.
+fn begun(settings: &str) -> Rig {
+    let rig = Rig::new(&Grok);
+    rig.start(settings);
+    rig.send("[[say first]]").ok();
+    rig
+}
 
 pub struct Grok;
 
@@ -68,6 +94,10 @@ impl Vendor for Grok {
         ("two", "lab-two")
     }
 
+    fn subagents_outlive_turns(&self) -> bool {
+        false
+    }
+
     fn begin(&self, world: &World, prompt: &str) -> String {
         let output = Call::new(world.program("grok")).arg("--output-format=json").arg("-p").arg(prompt).output();
         let result: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
@@ -86,52 +116,4 @@ impl Vendor for Grok {
         }
         Some(client)
     }
-}
-
-#[test]
-fn instructions_outlast_a_change_of_model_and_a_resume() {
-    let rig = &Rig::new(&Grok);
-    rig.start("--model two --instructions 'Speak like a PIRATE'");
-    for (line, model) in [("status s", "lab-two"), ("close s --keep", "lab-two"), ("set s --model one", "lab-one")] {
-        rig.ok(line);
-        rig.send("hello").ok();
-        let request = rig.last_request();
-        assert_eq!(request["system"].as_str().unwrap().matches("PIRATE").count(), 1, "after {line}");
-        assert_eq!(request["model"], model);
-    }
-    rig.ok("prompt s --instructions '' hello");
-    assert!(!mentions(&rig.last_request(), "PIRATE"));
-}
-
-#[test]
-fn an_adopted_conversation_keeps_its_sandbox() {
-    let rig = &Rig::new(&Grok);
-    let confined = rig.start("--sandbox read-only");
-    rig.send("hello").ok();
-    rig.ok("rm s --force");
-    rig.ok(format!("resume s --provider grok --native-id {} --on-approval allow", confined.str("native_id")));
-    assert!(rig.answer("[[run touch escaped]]").contains("Permission denied") && !rig.path("escaped").exists());
-}
-
-#[test]
-fn a_long_prompt_reaches_the_model_whole_by_both_routes() {
-    let rig = &Rig::new(&Grok);
-    let long = "word ".repeat(40_000) + "end";
-    rig.write("long.txt", &long);
-    rig.start("");
-    for route in ["", "--headless"] {
-        rig.ok(format!("wake s {route} --file long.txt"));
-        rig.ok("wait s");
-        assert!(mentions(rig.last_request()["user_texts"].as_array().unwrap().last().unwrap(), &long), "{route}");
-    }
-}
-
-#[test]
-fn what_it_refuses_by_itself_is_listed_as_denied() {
-    let rig = &Rig::new(&Grok);
-    rig.start("");
-    let denied = |command: &str| json!({"denied": [{"by": "agent", "kind": "shell", "preview": command}]});
-    rig.send("[[run shred x]]").ok().has(denied("shred x"));
-    rig.ok("wake s --headless '[[run touch x]]'");
-    rig.run("wait s").fails(1, "denied").has(denied("touch x"));
 }

@@ -1,0 +1,40 @@
+//! Grok attaches the file that follows an `@`, even after a space or a line break, and has no switch for that.
+
+use std::ops::Range;
+use std::path::Path;
+
+use crate::model::head;
+
+/// Invisible, and a letter to Unicode. Grok takes an `@` after a letter for part of an address.
+const FILLER: char = '\u{1160}';
+const MAX_PATH_BYTES: usize = 4096;
+
+/// Keeps the mentions outside `attachable` from attaching a file. Those that name none, such as a diff's `@@` or a
+/// decorator, stay as they are.
+pub fn shield(text: &mut String, attachable: &Range<usize>, cwd: &Path) {
+    let (mut shielded, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices('@').filter(|(at, _)| !attachable.contains(at)) {
+        let Some((before, mention)) = text.split_at_checked(at) else { continue };
+        if !before.ends_with(|c: char| c.is_alphanumeric() || c == '_') && may_name_file(mention, cwd) {
+            shielded.push_str(text.get(copied..at).unwrap_or_default());
+            shielded.push(FILLER);
+            copied = at;
+        }
+    }
+    if !shielded.is_empty() {
+        text.replace_range(..copied, &shielded);
+    }
+}
+
+fn may_name_file(mention: &str, cwd: &Path) -> bool {
+    let rest = head(mention.get(1..).unwrap_or_default().trim_start(), MAX_PATH_BYTES);
+    let word = rest.split(char::is_whitespace).next().unwrap_or_default();
+    let path = word.trim_start_matches('@');
+    // Grok may run on another machine, so what could lead out of the directory is not looked up.
+    if path.starts_with(['/', '~']) || path.contains("..") || word.len() + 4 > MAX_PATH_BYTES {
+        return true;
+    }
+    // A range of lines may follow a colon.
+    let mut names = [word, path].into_iter().flat_map(|name| [name, name.rsplit_once(':').unwrap_or_default().0]);
+    names.any(|name| !name.is_empty() && cwd.join(name).symlink_metadata().is_ok())
+}
