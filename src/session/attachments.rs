@@ -31,6 +31,14 @@ impl Step<'_> {
             _ => typed,
         }
     }
+
+    /// An agent expands every mention in a slash command. So each that may not attach a file gets an invisible
+    /// character before it, which keeps it from starting a word.
+    pub(super) fn shield_mentions(&self, settings: &Settings, command: &mut String, typed_bytes: usize) {
+        let attachable = self.attachable(settings, command, 0..typed_bytes);
+        let rest = command.split_off(attachable.end);
+        command.push_str(&rest.replace('@', "\u{2060}@"));
+    }
 }
 
 /// Whatever an agent might take for a path after an `@` outside `typed`. `None` if there is too much to check.

@@ -8,7 +8,7 @@ use super::waiters::Awaited;
 use super::{Step, handoff, history, jobs};
 use crate::model::{
     AgentCommand, Capability, Change, Code, Context, Delivery, Entry, Failure, Headless, Message, OnApproval, Opening,
-    Prompt, Purpose, Route, Settings, Turn, TurnNumber, Until, Usage, limits,
+    Prompt, Purpose, Route, Settings, Turn, TurnNumber, Until, Usage, head, limits,
 };
 
 impl Step<'_> {
@@ -74,7 +74,7 @@ impl Step<'_> {
         let Agent::Live(live) = &*self.agent else { return Ok(()) };
         let (provider, mut context, totals) = (&settings.provider, live.context, live.totals);
         let mut progress = Progress::of(number, &prompt, totals, self.now);
-        let typed_bytes = prompt.typed_bytes();
+        let (typed_bytes, foreign_bytes) = (prompt.typed_bytes(), prompt.text.len() - prompt.typed_bytes());
         let mut message = message(prompt, &live.commands, &settings);
         match &message {
             Message::Compact(_) if !self.agent.can(Capability::Compact) => {
@@ -92,12 +92,19 @@ impl Step<'_> {
             self.world.claim(&settings.program(), &own.native_id)?;
         }
         let mut catches_up_from = None;
-        if let Message::Text { text, attachable, .. } = &mut message {
-            let own_bytes = text.len();
-            catches_up_from = own.and_then(|own| own.unseen_from);
-            context = self.hand_off(catches_up_from, text)?.unwrap_or(context);
-            let start = text.len() - own_bytes;
-            *attachable = self.attachable(&settings, text, start..start + typed_bytes);
+        match &mut message {
+            Message::Command(text) => self.shield_mentions(&settings, text, typed_bytes),
+            Message::Compact(text) => {
+                let typed_bytes = head(text, text.len().saturating_sub(foreign_bytes)).len();
+                self.shield_mentions(&settings, text, typed_bytes);
+            }
+            Message::Text { text, attachable, .. } => {
+                let own_bytes = text.len();
+                catches_up_from = own.and_then(|own| own.unseen_from);
+                context = self.hand_off(catches_up_from, text)?.unwrap_or(context);
+                let start = text.len() - own_bytes;
+                *attachable = self.attachable(&settings, text, start..start + typed_bytes);
+            }
         }
         self.commit_settings(settings);
         self.record(Some(number), Entry::Dispatched { context, catches_up_from });

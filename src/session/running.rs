@@ -8,8 +8,8 @@ use super::cancel::{Halt, Reason};
 use super::lifecycle::Agent;
 use super::{Effect, Now, State, Step, Tick, schema, view};
 use crate::model::{
-    Cancellation, Code, Delivery, Ending, Entry, Failure, Outcome, Prompt, Report, Settings, Span, Turn, TurnEnd,
-    TurnNumber, Usage,
+    Cancellation, Code, Delivery, Ending, Entry, Failure, Outcome, Prompt, Report, Route, Settings, Span, Turn,
+    TurnEnd, TurnNumber, Usage,
 };
 
 /// The time to confirm an interrupt that nobody asked for by `cancel`.
@@ -264,7 +264,9 @@ impl Step<'_> {
         let previous = self.state.conversations.last_completed;
         let (mut tasks, mut warnings) = (Vec::new(), Vec::new());
         if self.state.running_turn() == Some(number) {
-            tasks.clone_from(&self.state.tasks);
+            // A headless command has been stopped by now, and its tasks with it.
+            let is_headless = turn.route == Some(Route::Headless);
+            tasks.clone_from(if is_headless { &self.state.stopped_tasks } else { &self.state.tasks });
             warnings = view::stopped_tasks(self.state).chain(self.warnings.take()).collect();
         }
         let outcome = Outcome { turn, status, error, output, usage, totals, previous, cancellation, tasks, warnings };

@@ -48,7 +48,11 @@ pub fn policy_decides_what_it_can(rig: &Rig) {
     rig.send(format!("[[write {} text]]", rig.path("inside.txt").display())).ok();
     assert!(rig.path("plain").exists() && rig.path("inside.txt").exists());
 
-    for (command, shown) in [("touch a; touch b", "touch a; touch b"), ("API_TOKEN=$(rm plain) make", "$(rm plain)")] {
+    rig.write("sub/file", "");
+    rig.send("[[run cd sub && touch one 2>&1 | touch two >/dev/null]]").ok();
+    assert!(rig.path("sub/one").exists() && rig.path("sub/two").exists());
+
+    for (command, shown) in [("touch a; mv a b", "touch a; mv a b"), ("API_TOKEN=$(rm plain) make", "$(rm plain)")] {
         let asked = rig.send(format!("[[run {command}]]")).fails(10, "waiting");
         assert!(asked.str("requests/0/preview").contains(shown), "{asked}");
         rig.ok(format!("approve s {} --deny", asked.request()));

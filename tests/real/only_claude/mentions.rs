@@ -79,3 +79,15 @@ fn an_old_release_is_refused_the_text_that_it_would_act_on() {
     rig.remembers("s", &["kept"], &[]);
     assert!(!was_attached(&rig, "PRIVATE"));
 }
+
+#[test]
+fn text_that_is_piped_after_a_command_attaches_nothing_from_outside() {
+    let rig = rig_with_files();
+    rig.write(".claude/commands/look.md", "Look at this: $ARGUMENTS");
+    rig.start("");
+    rig.call("prompt s '/look @~/notes/typed.txt' --file -").input(PRIVATE).run().ok();
+    assert!(mentions(&rig.last_request(), "@~/notes/private.txt") && was_attached(&rig, "TYPED"));
+    rig.call("compact s --file -").input(PRIVATE).run().ok();
+    rig.send("[[say after]]").ok();
+    assert!(!was_attached(&rig, "PRIVATE") && !rig.side_requests().iter().any(|it| mentions(it, "PRIVATE-CONTENT")));
+}
