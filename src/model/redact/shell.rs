@@ -77,6 +77,7 @@ pub(super) fn words(text: &str) -> Words<'_> {
         quotes: Vec::new(),
         file_program_depth: 0,
         nesting: 0,
+        assigned_at: None,
         in_backticks: false,
     }
 }
@@ -90,11 +91,23 @@ pub(super) struct Words<'a> {
     /// How many quotes were open at the file program's name. A `;` in deeper ones is only part of an operand.
     file_program_depth: usize,
     nesting: usize,
+    /// The nesting around an open substitution whose output is assigned to a variable.
+    assigned_at: Option<usize>,
     in_backticks: bool,
 }
 
 impl<'a> Words<'a> {
     fn separate(&mut self, separator: char, is_escaped: bool) {
+        // What runs inside `NAME=$(...)` says nothing about the words after it.
+        if separator == ')' && self.assigned_at.take_if(|nesting| *nesting + 1 == self.nesting).is_some() {
+            self.next.command.takes_files = false;
+        }
+        if separator == '('
+            && !self.next.command.takes_files
+            && ["=$", "=\"$"].iter().any(|it| self.next.previous.ends_with(it))
+        {
+            self.assigned_at.get_or_insert(self.nesting);
+        }
         match separator {
             '(' => self.nesting += 1,
             ')' => self.nesting = self.nesting.saturating_sub(1),
