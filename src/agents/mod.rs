@@ -11,6 +11,7 @@ pub mod env_file;
 mod environment;
 mod json;
 pub mod mcp_file;
+mod one_turn;
 pub mod registry;
 pub mod rpc;
 pub mod verdict;

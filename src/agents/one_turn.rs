@@ -1,95 +1,102 @@
-//! One turn with nobody to ask. It runs on `codex app-server`, as `codex exec` itself does: the output of `exec` has
-//! no phases, error kinds, limits or hook messages, and `exec` exits while subagents are at work.
+//! The headless route, for a vendor whose live protocol tells more than its one-shot command does: one process that
+//! gets one prompt.
 
 use std::borrow::Cow;
+use std::io;
+use std::path::Path;
 use std::process::ExitStatus;
 
 use serde_json::Value;
 
-use super::exec::refusal;
-use crate::agents::codex::live::AppServer;
-use crate::agents::{Driver, Outbox, verdict};
-use crate::model::{AgentCommand, AgentEvent, Headless, Message, TurnEnd, Usage, UsageSum};
+use super::{Driver, Launch, Outbox, verdict};
+use crate::model::{AgentCommand, AgentEvent, Failure, Headless, Message, TurnEnd, Usage, UsageSum};
 
-/// Stands in for the session before the live driver.
-pub struct OneTurn {
-    live: AppServer,
+/// Says why an agent that exited with this status and stderr did not start.
+pub type StartFailure = fn(ExitStatus, &str) -> Failure;
+
+/// Stands in for the session before a live driver.
+struct OneTurn {
+    live: Box<dyn Driver>,
+    start_failure: StartFailure,
     stage: Stage,
-    /// Until it is sent.
-    prompt: Option<Message>,
-    /// What the queued turns that went ahead have used.
+    /// What the turns that the agent ran ahead of ours have used.
     earlier: UsageSum,
 }
 
 enum Stage {
-    Starting,
-    /// Between turns, with the prompt not sent yet.
-    Idle,
-    /// Codex runs a message that `codex queue` left. The session has no turn for it, so its answer becomes a notice.
-    Queued {
-        answer: String,
-        usage: Usage,
+    /// The prompt has not been sent yet.
+    Waiting {
+        prompt: Message,
+        is_ready: bool,
+        own_turn: Option<OwnTurn>,
     },
     Running,
     Ended,
 }
 
-impl OneTurn {
-    pub fn new(live: AppServer, turn: &Headless) -> Self {
-        let prompt = Message::Text { text: turn.text.clone(), attachable: turn.attachable.clone(), images: Vec::new() };
-        Self { live, stage: Stage::Starting, prompt: Some(prompt), earlier: UsageSum::default() }
-    }
+/// A turn that the agent found waiting as it resumed. The session has no turn for it, so its answer becomes a notice.
+#[derive(Default)]
+struct OwnTurn {
+    answer: String,
+    usage: Usage,
+}
 
-    /// Lets the live driver take a step, and then passes on what it says of our turn.
-    fn relay(&mut self, out: &mut Outbox, step: impl FnOnce(&mut AppServer, &mut Outbox)) {
+/// Makes the launch of a live agent into that of one headless turn.
+pub fn launch(live: Launch, turn: &Headless, start_failure: StartFailure) -> Launch {
+    let prompt = Message::Text { text: turn.text.clone(), attachable: turn.attachable.clone(), images: Vec::new() };
+    let stage = Stage::Waiting { prompt, is_ready: false, own_turn: None };
+    Launch {
+        driver: Box::new(OneTurn { live: live.driver, start_failure, stage, earlier: UsageSum::default() }),
+        ..live
+    }
+}
+
+impl OneTurn {
+    /// Lets the live driver take a step, and passes on what it says of our turn.
+    fn step(&mut self, out: &mut Outbox, step: impl FnOnce(&mut dyn Driver, &mut Outbox)) {
         let before = std::mem::take(&mut out.events);
-        step(&mut self.live, out);
+        step(&mut *self.live, out);
         for event in std::mem::replace(&mut out.events, before) {
             self.event(event, out);
         }
-    }
-
-    /// The prompt is sent only after all events of the step, since one of them may begin a queued turn.
-    fn step(&mut self, out: &mut Outbox, step: impl FnOnce(&mut AppServer, &mut Outbox)) {
-        self.relay(out, step);
-        if matches!(self.stage, Stage::Idle)
-            && let Some(prompt) = self.prompt.take()
-        {
-            self.stage = Stage::Running;
-            self.relay(out, |live, out| live.command(AgentCommand::Prompt(prompt), out));
+        // The prompt goes only after all events of the step, since one of them may begin a turn of the agent's.
+        match std::mem::replace(&mut self.stage, Stage::Running) {
+            Stage::Waiting { prompt, is_ready: true, own_turn: None } => {
+                self.command(AgentCommand::Prompt(prompt), out)
+            }
+            stage => self.stage = stage,
         }
     }
 
     fn event(&mut self, event: AgentEvent, out: &mut Outbox) {
         match (event, &mut self.stage) {
-            (_, Stage::Ended) | (AgentEvent::Commands(_), _) => {}
-            (AgentEvent::Ready(_), _) => self.stage = Stage::Idle,
+            (_, Stage::Ended) | (AgentEvent::Commands(_), _) | (AgentEvent::TurnBegan, Stage::Running) => {}
             (AgentEvent::Failed(failure), Stage::Running) => self.end(TurnEnd::Failed(failure), out),
-            (AgentEvent::Failed(failure), _) => self.end(TurnEnd::Rejected(failure), out),
-            (AgentEvent::TurnBegan, _) => self.stage = Stage::Queued { answer: String::new(), usage: Usage::default() },
-            (AgentEvent::Message(message), Stage::Queued { answer, .. }) => *answer = message,
-            (AgentEvent::Usage(so_far), Stage::Queued { usage, .. }) => *usage = so_far,
-            (AgentEvent::TurnEnded(end), Stage::Queued { answer, usage }) => {
+            (AgentEvent::TurnEnded(end), Stage::Running) => self.end(end, out),
+            (AgentEvent::Usage(usage), Stage::Running) => out.emit(AgentEvent::Usage({ self.earlier }.add(usage))),
+            (event, Stage::Running) => out.emit(event),
+            (AgentEvent::Failed(failure), Stage::Waiting { .. }) => self.end(TurnEnd::Rejected(failure), out),
+            (AgentEvent::Ready(_), Stage::Waiting { is_ready, .. }) => *is_ready = true,
+            (AgentEvent::TurnBegan, Stage::Waiting { own_turn, .. }) => *own_turn = Some(OwnTurn::default()),
+            (AgentEvent::TurnEnded(end), Stage::Waiting { own_turn, .. }) => {
+                let Some(OwnTurn { answer, usage }) = own_turn.take() else { return };
+                self.earlier.add(usage);
                 out.emit(AgentEvent::Notice(match end {
                     TurnEnd::Failed(failure) | TurnEnd::Rejected(failure) => {
-                        format!("the queued message failed: {failure}")
+                        format!("a turn that came first failed: {failure}")
                     }
-                    _ => format!("Codex answered the queued message: {answer}"),
+                    _ => format!("the agent answered a message that came first: {answer}"),
                 }));
-                self.earlier.add(*usage);
-                self.stage = Stage::Idle;
             }
-            (AgentEvent::TurnEnded(end), _) => self.end(end, out),
-            (AgentEvent::Usage(usage), _) => out.emit(AgentEvent::Usage({ self.earlier }.add(usage))),
-            (
-                AgentEvent::Accepted { .. }
-                | AgentEvent::Text(_)
-                | AgentEvent::MessageBreak
-                | AgentEvent::ToolStarted { .. }
-                | AgentEvent::ToolEnded { .. },
-                Stage::Queued { .. },
-            ) => {}
-            (event, _) => out.emit(event),
+            (event, Stage::Waiting { own_turn: Some(own), .. }) => match event {
+                AgentEvent::Text(more) => own.answer.push_str(&more),
+                AgentEvent::Message(whole) => own.answer = whole,
+                AgentEvent::MessageBreak | AgentEvent::ToolStarted { .. } => own.answer.clear(),
+                AgentEvent::Usage(so_far) => own.usage = so_far,
+                AgentEvent::Accepted { .. } | AgentEvent::ToolEnded { .. } => {}
+                event => out.emit(event),
+            },
+            (event, Stage::Waiting { .. }) => out.emit(event),
         }
     }
 
@@ -101,7 +108,7 @@ impl OneTurn {
 
 impl Driver for OneTurn {
     fn start(&mut self, out: &mut Outbox) {
-        self.live.start(out);
+        self.step(out, |live, out| live.start(out));
     }
 
     fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
@@ -116,21 +123,25 @@ impl Driver for OneTurn {
         self.step(out, |live, out| live.stderr_line(line, out));
     }
 
-    fn timer(&mut self, out: &mut Outbox) {
-        self.step(out, AppServer::timer);
-    }
-
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
         match (command, &self.stage) {
-            (AgentCommand::Interrupt, Stage::Starting | Stage::Queued { .. }) => self.end(TurnEnd::Cancelled, out),
+            (AgentCommand::Interrupt, Stage::Waiting { .. }) => self.end(TurnEnd::Cancelled, out),
             (command, _) => self.step(out, |live, out| live.command(command, out)),
         }
     }
 
-    /// Once the prompt has been sent, a turn with no ending from Codex is lost.
+    fn timer(&mut self, out: &mut Outbox) {
+        self.step(out, |live, out| live.timer(out));
+    }
+
+    fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
+        self.step(out, |live, out| live.file_read(path, tail, out));
+    }
+
+    /// Once the prompt has been sent, a turn that the agent has not ended is left to be `lost`.
     fn exited(&mut self, status: ExitStatus, stderr: &str, out: &mut Outbox) {
-        if matches!(self.stage, Stage::Starting) && !status.success() && !verdict::was_killed(status) {
-            self.end(TurnEnd::Rejected(refusal(status, stderr)), out);
+        if matches!(self.stage, Stage::Waiting { .. }) && !verdict::was_killed(status) {
+            self.end(TurnEnd::Rejected((self.start_failure)(status, stderr)), out);
         }
     }
 }

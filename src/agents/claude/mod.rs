@@ -5,7 +5,6 @@ mod catalog;
 mod control;
 mod errors;
 mod files;
-mod headless;
 mod hooks;
 mod live;
 mod message;
@@ -32,7 +31,7 @@ use uuid::Uuid;
 
 use self::live::Live;
 use super::json::{list, owned, word};
-use super::{Driver, Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use super::{Environment, Holder, Launch, NativeConversation, Start, Vendor, one_turn, verdict};
 use crate::model::{Code, Failure, Headless, Mode, NativeId, Opening};
 
 pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -65,14 +64,17 @@ pub struct Claude;
 
 impl Vendor for Claude {
     fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
-        launch(start, |live| Box::new(live))
+        launch(start)
     }
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
         if turn.cloud_env.is_some() {
             return Err(Failure::new(Code::Unsupported, "Claude Code has no --cloud-env"));
         }
-        launch(start, |live| Box::new(headless::OneTurn::new(live, turn)))
+        // As plain text on stdin, the prompt could be taken for a slash command.
+        Ok(one_turn::launch(launch(start)?, turn, |status, stderr| {
+            verdict::start_failure("Claude Code", status, stderr)
+        }))
     }
 
     fn can_distrust(&self) -> bool {
@@ -97,7 +99,7 @@ impl Vendor for Claude {
 }
 
 /// Instructions, schema and MCP servers go over stdin: argv is public, and a file is out of a container's reach.
-fn launch(start: &Start<'_>, driver: impl FnOnce(Live) -> Box<dyn Driver>) -> Result<Launch, Failure> {
+fn launch(start: &Start<'_>) -> Result<Launch, Failure> {
     if start.tuning.sandbox.is_some() {
         return Err(Failure::new(Code::Unsupported, "Claude Code has no --sandbox"));
     }
@@ -121,7 +123,7 @@ fn launch(start: &Start<'_>, driver: impl FnOnce(Live) -> Box<dyn Driver>) -> Re
     env.push(("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING".into(), Some("true".into())));
     env.push(("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), Some("1".into())));
     let transcript = files::Home::of(start.env).and_then(|home| home.transcript(&id, start.cwd, start.opening));
-    Ok(Launch { args, env, files: Vec::new(), driver: driver(Live::new(id, transcript, start)) })
+    Ok(Launch { args, env, files: Vec::new(), driver: Box::new(Live::new(id, transcript, start)) })
 }
 
 /// The id that the conversation will have, and the arguments that open it.

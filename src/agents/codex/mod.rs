@@ -21,7 +21,7 @@ pub struct Codex;
 
 impl Vendor for Codex {
     fn live(&self, start: &Start<'_>) -> Result<Launch, Failure> {
-        Ok(live::AppServer::new(start, None).launch(start, |driver| driver))
+        Ok(live::AppServer::new(start, None).launch(start))
     }
 
     fn headless(&self, start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {

@@ -132,6 +132,13 @@ pub fn exit(vendor: &str, status: ExitStatus, stderr: &str) -> Option<Failure> {
     Some(Failure { message: format!("{vendor} ended without an answer ({status}){cause}"), ..said })
 }
 
+/// For an agent that has exited before it was sent anything.
+pub fn start_failure(vendor: &str, status: ExitStatus, stderr: &str) -> Failure {
+    let said = failure(None, tail(stderr.trim(), STDERR_BYTES));
+    let code = if said.code == Code::AgentError { Code::StartFailed } else { said.code };
+    Failure::new(code, format!("{vendor} did not start ({status}): {said}"))
+}
+
 /// A shell reports a signal as 128 plus its number, `timeout` exits with 124, and `ssh` with 255 when its line drops.
 pub fn was_killed(status: ExitStatus) -> bool {
     status.signal().is_some() || status.code().is_some_and(|code| code == 124 || code > 128)

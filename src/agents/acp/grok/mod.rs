@@ -4,7 +4,6 @@ mod asks;
 mod control;
 mod ending;
 mod guidance;
-mod headless;
 mod history;
 mod live;
 mod mentions;
@@ -26,7 +25,7 @@ use serde_json::{Value, json};
 use super::shelf::{self, Shelf};
 use super::tools::ToolCall;
 use crate::agents::json::{owned, word};
-use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor};
+use crate::agents::{Environment, Holder, Launch, NativeConversation, Start, Vendor, one_turn, verdict};
 use crate::model::{Code, Failure, Headless, NativeId, Opening, Timestamp};
 use crate::os::process;
 
@@ -53,7 +52,9 @@ impl Vendor for Grok {
             return Err(Failure::new(Code::ConversationLost, format!("Grok has no conversation {id} on this machine")));
         }
         let live = launch(start, true)?;
-        Ok(Launch { driver: Box::new(headless::OneTurn::new(live.driver, turn)), ..live })
+        // `grok --single` prints a subagent's text as the answer, exits before the model has read its report, waits ten
+        // minutes for a background shell, and shows deny rules nothing.
+        Ok(one_turn::launch(live, turn, |status, stderr| verdict::start_failure(NAME, status, stderr)))
     }
 
     fn can_distrust(&self) -> bool {

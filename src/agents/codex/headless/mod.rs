@@ -2,12 +2,10 @@
 
 mod cloud;
 mod exec;
-mod one_turn;
 
-use self::one_turn::OneTurn;
 use super::confines;
 use super::live::{Access, AppServer};
-use crate::agents::{Launch, Probe, Start};
+use crate::agents::{Launch, Probe, Start, one_turn};
 use crate::model::{Code, Failure, Headless, Mode, Opening, Sandbox};
 
 pub const CLOUD_PROBE: Probe = Probe { args: &["--help"], launch: cloud::launch };
@@ -25,7 +23,8 @@ pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {
         (_, false) => (Sandbox::ReadOnly, "on-request"),
     };
     let access = Access { sandbox: Some(sandbox), policy };
-    Ok(AppServer::new(start, Some(access)).launch(start, |live| OneTurn::new(live, turn)))
+    // The output of `codex exec` has no phases, error kinds, limits or hook messages, and it leaves subagents at work.
+    Ok(one_turn::launch(AppServer::new(start, Some(access)).launch(start), turn, exec::refusal))
 }
 
 fn refuse_live_settings(start: &Start<'_>) -> Result<(), Failure> {

@@ -7,15 +7,14 @@ use serde_json::{Value, json};
 use super::{AppServer, retries};
 use crate::agents::codex::project;
 use crate::agents::json::list;
-use crate::agents::{Driver, Launch, Start};
+use crate::agents::{Launch, Start};
 use crate::model::Kind;
 
 pub const KEY_VARIABLE: &str = "CODEX_API_KEY";
 pub const LOG_VARIABLE: &str = "RUST_LOG";
 
 impl AppServer {
-    /// `driver` makes the process's driver of this one.
-    pub fn launch<D: Driver + 'static>(self, start: &Start<'_>, driver: impl FnOnce(Self) -> D) -> Launch {
+    pub fn launch(self, start: &Start<'_>) -> Launch {
         let mut settings = Vec::new();
         if start.env.get(KEY_VARIABLE).is_some() {
             // Unlike `exec`, `app-server` takes the key only as a login, and that must stay in memory.
@@ -31,7 +30,7 @@ impl AppServer {
             args: [OsString::from("app-server")].into_iter().chain(settings).collect(),
             env: vec![(LOG_VARIABLE.into(), Some(log_filter.into()))],
             files: self.screen.iter().map(|screen| screen.script()).collect(),
-            driver: Box::new(driver(self)),
+            driver: Box::new(self),
         }
     }
 
