@@ -232,7 +232,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l notify -d 'Ru
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l native-id -d 'Take over this conversation of the provider\'s; see: sidecall list --native --provider P' -r
-complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l headless -d 'Run one turn of the vendor\'s own command, not a live agent'
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l headless -d 'Start the agent for this one turn, with nobody to ask for approvals'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l stream -d 'Print events and text deltas as JSON lines, and the result last'

@@ -6,7 +6,8 @@ SECTIONS {
   .text.rare : { *(.text.*gimli* .text.*addr2line* .text.*miniz* .text.*rustc_demangle* .text.*backtrace*
                    .text.*clap_complete* .text.*toml* .text.*winnow* .text.*dotenvy* .text.*env_file*
                    .text.*4sort* .text.*fmt..Debug*) }
-  .text.redaction : { *(.text.*regex_lite* .text.*6redact*) }
+  .text.redaction : { *(.text.*6redact*) }
+  .text.rules : { *(.text.*6policy* .text.*globset* .text.*tree_sitter* .text.ts_* .text.*4bstr*) }
   .text.caller : { *(.text.*clap* .text.*8sidecall3cli* .text.*sidecall..cli* .text.*8sidecall6client*) }
   .text.claude : { *(.text.*claude*) }
   .text.codex : { *(.text.*codex*) }

@@ -48,9 +48,8 @@ pub fn policy_decides_what_it_can(rig: &Rig) {
     rig.send(format!("[[write {} text]]", rig.path("inside.txt").display())).ok();
     assert!(rig.path("plain").exists() && rig.path("inside.txt").exists());
 
-    rig.write("sub/file", "");
-    rig.send("[[run cd sub && touch one 2>&1 | touch two >/dev/null]]").ok();
-    assert!(rig.path("sub/one").exists() && rig.path("sub/two").exists());
+    rig.send("[[run touch one 2>&1 | touch two >/dev/null && touch three]]").ok();
+    assert!(["one", "two", "three"].iter().all(|name| rig.path(name).exists()));
 
     for (command, shown) in [("touch a; mv a b", "touch a; mv a b"), ("API_TOKEN=$(rm plain) make", "$(rm plain)")] {
         let asked = rig.send(format!("[[run {command}]]")).fails(10, "waiting");

@@ -33,7 +33,7 @@ pub struct Wake {
     /// Put a line above the message that says who sent it
     #[arg(long, value_name = "WHO", value_parser = sender)]
     from: Option<String>,
-    /// Run one turn of the vendor's own command, not a live agent
+    /// Start the agent for this one turn, with nobody to ask for approvals
     #[arg(long)]
     headless: bool,
     /// Run as a new task in this environment of Codex's cloud
