@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::input::config::Config;
 use super::input::directory;
+use super::invocation::Invocation;
 use crate::agents::{Environment, Holder, env_file, registry};
 use crate::client::{Client, Stored, new_id};
 use crate::model::{Change, Code, Creation, Failure, NativeId, Provider, SessionName, Settings, Source};
@@ -24,12 +25,15 @@ pub struct AdoptionFlags {
 }
 
 /// A session with a conversation of its own.
-pub fn fresh(name: &SessionName, change: &Change) -> Result<Creation, Failure> {
+pub fn fresh(name: &SessionName, change: &Change, invocation: &mut Invocation) -> Result<Creation, Failure> {
     let cwd = change.cwd.clone().map_or_else(|| directory(Path::new(".")), Ok)?;
     let env = Environment::current();
-    let change = Config::load()?.complete(change.clone(), || only_installed(&env, &cwd))?;
+    let config = Config::load()?;
+    let change = config.complete(change.clone(), || only_installed(&env, &cwd))?;
     let provider = change.provider.clone().ok_or_else(|| Failure::new(Code::Usage, "no provider was named"))?;
     let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));
+    invocation.warn_of_rules(&settings.allow);
+    invocation.warnings.extend(settings.replaced_denials(&config.default_denials()));
     Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source: Source::New, throwaway: false })
 }
 
@@ -51,13 +55,13 @@ pub fn forked(name: &SessionName, change: &Change, original: &SessionDir) -> Res
 impl AdoptionFlags {
     /// Creates the session if it is to adopt a conversation and does not exist. Returns the change that holds the
     /// session to that conversation.
-    pub fn apply(&self, client: &Client, change: Change) -> Result<Change, Failure> {
+    pub fn apply(&self, client: &Client, change: Change, invocation: &mut Invocation) -> Result<Change, Failure> {
         let dir = client.dir();
         if let Some(id) = self.native_id.as_ref().filter(|_| !dir.exists()) {
             if change.provider.is_none() {
                 return Err(Failure::new(Code::Usage, "adopting a conversation needs its --provider"));
             }
-            match self.adopt(dir, id, &change) {
+            match self.adopt(dir, id, &change, invocation) {
                 // The holder is the session itself, which a racing caller has made.
                 Err(failure) if failure.code == Code::SessionHeld && dir.exists() => {}
                 adopted => drop(client.create(adopted?)?),
@@ -66,8 +70,14 @@ impl AdoptionFlags {
         Ok(Change { native_id: self.native_id.clone(), ..change })
     }
 
-    fn adopt(&self, dir: &SessionDir, id: &NativeId, change: &Change) -> Result<Creation, Failure> {
-        let mut creation = fresh(dir.name(), change)?;
+    fn adopt(
+        &self,
+        dir: &SessionDir,
+        id: &NativeId,
+        change: &Change,
+        invocation: &mut Invocation,
+    ) -> Result<Creation, Failure> {
+        let mut creation = fresh(dir.name(), change, invocation)?;
         let provider = &creation.settings.provider;
         let mut env = Environment::current();
         for (name, value) in creation.settings.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default()

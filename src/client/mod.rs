@@ -96,12 +96,26 @@ impl Client {
         if exchange.met_older_sidecar && self.retire_idle_sidecar(deadline) {
             (exchange, reply) = self.complete(exchange.call, deadline, watcher);
         }
-        let was_done = reply.error.is_none() && reply.fields.get("replayed") != Some(&Value::Bool(true));
+        let is_repeat = reply.fields.get("replayed") == Some(&Value::Bool(true));
+        if is_repeat && self.lacks_safeguards_of(&exchange.call) {
+            let warning = "a repeat changes no setting, and this call's --deny or --untrusted is not in force";
+            reply.warnings.push(warning.to_owned());
+        }
+        let was_done = reply.error.is_none() && !is_repeat;
         if let Some(sidecar) = exchange.leaving.as_ref().filter(|_| was_done) {
             let notifies = reply.fields.get("settings").is_some_and(|settings| settings["notify"].is_array());
             let _ = sidecar.wait(Some(if notifies { PARTING / 10 } else { PARTING }));
         }
         reply
+    }
+
+    fn lacks_safeguards_of(&self, call: &Call) -> bool {
+        let Some(change) = call.op.change().filter(|change| !change.needs().is_empty()) else { return false };
+        Stored::read(&self.dir).is_ok_and(|stored| {
+            let settings = &stored.state.settings;
+            change.deny.iter().flatten().any(|rule| !settings.deny.contains(rule))
+                || change.untrusted == Some(true) && !settings.is_untrusted()
+        })
     }
 
     pub fn lease(&mut self, deadline: Deadline) -> Result<Lease, Failure> {

@@ -241,6 +241,13 @@ impl Settings {
         Feature::of_settings(!self.deny.is_empty(), !self.add_dir.is_empty(), self.is_untrusted())
     }
 
+    /// A warning if these settings have deny rules in place of `earlier` ones, which their author may think still hold.
+    pub fn replaced_denials(&self, earlier: &[Rule]) -> Option<String> {
+        let gone: Vec<_> = earlier.iter().filter(|rule| !self.deny.contains(rule)).map(Rule::to_string).collect();
+        (!gone.is_empty() && !self.deny.is_empty())
+            .then(|| format!("deny rules replace the earlier ones, so these no longer apply: {}", gone.join(", ")))
+    }
+
     pub fn is_untrusted(&self) -> bool {
         self.untrusted == Some(true)
     }

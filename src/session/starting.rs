@@ -86,6 +86,9 @@ impl Step<'_> {
     }
 
     pub(super) fn commit_settings(&mut self, settings: Settings) {
+        if let Some(warning) = settings.replaced_denials(&self.state.settings.deny) {
+            self.warn(warning);
+        }
         if settings != self.state.settings {
             self.record(None, Entry::SettingsChanged { settings: Box::new(settings) });
         }

@@ -191,3 +191,14 @@ fn an_agent_that_cannot_distrust_a_directory_says_so() {
     world.prompt("a", "hello").ok();
     world.ok("status a").has(json!({"settings": {"untrusted": false}}));
 }
+
+#[test]
+fn a_deny_rule_that_does_not_hold_is_never_passed_over_in_silence() {
+    let world = launched("--deny read:.env --key first");
+    assert_eq!(world.launch("a", "--deny read:.env --key first").get("warnings"), None);
+    assert!(world.launch("a", "--deny shell --key first").str("warnings/0").contains("not in force"));
+    assert!(world.ok("set a --deny shell").str("warnings/0").contains("no longer apply: read:.env"));
+
+    world.write(world.home().join(".config/sidecall/config.toml"), "[defaults]\ndeny = ['fetch']");
+    assert!(world.launch("b", "--deny shell").str("warnings/0").contains("no longer apply: fetch"));
+}

@@ -65,9 +65,10 @@ fn secrets_in_what_tools_read_and_write_are_neither_stored_nor_shown() {
     world.write("frames", format!("{update}\n{ask}\n"));
 
     let turn = world.prompt("a", "[[replay frames]] [[hang]]").fails(10, "waiting");
+    assert!(!turn.to_string().contains(SECRET), "{turn}");
+    world.ok(format!("approve a {} --deny --no-wait", turn.request()));
     let request = world.ok(format!("inspect a request {}", turn.request()));
     request.has(json!({"request": {"redacted": true, "input": {"env": {"GH_TOKEN": "[redacted]"}}}}));
-    world.ok(format!("approve a {} --deny --no-wait", turn.request()));
     world.ok("close a --force");
     assert!(world.events("a").iter().any(|event| event["output"].as_str().is_some_and(|it| it.contains("no secret"))));
     assert_no_secret_is_stored(&world);

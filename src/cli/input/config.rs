@@ -21,7 +21,7 @@ use serde::Deserialize;
 use super::SettingFlags;
 use super::settings::{check_files, over};
 use crate::agents::registry;
-use crate::model::{Change, Code, Failure, Provider};
+use crate::model::{Change, Code, Failure, Provider, Rule};
 use crate::store::user_file::{self, SETTINGS_BYTES};
 
 #[derive(Deserialize, Default)]
@@ -58,6 +58,11 @@ impl Config {
         let mut named = config.defaults.provider.iter().chain(config.agents.keys());
         named.try_for_each(|name| config.agent(name).map(drop)).map_err(|cause| refuse(None, &cause.message))?;
         Ok(config)
+    }
+
+    /// The deny rules of `[defaults]`.
+    pub fn default_denials(&self) -> Vec<Rule> {
+        self.defaults.denials().unwrap_or_default()
     }
 
     pub fn agent_names(&self) -> impl Iterator<Item = &Provider> {

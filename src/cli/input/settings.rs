@@ -10,7 +10,7 @@ use super::rules::{DenyRule, RuleOrNone};
 use super::{config, one_of};
 use crate::agents::{env_file, mcp_file, registry};
 use crate::cli::invocation::Invocation;
-use crate::model::{Change, Code, ContextChoice, Failure, Mode, OnApproval, Provider, Sandbox, Span};
+use crate::model::{Change, Code, ContextChoice, Failure, Mode, OnApproval, Provider, Rule, Sandbox, Span};
 
 #[derive(Args, Deserialize, Clone, Default)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -119,6 +119,10 @@ impl SettingFlags {
         self.command.as_ref().is_some_and(|words| !words.0.is_empty())
     }
 
+    pub fn denials(&self) -> Option<Vec<Rule>> {
+        self.deny.as_ref().map(|rules| RuleOrNone::kept(rules.iter().map(|rule| &rule.0)))
+    }
+
     /// All but the provider, which may be a named agent. Relative paths start at `base`.
     pub fn change(&self, base: &Path) -> Result<Change, Failure> {
         let Self { model, effort, instructions, title, .. } = self.clone();
@@ -128,7 +132,7 @@ impl SettingFlags {
             command: self.command.as_ref().map(|words| words.anchored(base)),
             notify: self.notify.as_ref().map(|words| words.anchored(base)),
             allow: self.allow.as_ref().map(RuleOrNone::kept),
-            deny: self.deny.as_ref().map(|rules| RuleOrNone::kept(rules.iter().map(|rule| &rule.0))),
+            deny: self.denials(),
             add_dir: self.add_dir.as_deref().map(|paths| added_directories(paths, base)).transpose()?,
             untrusted,
             mcp_config: path(&self.mcp_config)?,

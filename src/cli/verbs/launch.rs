@@ -91,12 +91,11 @@ impl Launch {
     fn create(&self, client: &Client, change: &Change, invocation: &mut Invocation) -> Result<(), Failure> {
         let (dir, name) = (client.dir(), &self.name);
         let Some(other) = &self.fork else {
-            if !dir.exists() {
-                let creation = creation::fresh(name, change)?;
-                invocation.warn_of_rules(&creation.settings.allow);
-                client.create(creation)?;
-            }
-            return Ok(());
+            return if dir.exists() {
+                Ok(())
+            } else {
+                client.create(creation::fresh(name, change, invocation)?).map(drop)
+            };
         };
         if !dir.exists() {
             let fork =
@@ -128,7 +127,7 @@ pub struct Resume {
 impl Resume {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         let client = invocation.client(&self.name)?;
-        let change = Box::new(self.adoption.apply(&client, self.session.change(invocation)?)?);
+        let change = Box::new(self.adoption.apply(&client, self.session.change(invocation)?, invocation)?);
         invocation.call(&self.name, Op::Open { change, overrules: true }, self.key, patience::AGENT_START)
     }
 }

@@ -54,10 +54,10 @@ impl Wake {
             prompt.text.insert_str(0, &format!("[Message from {sender}]\n"));
             check_size(&prompt.text)?;
         }
-        let change = self.adoption.apply(&client, self.turn.session.change(invocation)?)?;
+        let change = self.adoption.apply(&client, self.turn.session.change(invocation)?, invocation)?;
         // A cloud task needs no conversation to go on from.
         if self.cloud_env.is_some() && !client.dir().exists() {
-            client.create(creation::fresh(&self.name, &change)?)?;
+            client.create(creation::fresh(&self.name, &change, invocation)?)?;
         }
         prompt.headless = self.headless || self.cloud_env.is_some();
         prompt.cloud_env = self.cloud_env;

@@ -27,14 +27,13 @@ impl Run {
         let change = self.session.change(invocation)?;
         let name: SessionName =
             format!("run-{}", head(&new_id(), 12)).parse().map_err(|rule| Failure::new(Code::Internal, rule))?;
-        let mut creation = Creation { throwaway: true, ..creation::fresh(&name, &change)? };
+        let mut creation = Creation { throwaway: true, ..creation::fresh(&name, &change, invocation)? };
         if !invocation.output.can_ask()
             && change.on_approval.is_none()
             && creation.settings.on_approval == OnApproval::Ask
         {
             creation.settings.on_approval = OnApproval::Deny;
         }
-        invocation.warn_of_rules(&creation.settings.allow);
         let deadline = invocation.begin_waiting(patience::TURN);
         let mut client = invocation.client(&name)?;
         client.create(creation)?;

@@ -23,10 +23,11 @@ impl<'a> UrlGlob<'a> {
             None => (authority, None),
         };
         // The author of `https://example.com*` means all of that site, and not `example.com.other.test`.
-        let site =
-            host.strip_suffix('*').filter(|site| path.is_empty() && port.is_none() && !site.ends_with(['.', '-']));
-        let port = port.or(site.map(|_| "*"));
-        let host = site.filter(|site| !site.is_empty()).unwrap_or(host);
+        let open_ended = host.strip_suffix('*').filter(|_| path.is_empty() && port.is_none());
+        let is_a_name = |site: &&str| {
+            !site.is_empty() && !site.ends_with(['.', '-']) && (site.contains('.') || !site.contains('*'))
+        };
+        let (host, port) = (open_ended.filter(is_a_name).unwrap_or(host), port.or(open_ended.map(|_| "*")));
         let is_whole_site = scheme.is_none() || port.is_some_and(|port| port.ends_with('*'));
         let path = match path {
             "" if is_whole_site => "*",

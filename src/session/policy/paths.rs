@@ -94,9 +94,10 @@ impl Policy<'_> {
             bases.iter().any(|base| paths.iter().any(|path| fits_at(base, path)))
         };
         let is_floating = glob.starts_with("**") || !glob.trim_end_matches('/').contains('/') && !glob.starts_with('~');
-        self.roots().any(|root| {
-            fits(PathGlob::new(glob, root, self.files.home()))
-                || is_floating && fits(PathGlob::new(&format!("**/{glob}"), root, None))
-        })
+        // The folders above the session's own do not count, or `tmp` would fit every file of a project in `/tmp`.
+        let outside = (!self.roots().any(|root| real.starts_with(root))).then_some(Path::new("/"));
+        self.roots().any(|root| fits(PathGlob::new(glob, root, self.files.home())))
+            || is_floating
+                && self.roots().chain(outside).any(|root| fits(PathGlob::new(&format!("**/{glob}"), root, None)))
     }
 }

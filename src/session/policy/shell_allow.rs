@@ -9,7 +9,9 @@ use super::glob::Glob;
 use super::paths::normalize;
 
 /// Each `cd` that may or may not happen doubles the directories that a command may run in.
-const MAX_DIRECTORIES: usize = 64;
+const MAX_DIRECTORIES: usize = 32;
+/// Each is looked up on disk, from each of those directories.
+const MAX_CDS: usize = 32;
 /// These can run what a quoted argument holds, as `test -v 'a[$(x)]'` does, or set `PATH` for the commands after them.
 const EVALUATING_BUILTINS: [&str; 15] = [
     "[", "test", "printf", "let", "read", "wait", "unset", "export", "declare", "typeset", "local", "readonly",
@@ -30,6 +32,9 @@ impl Policy<'_> {
         let Some(line) = without_wrapper(line).filter(|line| !line.is_complex && !line.commands.is_empty()) else {
             return false;
         };
+        if line.commands.iter().filter(|command| program(command) == "cd").count() > MAX_CDS {
+            return false;
+        }
         let globs: Vec<_> = globs.iter().map(|glob| ShellGlob::new(glob)).collect();
         // Where the next command runs if all before it succeeded, and wherever it may run otherwise.
         let mut latest = BTreeSet::from([start]);
@@ -57,7 +62,8 @@ impl Policy<'_> {
 
     /// Where a plain `cd DIR` leads from each of these directories, if that is always inside.
     fn entered_by(&self, command: &Command, from: &BTreeSet<PathBuf>) -> Option<BTreeSet<PathBuf>> {
-        let [Word { text: cd, is_whole: true }, Word { text: to, is_whole: true }] = command.words.as_slice() else {
+        let [Word { text: cd, is_whole: true, .. }, Word { text: to, is_whole: true, .. }] = command.words.as_slice()
+        else {
             return None;
         };
         if cd != "cd" || !command.assignments.is_empty() || to.is_empty() || to.starts_with(['-', '+', '~', '=']) {
@@ -114,9 +120,11 @@ impl<'a> ShellGlob<'a> {
         let is_named = ["/", ".."].iter().all(|way| !program.contains(way) || named.contains(way));
         let may_evaluate =
             |word: &Word| word.text.contains(['$', '`']) || word.text.starts_with("-v") || !word.is_whole;
+        // Only its first argument can make `printf` assign to a variable.
+        let evaluated = if program == "printf" { 2 } else { usize::MAX };
         is_named
             && command.words.first().is_some_and(|word| word.is_whole)
-            && !(EVALUATING_BUILTINS.contains(&program) && command.words.iter().any(may_evaluate))
+            && !(EVALUATING_BUILTINS.contains(&program) && command.words.iter().take(evaluated).any(may_evaluate))
             && self.assignments.len() == command.assignments.len()
             && self.assignments.iter().zip(&command.assignments).all(|(glob, assignment)| glob.fits(assignment))
             && self.command.fits(&command.source)

@@ -77,6 +77,9 @@ const WRAPPERS: [&str; 60] = [
     "while",
     "xargs",
 ];
+/// Wrappers that hand an argument to a shell.
+const LINE_WRAPPERS: [&str; 12] =
+    ["alias", "eval", "flock", "parallel", "runuser", "screen", "script", "ssh", "su", "tmux", "trap", "watch"];
 /// Wrappers that add words of their own to the command.
 const FEEDERS: [&str; 4] = ["xargs", "parallel", "find", "fd"];
 const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "source", "."];
@@ -104,8 +107,11 @@ pub fn commands(line: &str) -> Option<BTreeSet<Reading>> {
 }
 
 /// A glob also covers the command with more arguments, so `rm` does as `rm *` would, and the other way round.
+/// Its options may stand anywhere, so `git push --force` covers `git push origin --force`.
 pub fn may_fit(glob: &str, commands: &BTreeSet<Reading>) -> bool {
-    let (start, globs) = (literal_start(glob), [glob, &format!("{glob} *")].map(Glob::text));
+    let options_anywhere = glob.replace(" -", "{ , * }-");
+    let (start, globs) =
+        (literal_start(glob), [glob, &format!("{glob} *"), &format!("{options_anywhere}{{, *}}")].map(Glob::text));
     commands.iter().any(|Reading { text, is_whole }| match is_whole {
         true => globs.iter().any(|glob| glob.may_fit(text) || glob.may_fit(&format!("{text} "))),
         false if start == glob => start.starts_with(text) || text.starts_with(&format!("{start} ")),
@@ -131,78 +137,95 @@ impl Search {
     fn command(&mut self, words: &[Word], nesting: usize) -> Option<()> {
         let program = words.first().filter(|word| word.is_whole).map(name)?;
         self.readings_of(words, false)?;
-        if !WRAPPERS.contains(&program) {
-            return if SHELLS.contains(&program) { self.shell(words, nesting) } else { Some(()) };
+        let only_looks_up =
+            program == "command" && words.get(1).is_some_and(|flag| flag.text.eq_ignore_ascii_case("-v"));
+        if SHELLS.contains(&program) {
+            self.shell(words, true, nesting)
+        } else if WRAPPERS.contains(&program) && !only_looks_up {
+            self.wrapped(words, nesting)
+        } else {
+            Some(())
         }
-        // Which words are the wrapper's own options is not known, so any of them may begin the command.
-        let first = match program {
-            "find" => words.iter().position(|word| word.text.starts_with("-exec") || word.text.starts_with("-ok")),
-            _ => Some(0),
+    }
+
+    /// Which words are a wrapper's own options is not known, so any of them may begin the command.
+    fn wrapped(&mut self, words: &[Word], nesting: usize) -> Option<()> {
+        let is_exec_flag =
+            |word: &Word| ["-exec", "-ok", "--exec", "-x", "-X"].iter().any(|it| word.text.starts_with(it));
+        let is_search = ["find", "fd"].contains(&name(words.first()?));
+        let Some(first) = (if is_search { words.iter().position(is_exec_flag) } else { Some(0) }) else {
+            return Some(());
         };
         let is_fed = words.iter().any(|word| FEEDERS.contains(&name(word)));
+        // No word so far is surely the wrapped program, so this one may be.
         let mut may_be_program = true;
-        for at in first.map_or(0..0, |first| first + 1..words.len()) {
-            let (word, rest) = (&words[at], &words[at..]);
-            if !word.is_whole && !word.text.starts_with('-') && !word.text.contains('=') {
-                // An expansion is taken for an argument only once a program has been named.
-                (!may_be_program && program != "eval").then_some(())?;
+        let mut takes_lines = false;
+        for at in first + 1..words.len() {
+            let (before, word, rest) = (&words[at - 1], &words[at], &words[at..]);
+            let is_split_by_env = word.text.starts_with("-S") || word.text.starts_with("--split-string");
+            takes_lines |= LINE_WRAPPERS.contains(&name(before)) || is_split_by_env && name(before) == "env";
+            if word.text.is_empty() && !word.is_whole {
+                (!may_be_program && !takes_lines).then_some(())?;
                 continue;
             }
-            self.readings_of(rest, is_fed)?;
-            if SHELLS.contains(&name(word)) && word.text != "." {
-                self.shell(rest, nesting)?;
+            // A wildcard after a plain word is far likelier an argument than a program, as in `npx -y eslint src/*`.
+            let follows_plain_word = at > first + 1 && before.text.starts_with(|c: char| c.is_ascii_alphabetic());
+            if word.is_whole || may_be_program && !follows_plain_word {
+                self.readings_of(rest, is_fed)?;
             }
-            if let Some(line) = line_in(word) {
+            if SHELLS.contains(&name(word)) && word.text != "." {
+                self.shell(rest, may_be_program, nesting)?;
+            }
+            if let Some(line) = line_in(word).filter(|_| takes_lines) {
                 word.is_whole.then_some(())?;
                 self.line(line, nesting + 1)?;
             }
-            let is_option = word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.text.contains('=');
-            let is_its_value = words[at - 1].text.starts_with('-') && program != "find";
-            may_be_program = WRAPPERS.contains(&name(word))
-                || word.text.starts_with("-exec")
-                || may_be_program && (is_option || is_its_value);
+            let is_wrappers_own = word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                || word.text.contains('=')
+                || ["run", "exec"].contains(&word.text.as_str())
+                || before.text.starts_with('-') && !is_search;
+            may_be_program =
+                WRAPPERS.contains(&name(word)) || is_search && is_exec_flag(word) || may_be_program && is_wrappers_own;
         }
         Some(())
     }
 
-    /// A shell runs the line after `-c`, or a script, whose content no rule sees. One that reads its input is in doubt.
-    fn shell(&mut self, words: &[Word], nesting: usize) -> Option<()> {
-        let has_flag = |flag: char| {
-            words
-                .iter()
-                .any(|word| word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains(flag))
-        };
-        let is_options_value =
-            |at: usize| words[at - 1].text.starts_with(['-', '+']) && words[at - 1].text.ends_with(['o', 'O']);
-        let at = (1..words.len()).find(|&at| !words[at].text.starts_with(['-', '+']) && !is_options_value(at));
-        let Some(operand) = at.map(|at| &words[at..]) else {
-            return words.iter().any(|word| ["--version", "--help"].contains(&word.text.as_str())).then_some(());
-        };
-        let first = operand
-            .first()
-            .filter(|word| word.is_whole && !word.text.starts_with("/dev/") && !word.text.starts_with("/proc/"))?;
-        match (has_flag('c'), has_flag('s')) {
-            (true, _) => self.line(&first.text, nesting + 1),
-            (_, true) => None,
-            _ => self.readings_of(operand, false),
+    /// A shell runs the line after `-c`, or a script, whose content no rule sees. One that reads its input is in doubt,
+    /// if it `is_run` and not just named, as in `sudo apt install bash`.
+    fn shell(&mut self, words: &[Word], is_run: bool, nesting: usize) -> Option<()> {
+        let is_option = |word: &Word| word.text.starts_with(['-', '+']);
+        let takes_value =
+            |word: &Word| is_option(word) && (word.text.ends_with(['o', 'O']) || word.text.ends_with("file"));
+        let at = (1..words.len()).find(|&at| !is_option(&words[at]) && !takes_value(&words[at - 1]));
+        let (options, operands) = words.split_at(at.unwrap_or(words.len()));
+        let has_flag =
+            |flag| options.iter().any(|it| is_option(it) && !it.text.starts_with("--") && it.text.contains(flag));
+        let is_script =
+            |word: &Word| word.is_whole && !word.text.starts_with("/dev/") && !word.text.starts_with("/proc/");
+        match operands.first() {
+            Some(line) if has_flag('c') => self.line(line.is_whole.then_some(&line.text)?, nesting + 1),
+            Some(script) if is_script(script) && !has_flag('s') => self.readings_of(operands, false),
+            _ => (!is_run || options.iter().any(|word| ["--version", "--help"].contains(&word.text.as_str())))
+                .then_some(()),
         }
     }
 
     /// The command by its path and by its name, and also without leading options, as `git -C dir push` is `git push`.
     fn readings_of(&mut self, words: &[Word], is_fed: bool) -> Option<()> {
         let (program, arguments) = words.split_first()?;
-        let has_options = arguments.first().is_some_and(|word| word.text.starts_with('-'));
-        let after_options = (1..arguments.len()).filter(|_| has_options).take(MAX_LEADING_WORDS);
-        for start in std::iter::once(0).chain(after_options) {
+        if !program.is_whole {
+            return self.add(name(program).to_owned(), false);
+        }
+        for start in subcommand_starts(arguments) {
             let arguments = &arguments[start..];
-            let known = arguments.iter().position(|word| !word.is_whole);
-            let shown = arguments.iter().take(known.map_or(usize::MAX, |at| at + 1));
+            let unknown = arguments.iter().position(|word| !word.is_whole);
+            let shown = arguments.iter().take(unknown.map_or(usize::MAX, |at| at + 1));
             let mut rest: String = shown.flat_map(|word| [" ", &word.text]).collect();
-            if is_fed && known.is_none() {
+            if is_fed && unknown.is_none() {
                 rest.push(' ');
             }
             for program in BTreeSet::from([program.text.as_str(), name(program)]) {
-                self.add(format!("{program}{rest}"), known.is_none() && !is_fed)?;
+                self.add(format!("{program}{rest}"), unknown.is_none() && !is_fed)?;
             }
         }
         Some(())
@@ -226,4 +249,26 @@ fn line_in(word: &Word) -> Option<&str> {
     let line = text.strip_prefix("-S").or(text.strip_prefix("-c")).unwrap_or(text);
     let line = line.split_once('=').filter(|(name, _)| !name.contains(' ')).map_or(line, |(_, value)| value);
     (line.len() > 1 && line.contains(|c| " \t\n;&|`$'\"\\".contains(c))).then_some(line)
+}
+
+/// Where the arguments may begin once the program's own leading options, and their values, are left out.
+fn subcommand_starts(arguments: &[Word]) -> Vec<usize> {
+    let is_option = |word: &Word| word.text.starts_with(['-', '+']);
+    let mut starts = vec![0];
+    for (at, pair) in arguments.windows(2).enumerate().take(MAX_LEADING_WORDS) {
+        let may_be_value = at > 0 && is_option(&arguments[at - 1]);
+        if !is_option(&pair[0]) && !may_be_value {
+            break;
+        }
+        // A long option mostly has its value after `=`, so the word after one is most likely the subcommand.
+        let is_likely_subcommand = !is_option(&pair[0]) && arguments[at - 1].text.starts_with("--");
+        let is_likely_value = pair[0].text.len() == 2 && is_option(&pair[0]) && at + 2 < arguments.len();
+        if pair[1].is_whole || !is_likely_subcommand && !is_likely_value {
+            starts.push(at + 1);
+        }
+        if is_likely_subcommand {
+            break;
+        }
+    }
+    starts
 }

@@ -17,7 +17,11 @@ const NAMED: [&str; 3] = ["shell:ok", "shell:ok *", "shell:V=* fine *"];
 const COMMANDS: [&str; 9] =
     ["ok", "ok a", "ok a", "ok 'a b' \"c\"", "V=1 fine a", "cd sub", "ok 2>&1", "ok >/dev/null", "bad a"];
 const JOINTS: [&str; 8] = [" ", "; ", " && ", " || ", " | ", "\n", " & ", " |& "];
-const NOISE: [&str; 72] = [
+const NOISE: [&str; 76] = [
+    " - ",
+    "ok | ok | ok\n",
+    " 2>&1 ",
+    "\"$V ",
     "bad",
     " bad",
     " bad ",

@@ -39,6 +39,11 @@ fn a_line_is_allowed_if_each_of_its_commands_is() {
         "echo \"two\nlines\"",
         "echo a#b \"end$\"",
         "cargo test -- --skip=a::b",
+        "ls | tail -1 | tail -2\necho b && echo c\nls | ls | ls\nls >/dev/null",
+        "ls . 2>/dev/null -l 'a b' 2>&1 | tail -1",
+        "tail - 2>&1",
+        "echo == a == \"cost 5$ ok\"",
+        "printf '%s' *.rs",
     ] {
         assert!(allows(&RULES, &run(line)), "{line}");
     }
@@ -97,6 +102,9 @@ fn nothing_else_is_allowed() {
         "printf -v 'a[$(b)]' x",
         "[ -f x || b ]",
         "echo a == b|c",
+        "ls | ls | ls\nb && ls",
+        "ls | ls | ls # x\nb && ls",
+        "ls >/dev/ null",
         "l\\\ns",
         "cd .. && ls",
         "cd link && ls",
@@ -165,11 +173,27 @@ fn a_deny_glob_finds_its_command_wherever_it_stands() {
         "echo ${a#$(rm x)}",
         "[ a || rm x ]",
         "ls 'unclosed",
+        "ls | ls | ls\nrm x && ls",
+        "echo \"$a $(rm x)\"",
+        "uv run $x a",
+        "ssh host bash -c 'rm x'",
+        "bash --rcfile f -c 'rm x'",
+        "sudo r? x",
         "ls\n\\rm x",
     ] {
         assert!(denies("shell:rm *", &run(line)), "{line}");
     }
-    for line in ["git push", "git -C dir push -f", "git $x", "git  'push'", "git >log push", "echo push | xargs git"] {
+    for line in [
+        "git push",
+        "git -C dir push -f",
+        "git $x",
+        "git  'push'",
+        "git >log push",
+        "git --git-dir x push",
+        "git +new push",
+        "git -C dir $x",
+        "echo push | xargs git",
+    ] {
         assert!(denies("shell:git push*", &run(line)) && denies("shell:git push", &run(line)), "{line}");
     }
 }
@@ -199,14 +223,33 @@ fn a_deny_glob_leaves_other_commands_alone() {
         "git log --format='%h %s' | head -3",
         "python3 -c 'print(1)' </dev/null",
         "echo $# $? $((1 + 2))",
+        "python3 - <<'EOF'\nprint(1)\nEOF",
+        "echo \"$a $b\n$(date)  ${c}\" >&2 more",
+        "[ $(ls | wc -l) -gt 0 ] && [ -z \"$(ls 2>/dev/null)\" ] && [ a == b ]",
+        "timeout 60 python3 -c \"print(1); x(2)\"",
+        "ls | xargs -I {} grep -n 'def f(' {}",
+        "npx -y eslint src/*.ts",
+        "command -v bash || sudo apt-get install -y bash",
+        "fd -e sh; bash a.sh -s",
+        "git --no-pager diff *.rs; git -C sub add *.rs; git -C \"$d\" status",
+        "git -C sub stash push; git --no-pager log --grep push",
     ] {
         assert!(!denies("shell:rm *", &run(line)) && !denies("shell:git push*", &run(line)), "{line}");
     }
 }
 
 #[test]
+fn a_deny_globs_options_may_stand_anywhere() {
+    assert!(denies("shell:git push --force*", &run("git push origin main --force-with-lease")));
+    assert!(!denies("shell:git push --force*", &run("git push origin main")));
+}
+
+#[test]
 fn a_line_at_the_limit_is_decided_whatever_its_shape() {
-    for piece in ["$(", "(", "a && ", "a | ", "\"$(", "{ ", "`", "<<E ", "${", "[ ", "env ", "a=", "\\", "$((", "é"] {
+    for piece in [
+        "$(", "(", "a && ", "a | ", "\"$(", "{ ", "`", "<<E ", "cat <<A ", "cd a;", "a|b|c\n", "${", "[ ", "env ",
+        "a=", "\\", "$((", "é",
+    ] {
         let line = piece.repeat(limits::COMMAND_BYTES / piece.len() - 8) + "; rm x";
         assert!(denies("shell:rm *", &run(&line)) && !allows(&RULES, &run(&line)), "{piece}");
     }

@@ -1,89 +1,29 @@
-//! Splits a shell line into its simple commands.
-//!
-//! The parser is made for editors, and reads a few odd lines otherwise than bash does. So each token is checked too,
-//! and a line that bash might split in another way counts as one that cannot be parsed.
+//! Reads the commands out of the parser's tree, and checks that bash would find the same ones.
 
-use std::ops::ControlFlow;
+use tree_sitter::Node;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use super::words::{has_expansion, has_unescaped, words};
+use super::{Command, Joint, Line, children};
 
 /// A list nests one level for each `&&`, so this bounds its length too.
 const MAX_DEPTH: usize = 200;
-/// The parser reports after each hundred steps. The longest sound line takes about a third of this.
-const MAX_PROGRESS_REPORTS: usize = 20_000;
 /// Unquoted, each of these ends a word or begins something other than a word.
 const METACHARACTERS: &str = ";&|<>()`'\" \t\n";
 
-#[derive(Debug, Default)]
-pub struct Line {
-    /// Wherever they stand, in loops and substitutions too.
-    pub commands: Vec<Command>,
-    /// It is more than lists and pipelines of commands whose words are written out, with no redirection but `2>&1`
-    /// and `>/dev/null`.
-    pub is_complex: bool,
-}
-
-#[derive(Debug)]
-pub struct Command {
-    /// The `NAME=value` words before it, as written.
-    pub assignments: Vec<String>,
-    /// The rest as written, less redirections.
-    pub source: String,
-    pub words: Vec<Word>,
-    pub joint: Joint,
-}
-
-/// The operator before a command.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Joint {
-    /// `;`, `&`, a newline, or nothing.
-    #[default]
-    Sequence,
-    And,
-    /// `||` or a pipe.
-    Other,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Word {
-    /// Without its quotes, as far as it can be known.
-    pub text: String,
-    /// Otherwise an expansion follows `text`, and may give any number of words.
-    pub is_whole: bool,
-}
-
-/// `None` if the line cannot be parsed, or not for sure.
-pub fn parse(line: &str) -> Option<Line> {
-    if line.contains(|c: char| c.is_ascii_control() && !"\t\n".contains(c)) {
-        return None;
-    }
-    let tree = syntax_tree(line)?;
-    let root = tree.root_node();
-    let mut reader = Reader { source: line, read_to: 0, joint: Joint::default(), line: Line::default() };
-    if root.has_error() {
-        return None;
-    }
-    reader.visit(root, 0)?;
-    reader.skip_to(line.len(), true)?;
-    Some(reader.line)
-}
-
-fn syntax_tree(line: &str) -> Option<Tree> {
-    // To bash every other byte is a letter, while the parser knows Unicode's spaces.
-    let ascii: Vec<u8> = line.bytes().map(|byte| if byte.is_ascii() { byte } else { b'%' }).collect();
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let mut reports = 0;
-    let mut progress = |state: &ParseState| {
-        reports += 1;
-        if state.has_error() || reports > MAX_PROGRESS_REPORTS {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+/// The error is the offset of a newline that ends a command and was passed over, if that is what is wrong.
+pub fn read(source: &str, root: Node<'_>) -> Result<Line, Option<usize>> {
+    let mut reader = Reader {
+        source,
+        read_to: 0,
+        joint: Joint::default(),
+        line: Line::default(),
+        latest: None,
+        missed_newline: None,
     };
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))
+    match reader.visit(root, 0).and_then(|()| reader.skip_to(source.len(), true)) {
+        Some(()) => Ok(reader.line),
+        None => Err(reader.missed_newline),
+    }
 }
 
 /// Goes through the tree in the order of the text, and accounts for every byte.
@@ -92,6 +32,9 @@ struct Reader<'a> {
     read_to: usize,
     joint: Joint,
     line: Line,
+    /// The command that ended last, by its index.
+    latest: Option<usize>,
+    missed_newline: Option<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -101,12 +44,17 @@ impl<'a> Reader<'a> {
 
     /// Passes over what lies between two tokens, which must be blank.
     fn skip_to(&mut self, at: usize, may_end_line: bool) -> Option<()> {
+        let at = at.max(self.read_to);
         let gap = self.source.get(self.read_to..at)?;
         // With no blank beside it, a continued line joins two tokens into one.
         let blank = gap.replace("\\\n", "");
         let is_blank = blank.chars().all(|c| c == ' ' || c == '\t' || c == '\n' && may_end_line);
         if blank.contains('\n') && !self.source.get(..self.read_to)?.ends_with(['&', '|']) {
             self.joint = Joint::Sequence;
+        }
+        if !may_end_line && let Some((offset, _)) = gap.match_indices('\n').find(|(at, _)| !gap[..*at].ends_with('\\'))
+        {
+            self.missed_newline = Some(self.read_to + offset);
         }
         self.read_to = at;
         (is_blank && (gap.is_empty() || !blank.is_empty())).then_some(())
@@ -124,7 +72,7 @@ impl<'a> Reader<'a> {
             // Between backquotes bash removes backslashes, and finds the end, before it parses.
             "command_substitution" if text.ends_with('`') && text.contains(['\\', '\'', '"', '#']) => return None,
             // `[` is a command like any other, so an operator inside it ends it.
-            "test_command" if !text.starts_with("[[") && text.contains([';', '&', '|', '\n', '<', '>']) => return None,
+            "test_command" if !text.starts_with("[[") && (text.contains('\n') || has_operator(node)) => return None,
             _ => {}
         }
         if node.child_count() == 0 && kind != "program" || matches!(kind, "expansion" | "heredoc_body") {
@@ -132,7 +80,10 @@ impl<'a> Reader<'a> {
         }
         let is_command = matches!(kind, "command" | "declaration_command" | "unset_command" | "test_command");
         let is_one_line = is_command || matches!(kind, "file_redirect" | "herestring_redirect" | "concatenation");
-        let joint = self.joint;
+        let (joint, owner) = (self.joint, self.latest);
+        if is_command || kind == "redirected_statement" {
+            self.latest = None;
+        }
         let children = children(node);
         for (index, child) in children.iter().enumerate() {
             let continues_line = is_one_line || child.kind().ends_with("_redirect") && kind == "redirected_statement";
@@ -143,21 +94,25 @@ impl<'a> Reader<'a> {
         }
         match kind {
             _ if is_command => self.add_command(&children, joint),
-            "file_redirect" | "heredoc_redirect" => self.check_operands(node),
+            "file_redirect" | "heredoc_redirect" => {
+                self.latest = owner;
+                self.redirection(node, owner)
+            }
             _ => Some(()),
         }
     }
 
     fn token(&mut self, node: Node<'_>) -> Option<()> {
-        let text = self.text(node);
+        let text = self.source.get(self.read_to..node.end_byte())?;
         let is_sound = match node.kind() {
             "raw_string" | "heredoc_start" | "heredoc_body" | "heredoc_end" => true,
             "ansi_c_string" => !text.contains("\\\\") && !text.contains("\\'"),
             "comment" => {
                 self.source.get(..node.start_byte())?.chars().next_back().is_none_or(|c| " \t\n;&|".contains(c))
+                    && !text.contains('\n')
             }
             // The parser does not look for commands in all parts of `${...}`.
-            "expansion" => !text.get(2..text.len() - 1)?.contains(|c| "(`'\"\\{}\n".contains(c)),
+            "expansion" => !text.strip_prefix("${")?.strip_suffix('}')?.contains(|c| "(`'\"\\{}\n".contains(c)),
             _ if node.is_named() => {
                 !text.starts_with('#') && !has_unescaped(text, |c| METACHARACTERS.contains(c)) || text == "#"
             }
@@ -166,7 +121,7 @@ impl<'a> Reader<'a> {
             ";" | "&" => return self.operator(node, Joint::Sequence),
             kind => {
                 self.line.is_complex |= matches!(kind, ";;" | "$" | "``");
-                text == kind
+                text.len() == kind.len()
             }
         };
         self.read_to = node.end_byte();
@@ -183,9 +138,14 @@ impl<'a> Reader<'a> {
         let is_text = |text: &str| !has_unescaped(text, |c| "`\"".contains(c)) && !has_expansion(text);
         self.read_to = node.start_byte() + 1;
         for child in children(node).into_iter().filter(|child| child.is_named() && child.kind() != "string_content") {
-            // The parser counts the blanks before an expansion as a part of it.
-            is_text(self.source.get(self.read_to..child.start_byte())?).then_some(())?;
-            self.read_to = child.start_byte();
+            // The parser counts the blanks before an expansion as a part of it, and takes `$ word` for one.
+            let expansion = self.text(child).trim_start_matches([' ', '\t', '\n']);
+            if child.kind() == "simple_expansion" && !has_expansion(expansion) {
+                continue;
+            }
+            let start = child.end_byte() - expansion.len();
+            is_text(self.source.get(self.read_to..start)?).then_some(())?;
+            self.read_to = start;
             self.visit(child, depth + 1)?;
         }
         let rest = self.source.get(self.read_to..node.end_byte())?.strip_suffix('"')?;
@@ -210,15 +170,24 @@ impl<'a> Reader<'a> {
         is_sound.then_some(())
     }
 
-    /// The parser takes the words after a redirection for more of its targets. They belong to the command.
-    fn check_operands(&mut self, node: Node<'_>) -> Option<()> {
-        let mut cursor = node.walk();
-        let operands: Vec<_> = match node.kind() {
-            "file_redirect" => node.children_by_field_name("destination", &mut cursor).collect(),
-            _ => node.children_by_field_name("argument", &mut cursor).collect(),
-        };
-        let has_target = node.kind() == "file_redirect" && !children(node).iter().any(|it| it.kind().ends_with('-'));
-        (self.words(&operands)?.len() <= usize::from(has_target)).then_some(())
+    /// The parser takes the words after a redirection for more of its targets. They belong to the command before it,
+    /// which is the one at `owner` if there is one.
+    fn redirection(&mut self, node: Node<'_>, owner: Option<usize>) -> Option<()> {
+        let field = if node.kind() == "file_redirect" { "destination" } else { "argument" };
+        let mut operands =
+            words(self.source, &node.children_by_field_name(field, &mut node.walk()).collect::<Vec<_>>())?;
+        let has_target = field == "destination" && !children(node).iter().any(|it| it.kind().ends_with('-'));
+        let more = operands.split_off(operands.len().min(has_target.into()));
+        let own_end = operands.first().map_or(node.end_byte(), |target| target.range.end);
+        let own = self.source.get(node.start_byte()..own_end)?.replace([' ', '\t'], "");
+        let to_nowhere = own.strip_suffix("/dev/null").map(|it| it.trim_start_matches(['1', '2', '&']));
+        self.line.is_complex |= own != "2>&1" && !matches!(to_nowhere, Some(">" | ">>"));
+        let Some((first, last)) = more.first().zip(more.last()) else { return Some(()) };
+        // To `sh`, the words after `&>FILE` are another command.
+        let command = self.line.commands.get_mut(owner.filter(|_| !own.starts_with('&'))?)?;
+        command.source.extend([" ", self.source.get(first.range.start..last.range.end)?]);
+        command.words.extend(more);
+        Some(())
     }
 
     fn add_command(&mut self, children: &[Node<'_>], joint: Joint) -> Option<()> {
@@ -230,51 +199,10 @@ impl<'a> Reader<'a> {
         let rest: Vec<_> =
             rest.iter().copied().filter(|it| !it.kind().ends_with("_redirect") && it.kind() != "comment").collect();
         let source = self.source.get(rest.first()?.start_byte()..rest.last()?.end_byte())?.to_owned();
-        self.line.commands.push(Command { assignments, source, words: self.words(&rest)?, joint });
+        self.latest = Some(self.line.commands.len());
+        self.line.commands.push(Command { assignments, source, words: words(self.source, &rest)?, joint });
         Some(())
     }
-
-    /// Parts that touch are one word, however the parser groups them.
-    fn words(&self, nodes: &[Node<'_>]) -> Option<Vec<Word>> {
-        let (mut words, mut end) = (Vec::<Word>::new(), None);
-        let mut stack: Vec<_> = nodes.iter().rev().copied().collect();
-        while let Some(node) = stack.pop() {
-            if matches!(
-                node.kind(),
-                "command_name" | "concatenation" | "variable_assignment" | "unary_expression" | "binary_expression"
-            ) {
-                stack.extend(children(node).into_iter().rev());
-                continue;
-            }
-            let part = self.word_part(node)?;
-            match words.last_mut().filter(|_| end == Some(node.start_byte())) {
-                Some(word) if word.is_whole => *word = Word { text: word.text.clone() + &part.text, ..part },
-                Some(_) => {}
-                None => words.push(part),
-            }
-            end = Some(node.end_byte());
-        }
-        Some(words)
-    }
-
-    fn word_part(&self, node: Node<'_>) -> Option<Word> {
-        let text = self.text(node);
-        let known = match node.kind() {
-            "raw_string" => text,
-            "string" if !has_expansion(text) && !has_unescaped(text, |c| c == '`') => text,
-            "word" | "number" | "variable_name" | "test_operator" => text.split(['*', '?', '[', '{', '$']).next()?,
-            "$" | "``" => "",
-            _ if !node.is_named() => text,
-            _ => "",
-        };
-        // A backslash at the end of what is known has escaped the character that follows.
-        let known = if known.len() < text.len() { known.trim_end_matches('\\') } else { known };
-        Some(Word { text: shell_words::split(&format!("''{known}")).ok()?.concat(), is_whole: known == text })
-    }
-}
-
-fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.children(&mut node.walk()).collect()
 }
 
 fn is_plain(kind: &str, text: &str) -> bool {
@@ -282,32 +210,25 @@ fn is_plain(kind: &str, text: &str) -> bool {
         "program" | "list" | "pipeline" | "redirected_statement" | "command" | "command_name" | "comment" => true,
         "declaration_command" | "unset_command" | "variable_assignment" | "variable_name" | "file_descriptor" => true,
         "test_command" | "unary_expression" | "binary_expression" | "test_operator" => !text.starts_with("[["),
-        "word" | "number" | "string" | "raw_string" | "concatenation" | "brace_expression" => true,
-        "file_redirect" => {
-            let redirection = text.replace([' ', '\t'], "");
-            let to_nowhere = redirection.strip_suffix("/dev/null").map(|it| it.trim_start_matches(['1', '2', '&']));
-            redirection == "2>&1" || matches!(to_nowhere, Some(">" | ">>"))
-        }
+        "word" | "number" | "string" | "raw_string" | "concatenation" | "brace_expression" | "extglob_pattern" => true,
+        // What a redirection does is judged once its target is known.
+        "file_redirect" => true,
         _ => false,
     }
 }
 
-/// The characters that no backslash escapes, with their offsets.
-fn unescaped(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut is_escaped = false;
-    text.char_indices().filter(move |(_, c)| {
-        let was_escaped = std::mem::replace(&mut is_escaped, false);
-        is_escaped = *c == '\\' && !was_escaped;
-        !was_escaped
-    })
-}
-
-fn has_unescaped(text: &str, which: impl Fn(char) -> bool) -> bool {
-    unescaped(text).any(|(_, c)| which(c))
-}
-
-/// A `$` that no name, bracket or backslash follows stands for itself, as in `grep "end$"`.
-fn has_expansion(text: &str) -> bool {
-    let expands = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_({[\\@*#?!$-".contains(c));
-    unescaped(text).any(|(at, c)| c == '$' && expands(&text[at + 1..]))
+/// Whether a token of a `[` command, outside its quotes and substitutions, would end that command.
+fn has_operator(node: Node<'_>) -> bool {
+    let mut stack = vec![node];
+    while let Some(node) = stack.pop() {
+        match node.kind() {
+            "test_command" | "unary_expression" | "binary_expression" => stack.extend(children(node)),
+            "redirected_statement" | "ternary_expression" | "parenthesized_expression" | "postfix_expression" => {
+                return true;
+            }
+            kind if kind.contains([';', '&', '|', '<', '>']) => return true,
+            _ => {}
+        }
+    }
+    false
 }
