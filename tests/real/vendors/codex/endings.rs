@@ -138,7 +138,7 @@ fn messages_that_were_queued_with_codex_go_first_as_turns_of_their_own() {
     rig.sleep();
     queue(rig, "[[say three]]");
     woken(rig, "--headless", "[[say headless]]").ok().has(json!({"text": "headless"}));
-    assert!(rig.events("s").iter().any(|event| mentions(event, "answered the queued message: three")));
+    assert!(rig.events("s").iter().any(|event| mentions(event, "answered a message that came first: three")));
     assert_eq!(rig.last_request()["assistant_texts"], json!(["first", "one", "two", "mine", "three"]));
 }
 
