@@ -9,6 +9,7 @@ pub mod diff;
 mod driver;
 pub mod env_file;
 mod environment;
+mod git;
 mod json;
 pub mod mcp_file;
 mod one_turn;

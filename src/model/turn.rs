@@ -133,6 +133,8 @@ pub struct Usage {
 impl Usage {
     pub const ZERO: Self =
         Self { input_tokens: Some(0), output_tokens: Some(0), cached_input_tokens: Some(0), cost_usd: Some(0.0) };
+    /// What an agent that never reports a cost has used before its model is asked.
+    pub const NO_TOKENS: Self = Self { cost_usd: None, ..Self::ZERO };
 
     /// Each figure of `self`, or else that of `other`.
     pub fn or(self, other: Self) -> Self {

@@ -15,10 +15,11 @@ pub(super) fn prompt(history: &dyn History, turn: TurnNumber) -> Result<Option<(
         return Ok(None);
     };
     let overruled = if change.is_empty() { None } else { history.find(&Label::Overruled(turn))? };
-    Ok(match overruled {
-        Some(Record { entry: Entry::Overruled { change }, .. }) => Some((*prompt, *change)),
-        _ => Some((*prompt, *change)),
-    })
+    let change = match overruled {
+        Some(Record { entry: Entry::Overruled { change: later }, .. }) => later,
+        _ => change,
+    };
+    Ok(Some((*prompt, *change)))
 }
 
 /// How and when the turn ended.

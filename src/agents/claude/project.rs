@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::files::children;
+use crate::agents::git::work_tree;
 
 /// Enough for the front matter of a definition.
 const HEAD_BYTES: u64 = 8 << 10;
@@ -15,7 +16,7 @@ const ACTIVE_KEYS: [&str; 4] = ["hooks:", "mcpServers:", "permissionMode:", "all
 
 /// `user_folder` is the user's own `.claude`, which is no project's even where a session runs in the home directory.
 pub fn settings(cwd: &Path, user_folder: Option<&Path>) -> Vec<PathBuf> {
-    let root = cwd.ancestors().find(|folder| folder.join(".git").exists());
+    let root = work_tree(cwd);
     let mut files = vec![cwd.join(".claude/settings.json"), cwd.join(".claude/scheduled_tasks.json")];
     files.extend([cwd, root.unwrap_or(cwd)].map(|folder| folder.join(".claude/settings.local.json")));
     files.extend(cwd.ancestors().map(|folder| folder.join(".mcp.json")));

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::records;
 use crate::agents::Environment;
+use crate::agents::git::work_tree;
 
 const SETTINGS: [&str; 3] = ["config.toml", "hooks.json", "rules"];
 
@@ -24,7 +25,7 @@ pub fn distrust(cwd: &Path) -> String {
 /// What Codex would load in `cwd`.
 pub fn settings(cwd: &Path, env: &Environment) -> Vec<PathBuf> {
     let Some(home) = records::home(env) else { return Vec::new() };
-    let root = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd);
+    let root = work_tree(cwd).unwrap_or(cwd);
     let folders = cwd.ancestors().take_while(|folder| folder.starts_with(root));
     let mut files = Vec::new();
     for folder in folders.filter(|folder| folder.join(".codex") != home) {

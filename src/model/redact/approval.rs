@@ -7,9 +7,7 @@ use super::find::{self, Clue, Found};
 use super::names::{self, is_in_name};
 use super::shell::{self, Word};
 use super::values::{is_password_like, is_path_like, is_token, is_unlike_a_name};
-use super::{after, before, is_one_of, leading, private_key, range_in, trailing};
-
-const QUOTES: [char; 2] = ['"', '\''];
+use super::{QUOTES, after, before, is_one_of, leading, private_key, range_in, trailing};
 
 pub(super) fn inert_secrets(text: &str) -> Vec<Range<usize>> {
     let found = find::secrets(text);

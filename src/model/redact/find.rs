@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use super::names::{self, is_in_name};
-use super::{after, before, is_one_of, leading, range_in, trailing, values};
+use super::{QUOTES, after, before, is_one_of, leading, range_in, trailing, values};
 
 const BLANKS: [char; 2] = [' ', '\t'];
-const QUOTES: [char; 2] = ['"', '\''];
 
 /// What stands after the name of a secret in code, help texts and prose, and is none.
 const NOT_SECRETS: &str = "true false null nil none undefined string str bool boolean int required optional \

@@ -19,6 +19,7 @@ use serde_json::Value;
 pub use names::is_secret_name;
 
 pub const HIDDEN: &str = "[redacted]";
+const QUOTES: [char; 2] = ['"', '\''];
 
 /// For output and logs, which nobody runs.
 pub fn text(text: &str) -> Cow<'_, str> {

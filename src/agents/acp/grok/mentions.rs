@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::model::head;
+use crate::model::{head, limits};
 
 /// Invisible, and a letter to Unicode. Grok takes an `@` after a letter for part of an address.
 const FILLER: char = '\u{1160}';
-const MAX_PATH_BYTES: usize = 4096;
 
 /// Keeps the mentions outside `attachable` from attaching a file. Those that name none, such as a diff's `@@` or a
 /// decorator, stay as they are.
@@ -27,11 +26,11 @@ pub fn shield(text: &mut String, attachable: &Range<usize>, cwd: &Path) {
 }
 
 fn may_name_file(mention: &str, cwd: &Path) -> bool {
-    let rest = head(mention.get(1..).unwrap_or_default().trim_start(), MAX_PATH_BYTES);
+    let rest = head(mention.get(1..).unwrap_or_default().trim_start(), limits::PATH_BYTES);
     let word = rest.split(char::is_whitespace).next().unwrap_or_default();
     let path = word.trim_start_matches('@');
     // Grok may run on another machine, so what could lead out of the directory is not looked up.
-    if path.starts_with(['/', '~']) || path.contains("..") || word.len() + 4 > MAX_PATH_BYTES {
+    if path.starts_with(['/', '~']) || path.contains("..") || word.len() + 4 > limits::PATH_BYTES {
         return true;
     }
     // A range of lines may follow a colon.

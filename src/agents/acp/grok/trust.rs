@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::home;
+use crate::agents::git::work_tree;
 use crate::agents::{Environment, Start};
 use crate::model::{Code, Failure};
 
@@ -41,7 +42,7 @@ pub fn variable(start: &Start<'_>) -> Result<Option<(OsString, Option<OsString>)
 
 /// The project's settings that Grok will load.
 pub fn project_settings(cwd: &Path, env: &Environment) -> Vec<PathBuf> {
-    let root = repository(cwd).unwrap_or(cwd);
+    let root = work_tree(cwd).unwrap_or(cwd);
     // The settings in the home directory are the user's own.
     let is_project = |folder: &&Path| env.get("HOME").is_none_or(|home| Path::new(home) != *folder);
     let folders = cwd.ancestors().take_while(|folder| folder.starts_with(root)).filter(is_project);
@@ -72,16 +73,12 @@ fn is_trusted(cwd: &Path, env: &Environment) -> bool {
     if cwd.starts_with(home.join("worktrees")) {
         return folders.values().any(trusts);
     }
-    let root = repository(cwd).unwrap_or(cwd);
+    let root = work_tree(cwd).unwrap_or(cwd);
     let places = [Some(cwd.to_owned()), Some(root.to_owned()), worktree_source(root)];
     places.into_iter().flatten().any(|place| {
         // The nearest record decides.
         place.ancestors().find_map(|folder| folders.get(folder.to_str()?)).is_some_and(trusts)
     })
-}
-
-fn repository(cwd: &Path) -> Option<&Path> {
-    cwd.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// A path inside the repository of which `root` is a linked worktree.

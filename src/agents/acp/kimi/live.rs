@@ -12,7 +12,6 @@ use super::journal::Journal;
 use super::prose::{self, Aside};
 use super::reports::Reports;
 use super::runs::{Prompt, Runs, Whose};
-use super::tally::NO_TOKENS;
 use super::{kind_of, project};
 use crate::agents::acp::dialect::{Dialect, Response};
 use crate::agents::acp::link::{Link, Purpose};
@@ -22,6 +21,7 @@ use crate::agents::json::owned;
 use crate::agents::{Outbox, Start, verdict};
 use crate::model::{
     AgentEvent, Capabilities, Capability, Code, Control, ControlId, Failure, Message, Mode, Opening, Topic, TurnEnd,
+    Usage,
 };
 
 /// The pause between looks at the journal doubles from the first to the last while nothing happens.
@@ -105,7 +105,7 @@ impl Dialect for Live {
             self.runs.prompt = Some(Prompt::default());
             self.watch(out);
         } else {
-            out.emit(AgentEvent::Usage(NO_TOKENS));
+            out.emit(AgentEvent::Usage(Usage::NO_TOKENS));
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::home;
 use crate::agents::acp::shelf;
+use crate::agents::git::work_tree;
 use crate::agents::{Environment, Start};
 use crate::model::{AgentEvent, Code, Failure, Kind, Tuning};
 
@@ -56,10 +57,6 @@ pub fn directories_ignored(tuning: &Tuning) -> Option<AgentEvent> {
     let warning = "Kimi takes --add-dir only for a new conversation: the rules count those directories as inside, \
         and Kimi reaches them by absolute paths";
     (!tuning.add_dirs.is_empty()).then(|| AgentEvent::Warning(warning.to_owned()))
-}
-
-fn work_tree(cwd: &Path) -> Option<&Path> {
-    cwd.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Whether a person has told Kimi to trust this folder. A record that cannot be read may be for it.

@@ -14,9 +14,6 @@ use crate::agents::json::{list, owned, word};
 use crate::agents::verdict::{self, Stop, Throttle, Wait};
 use crate::model::{AgentEvent, Code, Failure, Reason, Task, TaskKind, Timestamp, TurnEnd, Usage, UsageSum, redact};
 
-/// Kimi reports no cost, so even this has none.
-pub const NO_TOKENS: Usage = Usage { cost_usd: None, ..Usage::ZERO };
-
 #[derive(Default)]
 pub struct Tally {
     pub tasks: Vec<Task>,
@@ -104,7 +101,7 @@ impl Tally {
                 return None;
             }
             // A request that was refused used nothing. What one used that broke off is not recorded.
-            (_, "step.end") if event["finishReason"] == "error" && !request.has_output => NO_TOKENS,
+            (_, "step.end") if event["finishReason"] == "error" && !request.has_output => Usage::NO_TOKENS,
             (_, "step.end") if event["finishReason"] == "error" => Usage::default(),
             _ => return None,
         };
@@ -131,7 +128,7 @@ impl Tally {
             ("prompt.completed", "blocked") => Stop::Early(Reason::Blocked, &self.hook_words),
             _ => return None,
         };
-        out.emit(AgentEvent::Usage(self.usage.add(NO_TOKENS)));
+        out.emit(AgentEvent::Usage(self.usage.add(Usage::NO_TOKENS)));
         Some(verdict::ending(stop))
     }
 

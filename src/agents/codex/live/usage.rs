@@ -7,9 +7,6 @@ use serde_json::Value;
 use crate::agents::Outbox;
 use crate::model::{AgentEvent, Inspection, Usage, UsageSum};
 
-/// Codex reports no cost.
-const NO_TOKENS: Usage = Usage { cost_usd: None, ..Usage::ZERO };
-
 #[derive(Default)]
 pub struct Meter {
     /// By thread.
@@ -28,7 +25,7 @@ pub struct Bill {
 
 impl Meter {
     pub fn begin_empty(&mut self, thread: &str) {
-        self.totals.insert(thread.to_owned(), NO_TOKENS);
+        self.totals.insert(thread.to_owned(), Usage::NO_TOKENS);
     }
 
     /// What the latest request spent, or `None` if the report is a repeat. The growth of the totals is trusted first,
@@ -72,7 +69,7 @@ impl Bill {
     pub fn close(self, has_failed: bool, out: &mut Outbox) {
         match (self.unreported.is_empty(), self.sum == UsageSum::default()) {
             (false, false) => out.emit(AgentEvent::Usage(Usage::default())),
-            (true, true) if has_failed => out.emit(AgentEvent::Usage(NO_TOKENS)),
+            (true, true) if has_failed => out.emit(AgentEvent::Usage(Usage::NO_TOKENS)),
             _ => {}
         }
     }
