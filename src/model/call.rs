@@ -92,7 +92,7 @@ pub enum Op {
     Lease,
 }
 
-// Each of these names every call, so that a new one cannot be added without an answer to all of them.
+// These matches list every call, so that a new call does not compile until each method says how to treat it.
 impl Op {
     /// Whether this works between a caller and a sidecar of any two releases. The shape of these never changes.
     pub fn crosses_versions(&self) -> bool {

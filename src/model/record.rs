@@ -151,7 +151,7 @@ pub enum Entry {
     },
 }
 
-// Each of these names every record, so that a new one cannot be added without an answer to all of them.
+// These matches list every record, so that a new record does not compile until each method says how to treat it.
 impl Entry {
     /// The features without which a release would get the session wrong. A release skips a record of a type that it
     /// does not know, unless that needs one. 0.1.0 cannot skip, so a type that it lacks must need one.

@@ -320,8 +320,8 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// Whether this is what `settings` ask for, apart from what is seen to as each turn is dispatched. Deny rules are
-    /// among that, so that a new one never has to wait for the running turn.
+    /// Whether this tuning is what `settings` ask for, apart from the schema and the denied kinds. Those two are set as
+    /// each turn is dispatched, so that a new deny rule never has to wait for the running turn.
     pub fn serves(&self, settings: &Settings) -> bool {
         *self == Self { denied_kinds: self.denied_kinds.clone(), ..settings.tuning(self.schema.clone()) }
     }

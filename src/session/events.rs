@@ -57,7 +57,7 @@ impl Step<'_> {
         while let Some(event) = events.next() {
             let is_ready = matches!(event, AgentEvent::Ready(_));
             self.agent_event(event);
-            // A turn that the agent found waiting goes first, unless the last start was already used up in that way.
+            // A turn that the agent found waiting runs before our queue, but only once between two of our dispatches.
             let goes_first = is_ready && events.peek() == Some(&AgentEvent::TurnBegan);
             if goes_first && !std::mem::replace(&mut self.tenure.yielded_start, true) {
                 continue;

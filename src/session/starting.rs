@@ -108,7 +108,7 @@ impl Step<'_> {
 
     pub(super) fn spawn(&mut self, want: &Want, opening: Opening, headless: Option<Headless>) {
         let (generation, provider) = (self.state.generation + 1, want.settings.provider.clone());
-        // What was amiss with the last agent, this one will say again if it still is.
+        // The last agent's warnings are dropped, since the new agent repeats those that still apply.
         self.warnings.take();
         self.record(None, Entry::AgentStarting { generation, provider });
         let (marker, program, tuning) = (self.state.marker(), want.settings.program(), want.tuning.clone());

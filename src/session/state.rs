@@ -33,7 +33,7 @@ pub struct State {
     pub(super) running: Option<Running>,
     pub(super) requests: Vec<Request>,
     pub(super) tasks: Vec<Task>,
-    /// Those that ended with an agent, until a turn has told of them.
+    /// The tasks that ended when their agent stopped. They are kept until a turn's reply has named them.
     pub(super) stopped_tasks: Vec<Task>,
     pub(super) last_sent: Option<TurnNumber>,
     pub(super) last_ended: Option<(TurnNumber, Ending)>,

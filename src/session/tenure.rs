@@ -32,7 +32,7 @@ pub(super) struct Tenure {
     pub hooks: usize,
     /// A warning about processes that outlived a sweep.
     pub survivors: Option<String>,
-    /// Since the last dispatch, an agent that had just started was let to run a turn of its own first.
+    /// Since the last dispatch, a newly started agent has been allowed to run its own turn before ours.
     pub yielded_start: bool,
     pub has_left: bool,
     was_called: bool,

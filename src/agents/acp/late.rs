@@ -14,7 +14,7 @@ const QUIET_TIME: Duration = Duration::from_millis(100);
 const MAX_QUIET_TIMES: u32 = 20;
 /// A process that has ended this many turns cleanly is trusted, so that its fast turns can follow each other at once.
 const WATCHED_TURNS: u64 = 3;
-/// Beside a turn this long a quiet time costs little, so one always follows it.
+/// After a turn this long the next prompt is always held, since the wait is small by comparison.
 const SLOW_TURN: Duration = Duration::from_secs(1);
 
 #[derive(Default)]

@@ -31,8 +31,8 @@ impl Run {
         }
     }
 
-    /// A run for a slash command, or one of its own, `may_skip_model`. The result's `subtype`
-    /// is `success` for most failures too.
+    /// The result's `subtype` is `success` for most failures too, so other fields decide. `may_skip_model` is true for a
+    /// slash command and for a run that Claude Code began, since neither has to ask the model.
     pub fn ending(self, result: &Value, may_skip_model: bool) -> TurnEnd {
         let is_error = result["is_error"] == true || word(&result["subtype"]).starts_with("error");
         let failed = |cause: Option<Cause>| {

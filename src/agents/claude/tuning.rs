@@ -34,7 +34,7 @@ pub enum Step {
     FindVersion,
     /// Repeats `initialize` with other hooks.
     Hooks(Value),
-    /// In bare mode it accepts our hooks, and never calls them.
+    /// In bare mode Claude Code accepts our hooks, and never calls them.
     CheckHooks,
 }
 

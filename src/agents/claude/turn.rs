@@ -270,7 +270,7 @@ impl Sent {
     }
 }
 
-/// Its reply says nothing that the frames after it do not, so the id is never looked up.
+/// The reply to an interrupt adds nothing to the frames that follow it, so its id is never looked up.
 fn send_interrupt(out: &mut Outbox) {
     let request = json!({"subtype": "interrupt", "cancel_queued": true});
     out.send(&json!({"type": "control_request", "request_id": Uuid::new_v4().to_string(), "request": request}));

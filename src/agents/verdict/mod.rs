@@ -1,7 +1,7 @@
 //! The one place that says what an agent's error, ending, retry or exit comes to.
 //!
-//! A driver only translates its vendor's fields into a [`Cause`] or a [`Stop`]. It picks no error code of its own,
-//! and reads no prose.
+//! A driver translates its vendor's fields into a [`Cause`] or a [`Stop`], and this module picks the error code. A
+//! driver picks a code itself only for what these two cannot say, such as an answer that does not fit a schema.
 
 mod prose;
 mod throttle;

@@ -10,7 +10,7 @@ use super::paths::normalize;
 
 /// Each `cd` that may or may not happen doubles the directories that a command may run in.
 const MAX_DIRECTORIES: usize = 32;
-/// Each is looked up on disk, from each of those directories.
+/// The target of each `cd` is looked up on disk, from every directory that the line may be in.
 const MAX_CDS: usize = 32;
 /// These can run what a quoted argument holds, as `test -v 'a[$(x)]'` does, or set `PATH` for the commands after them.
 const EVALUATING_BUILTINS: [&str; 15] = [

@@ -23,7 +23,7 @@ use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, Mode, Nati
 const PAUSE: Duration = Duration::from_millis(50);
 /// How long a command whose turn is over may take to exit.
 const PARTING: Duration = Duration::from_secs(3);
-/// It stays for a background shell or a wake-up, which hold no turn, so then it only gets time to print its last lines.
+/// Kimi does not exit while a background shell or a wake-up is pending, so it then only gets time to print its last lines.
 const PARTING_WITH_TASKS: Duration = Duration::from_millis(200);
 
 pub fn launch(start: &Start<'_>, turn: &Headless) -> Result<Launch, Failure> {

@@ -8,7 +8,7 @@ use crate::agents::Outbox;
 use crate::agents::json::word;
 use crate::model::{AgentEvent, McpServer, McpTransport, head};
 
-/// Codex's account of a failure goes on with the names of its own types.
+/// Codex's message about a failed server is cut here, because the rest only names Codex's own types.
 const CAUSE_BYTES: usize = 300;
 
 pub struct Servers {

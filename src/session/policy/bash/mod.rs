@@ -15,7 +15,7 @@ pub use words::Word;
 
 /// The parser reports after each hundred steps. This many leave room for the longest sound line.
 const MAX_PROGRESS_REPORTS: usize = 20_000;
-/// Each costs the parser time for every token after it.
+/// Each here-document costs the parser time for every token after it.
 const MAX_HEREDOCS: usize = 64;
 /// A line is parsed again for each newline that the parser has passed over.
 const MAX_PARSES: usize = 16;
