@@ -1,11 +1,30 @@
 //! The sidecall command. This library serves the binary and its tests; it is not a public API.
+//!
+//! The modules are private, so that the compiler reports dead code.
 
-pub mod agents;
-pub mod cli;
-pub mod client;
-pub mod model;
-pub mod os;
-pub mod session;
-pub mod sidecar;
-pub mod store;
-pub mod wire;
+mod agents;
+mod cli;
+mod client;
+mod config;
+mod demo;
+mod model;
+mod os;
+mod session;
+mod sidecar;
+mod store;
+mod wire;
+
+pub use cli::main;
+
+/// All that the integration tests use of the library.
+#[doc(hidden)]
+pub mod testing {
+    pub use crate::cli::command;
+    pub use crate::model::{
+        Capability, Code, Context, Decider, Delivery, EndStatus, Entry, Feature, Kind, Op, Phase, ProcessIdentity,
+        Reason, Record, Route, Timestamp, Topic, Utc,
+    };
+    pub use crate::os::process::identity as process_identity;
+    pub use crate::session::State;
+    pub use crate::store::{Batch, Home, Writer};
+}

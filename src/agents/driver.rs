@@ -11,17 +11,20 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Environment;
-use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, McpServer, NativeId, Opening, Tuning, Utc};
+use crate::model::{
+    AgentCommand, AgentEvent, Code, ControlId, ControlReply, Failure, Headless, McpServer, NativeId, Opening, Tuning,
+    Utc,
+};
 use crate::wire;
 
 /// What is known of a vendor outside a running process. These may read its files, and never write them.
 pub trait Vendor: Sync {
     /// How to start a live agent.
-    fn live(&self, start: &Start<'_>) -> Result<Launch, Failure>;
+    fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure>;
 
     /// How to run one turn of the vendor's own command. The prompt counts as sent once the process exists, and
     /// the driver ends the turn with `TurnEnded`, at the latest in [`Driver::exited`].
-    fn headless(&self, _start: &Start<'_>, _turn: &Headless) -> Result<Launch, Failure> {
+    fn headless(&self, _start: &LaunchContext<'_>, _turn: &Headless) -> Result<Launch, Failure> {
         Err(Failure::new(Code::Unsupported, "this agent has no headless command"))
     }
 
@@ -43,8 +46,14 @@ pub trait Vendor: Sync {
 
     /// Who else has this conversation open. This runs before every dispatch, so it must be cheap. `ours` tells
     /// the processes of our own agent.
-    fn holder(&self, _id: &NativeId, _cwd: &Path, _env: &Environment, _ours: &dyn Fn(u32) -> bool) -> Holder {
-        Holder::Unknown
+    fn holder(
+        &self,
+        _id: &NativeId,
+        _cwd: &Path,
+        _env: &Environment,
+        _ours: &dyn Fn(u32) -> bool,
+    ) -> ConversationHolder {
+        ConversationHolder::Unknown
     }
 
     /// The vendor's own record of one conversation. `Ok(None)` if we cannot read its records; an error
@@ -60,7 +69,7 @@ pub trait Vendor: Sync {
 }
 
 /// What an agent process is to be started with.
-pub struct Start<'a> {
+pub struct LaunchContext<'a> {
     pub cwd: &'a Path,
     pub opening: &'a Opening,
     /// A setting that the driver's capabilities leave out is refused by the session once `Ready` is seen.
@@ -69,8 +78,6 @@ pub struct Start<'a> {
     /// All of `--mcp-config`, the disabled ones included.
     pub mcp_servers: &'a [McpServer],
     pub env: &'a Environment,
-    /// The program, or what `--command` puts in its place.
-    pub program: &'a [OsString],
     /// A private folder for [`Launch::files`], emptied when the agent has stopped.
     pub scratch: &'a Path,
 }
@@ -80,7 +87,7 @@ pub struct Launch {
     pub args: Vec<OsString>,
     /// Variables to set, or with `None` to remove.
     pub env: Vec<(OsString, Option<OsString>)>,
-    /// Written with mode 0600 before the start. The paths are inside [`Start::scratch`].
+    /// Written with mode 0600 before the start. The paths are inside [`LaunchContext::scratch`].
     pub files: Vec<(PathBuf, Vec<u8>)>,
     pub driver: Box<dyn Driver>,
 }
@@ -88,15 +95,16 @@ pub struct Launch {
 /// A short run of the program that comes before a headless turn.
 pub struct Probe {
     pub args: &'static [&'static str],
-    /// Is given what that run wrote to stdout.
-    pub launch: fn(&Start<'_>, &Headless, &str) -> Result<Launch, Failure>,
+    /// Builds the launch from what that run wrote to stdout.
+    pub launch: fn(&LaunchContext<'_>, &Headless, &str) -> Result<Launch, Failure>,
 }
 
+/// The other process that has a conversation open.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Holder {
+pub enum ConversationHolder {
     Nobody,
     Process(u32),
-    /// One cannot be ruled out. Adopting the conversation then needs `--assume-free`.
+    /// A holder cannot be ruled out. Adopting the conversation then needs `--assume-free`.
     Unknown,
 }
 
@@ -187,6 +195,11 @@ impl Outbox {
             Some(AgentEvent::Text(text)) => text.push_str(delta),
             _ => self.events.push(AgentEvent::Text(delta.to_owned())),
         }
+    }
+
+    /// Emits the one `Done` that answers a control.
+    pub fn control_done(&mut self, id: ControlId, reply: Result<ControlReply, Failure>) {
+        self.events.push(AgentEvent::Done { id, reply });
     }
 
     /// Replaces the driver's one timer. An idle agent must have none running.

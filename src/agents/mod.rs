@@ -1,21 +1,15 @@
 //! The agents: what all drivers have in common, the registry of providers, and a folder for each protocol.
+//! Nothing here knows the session or the sidecar.
 
-pub mod acp;
-mod claude;
-mod codex;
-pub mod delta;
-pub mod demo;
-pub mod diff;
+mod acp;
 mod driver;
-pub mod env_file;
 mod environment;
-mod git;
-mod json;
-pub mod mcp_file;
-mod one_turn;
 pub mod registry;
-pub mod rpc;
-pub mod verdict;
+mod shared;
+mod vendors;
 
-pub use driver::{Driver, Holder, Launch, NativeConversation, Outbox, Probe, ReadTail, Start, Vendor};
+pub use driver::{
+    ConversationHolder, Driver, Launch, LaunchContext, NativeConversation, Outbox, Probe, ReadTail, Vendor,
+};
 pub use environment::Environment;
+pub(crate) use shared::rpc;

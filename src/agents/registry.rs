@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::acp::{Plain, cursor, grok, kimi};
-use super::{Environment, Vendor, claude, codex, demo};
-use crate::model::{Code, Failure, Program, Provider};
+use super::acp::Plain;
+use super::vendors::{claude, codex, cursor, grok, kimi};
+use super::{Environment, Vendor};
+use crate::model::{Capability, Code, Failure, Program, Provider};
 
 /// The provider of a session that has `--command` and no `--provider`.
 pub const BY_COMMAND: &str = "acp";
 pub const DEMO: &str = "demo";
+/// The hidden verb by which our own binary becomes the demo agent.
+pub const DEMO_VERB: &str = "__demo";
 const CURSOR: &str = "cursor";
 
-pub struct Known {
+pub struct ProviderEntry {
     pub name: &'static str,
     /// The names that its program goes by on PATH, the likeliest first.
     pub programs: &'static [&'static str],
@@ -22,17 +25,22 @@ pub struct Known {
     pub vendor: &'static dyn Vendor,
 }
 
-pub static PROVIDERS: &[Known] = &[
-    Known {
+pub static PROVIDERS: &[ProviderEntry] = &[
+    ProviderEntry {
         name: "claude",
         programs: &["claude"],
         home_variable: Some(claude::HOME_VARIABLE),
         vendor: &claude::Claude,
     },
-    Known { name: "codex", programs: &["codex"], home_variable: Some(codex::HOME_VARIABLE), vendor: &codex::Codex },
-    Known { name: "kimi", programs: &["kimi"], home_variable: Some(kimi::HOME_VARIABLE), vendor: &kimi::Kimi },
-    Known { name: "grok", programs: &["grok"], home_variable: Some(grok::HOME_VARIABLE), vendor: &grok::Grok },
-    Known {
+    ProviderEntry {
+        name: "codex",
+        programs: &["codex"],
+        home_variable: Some(codex::HOME_VARIABLE),
+        vendor: &codex::Codex,
+    },
+    ProviderEntry { name: "kimi", programs: &["kimi"], home_variable: Some(kimi::HOME_VARIABLE), vendor: &kimi::Kimi },
+    ProviderEntry { name: "grok", programs: &["grok"], home_variable: Some(grok::HOME_VARIABLE), vendor: &grok::Grok },
+    ProviderEntry {
         name: CURSOR,
         programs: &["cursor-agent", "agent"],
         home_variable: Some(cursor::HOME_VARIABLE),
@@ -55,17 +63,21 @@ pub static PROVIDERS: &[Known] = &[
     plain("poolside", &["pool"], &Plain::new(&["acp"])),
     plain("fast-agent", &["fast-agent-mcp"], &Plain::new(&["acp"])),
     plain(BY_COMMAND, &[], &Plain::new(&[])),
-    plain(DEMO, &[], &demo::VENDOR),
+    plain(
+        DEMO,
+        &[],
+        &Plain::ours(&[DEMO_VERB], &[Capability::Mcp, Capability::InspectMcp, Capability::InspectContext]),
+    ),
 ];
 
 /// An ACP agent that needs no dialect.
-const fn plain(name: &'static str, programs: &'static [&'static str], vendor: &'static Plain) -> Known {
-    Known { name, programs, home_variable: None, vendor }
+const fn plain(name: &'static str, programs: &'static [&'static str], vendor: &'static Plain) -> ProviderEntry {
+    ProviderEntry { name, programs, home_variable: None, vendor }
 }
 
-pub fn find(provider: &Provider) -> Result<&'static Known, Failure> {
-    PROVIDERS.iter().find(|known| known.name == provider.as_str()).ok_or_else(|| {
-        let names: Vec<_> = PROVIDERS.iter().map(|known| known.name).collect();
+pub fn find(provider: &Provider) -> Result<&'static ProviderEntry, Failure> {
+    PROVIDERS.iter().find(|entry| entry.name == provider.as_str()).ok_or_else(|| {
+        let names: Vec<_> = PROVIDERS.iter().map(|entry| entry.name).collect();
         Failure::new(Code::Usage, format!("there is no provider {provider}; there are: {}", names.join(", ")))
             .with_hint("Any other ACP agent runs by its command: sidecall launch NAME --command 'PROGRAM ARGS'")
     })
@@ -73,31 +85,33 @@ pub fn find(provider: &Provider) -> Result<&'static Known, Failure> {
 
 /// What a new session keeps of its caller's environment, so that cron finds the same agent and conversations.
 pub fn pinned(env: &Environment) -> BTreeMap<String, String> {
-    let of_vendors = PROVIDERS.iter().flat_map(|known| known.home_variable.map(str::to_owned));
-    let names = of_vendors.chain(PROVIDERS.iter().map(Known::program_variable)).chain(["PATH".to_owned()]);
+    let of_vendors = PROVIDERS.iter().flat_map(|entry| entry.home_variable.map(str::to_owned));
+    let names = of_vendors.chain(PROVIDERS.iter().map(ProviderEntry::program_variable)).chain(["PATH".to_owned()]);
     names.filter_map(|name| Some((name.clone(), env.get(&name)?.to_str()?.to_owned()))).collect()
 }
 
 /// `env`, cleaned if asked, as the session pinned it. A vendor's home that was unset then is unset now; a program
 /// that the caller names wins, so that one that has moved can be found again.
 pub fn with_pinned(env: Environment, pinned: &BTreeMap<String, String>, clean: bool) -> Environment {
-    let named =
-        PROVIDERS.iter().map(Known::program_variable).filter_map(|name| Some((env.get(&name)?.to_owned(), name)));
+    let named = PROVIDERS
+        .iter()
+        .map(ProviderEntry::program_variable)
+        .filter_map(|name| Some((env.get(&name)?.to_owned(), name)));
     let named: Vec<_> = named.collect();
     let mut env = if clean { env.cleaned() } else { env };
-    PROVIDERS.iter().filter_map(|known| known.home_variable).for_each(|name| env.remove(name));
+    PROVIDERS.iter().filter_map(|entry| entry.home_variable).for_each(|name| env.remove(name));
     pinned.iter().for_each(|(name, value)| env.set(name, value));
     named.into_iter().for_each(|(value, name)| env.set(name, value));
     env
 }
 
 /// The row that drives a program. A name that is not ours is a configured agent, which speaks plain ACP.
-pub fn behind(program: &Program) -> Result<&'static Known, Failure> {
-    let by_command = PROVIDERS.iter().find(|known| known.name == BY_COMMAND && program.command.is_some());
+pub fn for_program(program: &Program) -> Result<&'static ProviderEntry, Failure> {
+    let by_command = PROVIDERS.iter().find(|entry| entry.name == BY_COMMAND && program.command.is_some());
     find(&program.provider).or_else(|unknown| by_command.ok_or(unknown))
 }
 
-impl Known {
+impl ProviderEntry {
     /// `SIDECALL_<P>_BIN`.
     pub fn program_variable(&self) -> String {
         format!("SIDECALL_{}_BIN", self.name.to_ascii_uppercase().replace('-', "_"))

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::input::config::Config;
-use super::input::directory;
 use super::invocation::Invocation;
-use crate::agents::{Environment, Holder, env_file, registry};
+use crate::agents::{ConversationHolder, Environment, registry};
 use crate::client::{Client, Stored, new_id};
+use crate::config::{Config, directory, env_file};
 use crate::model::{Change, Code, Creation, Failure, NativeId, Provider, SessionName, Settings, Source};
-use crate::os::process;
+use crate::sidecar::HeldBy;
 use crate::store::SessionDir;
 
 #[derive(Args)]
@@ -29,7 +28,7 @@ pub fn fresh(name: &SessionName, change: &Change, invocation: &mut Invocation) -
     let cwd = change.cwd.clone().map_or_else(|| directory(Path::new(".")), Ok)?;
     let env = Environment::current();
     let config = Config::load()?;
-    let change = config.complete(change.clone(), || only_installed(&env, &cwd))?;
+    let change = config.complete(change.clone(), || only_installed_provider(&env, &cwd))?;
     let provider = change.provider.clone().ok_or_else(|| Failure::new(Code::Usage, "no provider was named"))?;
     let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));
     invocation.warn_of_rules(&settings.allow);
@@ -45,8 +44,10 @@ pub fn forked(name: &SessionName, change: &Change, original: &SessionDir) -> Res
     let settings = Settings { title: None, ..state.settings.clone() }.changed(change);
     let cwd = change.cwd.clone().unwrap_or_else(|| state.cwd.clone());
     // An agent looks for a conversation by its directory, so a fork elsewhere goes by handoff.
-    if let Source::Forked { original, .. } = &mut source {
-        original.take_if(|_| cwd != state.cwd);
+    if let Source::Forked { original, .. } = &mut source
+        && cwd != state.cwd
+    {
+        *original = None;
     }
     let pinned_env = state.pinned_env;
     Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source, throwaway: false })
@@ -57,7 +58,9 @@ impl AdoptionFlags {
     /// session to that conversation.
     pub fn apply(&self, client: &Client, change: Change, invocation: &mut Invocation) -> Result<Change, Failure> {
         let dir = client.dir();
-        if let Some(id) = self.native_id.as_ref().filter(|_| !dir.exists()) {
+        if let Some(id) = &self.native_id
+            && !dir.exists()
+        {
             if change.provider.is_none() {
                 return Err(Failure::new(Code::Usage, "adopting a conversation needs its --provider"));
             }
@@ -79,48 +82,36 @@ impl AdoptionFlags {
     ) -> Result<Creation, Failure> {
         let mut creation = fresh(dir.name(), change, invocation)?;
         let provider = &creation.settings.provider;
-        let mut env = Environment::current();
-        for (name, value) in creation.settings.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default()
-        {
-            env.set(name, value);
-        }
+        let env = env_file::overlay(Environment::current(), creation.settings.env_file.as_deref())?;
         let program = creation.settings.program();
-        let vendor = registry::behind(&program)?.vendor;
-        let (located, in_sight) = match vendor.locate(id, &env) {
+        let vendor = registry::for_program(&program)?.vendor;
+        let (located, files_are_visible) = match vendor.locate(id, &env) {
             // `--command` may run the agent where we cannot see its files, as in a container.
             Err(_) if program.command.is_some() => (None, false),
             located => (located?, true),
         };
         if let Some(own) = located.as_ref().and_then(|conversation| conversation.cwd.as_deref()) {
-            creation.cwd = own_directory(id, own, change)?;
+            creation.cwd = conversation_directory(id, own, change)?;
         }
-        let held = |by: String| Failure::new(Code::SessionHeld, format!("the conversation {id} {by}"));
         if let Err(holder) = dir.lock_conversation(provider, id)? {
-            let pid = holder.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
-            return Err(match holder.session {
-                Some(name) => held(format!("is open in the session {name}{pid}"))
-                    .with_hint(format!("Use that session: sidecall prompt {name} TEXT")),
-                None => held(format!("is open in another session{pid}")).with_hint("See which: sidecall list"),
-            });
+            return Err(HeldBy::Session(holder).refuse_adoption(id));
         }
-        match if in_sight { vendor.holder(id, &creation.cwd, &env, &|_| false) } else { Holder::Unknown } {
-            Holder::Process(pid) => {
-                let program = process::name(pid).unwrap_or_else(|| "another program".to_owned());
-                return Err(held(format!("is open in {program} (pid {pid})"))
-                    .with_hint(format!("Quit that program, then run this again; see it with: ps -f -p {pid}")));
-            }
-            Holder::Unknown if !self.assume_free => {
-                return Err(held("may be open in another program: with this agent we cannot tell".to_owned())
-                    .with_hint("If you know that it is not, add: --assume-free"));
-            }
-            Holder::Unknown | Holder::Nobody => {}
+        let holder = if files_are_visible {
+            vendor.holder(id, &creation.cwd, &env, &|_| false)
+        } else {
+            ConversationHolder::Unknown
+        };
+        match holder {
+            ConversationHolder::Process(pid) => return Err(HeldBy::Process(pid).refuse_adoption(id)),
+            ConversationHolder::Unknown if !self.assume_free => return Err(HeldBy::refuse_unchecked_adoption(id)),
+            ConversationHolder::Unknown | ConversationHolder::Nobody => {}
         }
         let headless_only = located.is_some_and(|conversation| conversation.headless_only);
         Ok(Creation { source: Source::Adopted { native_id: id.clone(), headless_only }, ..creation })
     }
 }
 
-fn own_directory(id: &NativeId, recorded: &Path, change: &Change) -> Result<PathBuf, Failure> {
+fn conversation_directory(id: &NativeId, recorded: &Path, change: &Change) -> Result<PathBuf, Failure> {
     let place = recorded.display();
     let own = directory(recorded).map_err(|_| {
         Failure::new(Code::CwdMissing, format!("the conversation {id} belongs in {place}, which is gone"))
@@ -133,9 +124,9 @@ fn own_directory(id: &NativeId, recorded: &Path, change: &Change) -> Result<Path
     Ok(own)
 }
 
-fn only_installed(env: &Environment, cwd: &Path) -> Result<Provider, Failure> {
-    let real = registry::PROVIDERS.iter().filter(|known| known.name != registry::DEMO);
-    let names: Vec<_> = real.filter(|known| known.installed(env, cwd).is_ok()).map(|known| known.name).collect();
+fn only_installed_provider(env: &Environment, cwd: &Path) -> Result<Provider, Failure> {
+    let real = registry::PROVIDERS.iter().filter(|entry| entry.name != registry::DEMO);
+    let names: Vec<_> = real.filter(|entry| entry.installed(env, cwd).is_ok()).map(|entry| entry.name).collect();
     match names.as_slice() {
         [] => Err(Failure::new(Code::AgentNotFound, "no agent is installed, and none was named")
             .with_hint("Try the offline demo with --provider demo, or see what is looked for: sidecall doctor")),

@@ -1,37 +1,33 @@
 //! Hints that can be pasted as they are, where the caller knows more than the error does.
 
-use serde_json::Value;
-
-use crate::model::{Code, Failure, Reason, Report, SessionName};
+use crate::model::{Code, Failure, Reason, Report, SessionName, View};
 use crate::store::Home;
 
 /// Replaces an error's hint with one for this very case, if there is one.
-pub fn sharpen(report: &mut Report) {
-    let session = report.fields.get("session").and_then(Value::as_str);
-    let (Some(failure), Some(Ok(session))) = (&mut report.error, session.map(str::parse::<SessionName>)) else {
-        return;
-    };
+pub fn refine(report: &mut Report) {
+    let view = report.body.view();
+    let (Some(failure), Some(session)) = (&mut report.error, view.session()) else { return };
     let Ok(home) = Home::from_env() else { return };
-    let goes_on = report.fields.get("status").is_some_and(|status| status == "queued" || status == "running");
-    let sharper = match (failure.code, report.fields.get("turn"), &failure.hint) {
-        (Code::UnknownSession, _, None) => {
-            namesake(&home, session.as_str()).map(|name| format!("Did you mean {name}? See: sidecall status {name}"))
-        }
+    let specific = match (failure.code, view, &failure.hint) {
+        (Code::UnknownSession, _, None) => similar_name(&home, session.as_str())
+            .map(|name| format!("Did you mean {name}? See: sidecall status {name}")),
         (Code::UnknownSession, ..) => None,
-        _ if !home.session(&session).exists() => without_session(failure, &session).map(str::to_owned),
-        (Code::Interrupted, Some(turn), None) if goes_on => {
-            Some(format!("The turn goes on; wait for it: sidecall wait {session}:{turn}"))
+        _ if !home.session(session).exists() => without_session(failure, session).map(str::to_owned),
+        (Code::Interrupted, View::Turn(turn), None) if turn.goes_on() => {
+            Some(format!("The turn goes on; wait for it: sidecall wait {session}:{}", turn.turn))
         }
-        (Code::Timeout, None, None) => Some(format!("See what became of it: sidecall status {session}")),
+        (Code::Timeout, View::Status(_) | View::Inspection(_) | View::Bare(_), None) => {
+            Some(format!("See what became of it: sidecall status {session}"))
+        }
         _ => None,
     };
-    failure.hint = sharper.or(failure.hint.take());
+    failure.hint = specific.or(failure.hint.take());
 }
 
 /// A hint cannot send anyone to a session that is gone: a throwaway one, or one that never got started.
 fn without_session(failure: &Failure, session: &SessionName) -> Option<&'static str> {
-    let error = failure.to_json(Some(session.as_str()));
-    let words: Vec<_> = error["hint"].as_str()?.split([' ', ':']).collect();
+    let hint = failure.hint_for(Some(session.as_str()));
+    let words: Vec<_> = hint.split([' ', ':']).collect();
     words
         .windows(3)
         .find(|call| matches!(call, ["sidecall", verb, name] if *verb != "launch" && *name == session.as_str()))?;
@@ -53,8 +49,8 @@ fn without_session(failure: &Failure, session: &SessionName) -> Option<&'static 
     })
 }
 
-/// The session whose name is a slip of the fingers away.
-fn namesake(home: &Home, typed: &str) -> Option<SessionName> {
+/// The session whose name `typed` is most likely a typo of.
+fn similar_name(home: &Home, typed: &str) -> Option<SessionName> {
     let names = home.names().ok()?;
     let distance = |name: &SessionName| strsim::osa_distance(&name.as_str().to_lowercase(), &typed.to_lowercase());
     let nearest = names.into_iter().filter(|name| name.as_str() != typed).min_by_key(distance)?;

@@ -1,26 +1,15 @@
 //! What every verb is given: the common flags, the way to a session, and where its result goes.
 
-use super::attend::Attendant;
+use super::follow::Follower;
 use super::hints;
-use super::input::KeyFlag;
-use super::output::Output;
+use super::output::{Output, Printout};
 use crate::client::{Client, Deadline, interrupt, new_call};
-use crate::model::{Call, Delivery, Failure, Op, Report, Rule, SessionName, Span};
+use crate::model::{Call, Delivery, Failure, Key, Op, Report, Rule, SessionName, Span};
 use crate::session::rule_flaw;
 use crate::store::Home;
 
-/// The defaults of `--timeout`.
-pub mod patience {
-    use crate::model::Span;
-
-    pub const TURN: Span = Span::seconds(3600);
-    pub const AGENT_START: Span = Span::seconds(60);
-    pub const STEER: Span = Span::seconds(30);
-    pub const BRIEF: Span = Span::seconds(8);
-}
-
-/// A verb's result. `Ok(None)` is a success that has printed all that it has to say.
-pub type Outcome = Result<Option<Report>, Failure>;
+/// `Ok(None)` is a success that has printed all that it has to say.
+pub type VerbResult = Result<Option<Printout>, Failure>;
 
 pub struct Invocation {
     pub output: Output,
@@ -41,7 +30,7 @@ impl Invocation {
         self.timeout.unwrap_or_else(|| Deadline::after(default))
     }
 
-    /// The deadline of a call that may take long, so that Ctrl-C is to end it with a report.
+    /// As [`Self::deadline`], for a call that may take long. From here on, Ctrl-C ends the call with a report.
     pub fn begin_waiting(&self, default: Span) -> Deadline {
         interrupt::catch();
         self.deadline(default)
@@ -53,15 +42,21 @@ impl Invocation {
         Ok(Client::new(Home::from_env()?.session(name)))
     }
 
-    /// All of a verb that is one call with no turn to watch.
-    pub fn call(&mut self, name: &SessionName, op: Op, key: KeyFlag, patience: Span) -> Result<Report, Failure> {
-        Ok(self.client(name)?.call(new_call(op, key.key), self.begin_waiting(patience), &mut ()))
+    /// Makes a call that has no turn to follow.
+    pub fn call(
+        &mut self,
+        name: &SessionName,
+        op: Op,
+        key: Option<Key>,
+        default_timeout: Span,
+    ) -> Result<Report, Failure> {
+        Ok(self.client(name)?.call(new_call(op, key), self.begin_waiting(default_timeout), &mut ()))
     }
 
     /// Makes a call that waits for a turn.
-    pub fn attend(&mut self, client: &mut Client, call: Call, patience: Span) -> Report {
-        let deadline = self.begin_waiting(patience);
-        Attendant::new(&mut self.output, client, deadline).attend(call)
+    pub fn follow(&mut self, client: &mut Client, call: Call, default_timeout: Span) -> Report {
+        let deadline = self.begin_waiting(default_timeout);
+        Follower::new(&mut self.output, client, deadline).follow(call)
     }
 
     /// From here on, an error that does not say what became of the prompt came before it was sent.
@@ -75,23 +70,22 @@ impl Invocation {
     }
 
     /// Prints the result and returns the exit status.
-    pub fn finish(mut self, outcome: Outcome) -> u8 {
-        let mut report = match outcome {
-            Ok(None) => return self.output.status(0),
-            Ok(Some(report)) => report,
-            Err(failure) => {
-                self.session.iter().fold(failure.into(), |report: Report, name| report.with("session", name))
-            }
+    pub fn finish(mut self, result: VerbResult) -> u8 {
+        let Printout { mut report, layout } = match (result, &self.session) {
+            (Ok(None), _) => return self.output.exit_status(0),
+            (Ok(Some(printout)), _) => printout,
+            (Err(failure), Some(session)) => Report::from(failure).about(session).into(),
+            (Err(failure), None) => Report::from(failure).into(),
         };
-        if self.sends_prompt && report.error.is_some() && !report.fields.contains_key("delivery") {
-            report = report.with("delivery", Delivery::NotDispatched);
+        if self.sends_prompt && report.error.is_some() && !report.view().has_delivery() {
+            report = report.with_delivery(Delivery::NotDispatched);
         }
         for warning in std::mem::take(&mut self.warnings) {
             if !report.warnings.contains(&warning) {
                 report.warnings.push(warning);
             }
         }
-        hints::sharpen(&mut report);
-        self.output.finish(report)
+        hints::refine(&mut report);
+        self.output.finish(Printout { report, layout })
     }
 }

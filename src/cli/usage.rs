@@ -1,26 +1,25 @@
 //! Help, and command lines that do not parse. Those are reported like any other error.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, IsTerminal};
+use std::io::{self, IsTerminal};
 
-use clap::error::{ContextKind, ContextValue, ErrorKind as Mistake};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, FromArgMatches};
 
-use super::Cli;
+use super::args::{self, Cli};
 use super::output::{Format, Output};
+use super::verbs::SENDING_VERBS;
 use crate::model::{Code, Delivery, Failure, Report};
-
-const SENDING_VERBS: [&str; 6] = ["launch", "prompt", "wake", "steer", "compact", "run"];
 
 /// Parses again if what looked like a flag is prose that starts with a dash, such as a list or Markdown's front matter.
 /// Anything that might be a mistyped flag stays an error: it must never be sent as a prompt.
 pub fn retry_as_text(error: clap::Error, args: &[OsString]) -> Result<Cli, clap::Error> {
     let Some(ContextValue::String(found)) = error.get(ContextKind::InvalidArg) else { return Err(error) };
     let is_prose = found.starts_with('-') && found.trim_start_matches('-').starts_with(char::is_whitespace);
-    if error.kind() != Mistake::UnknownArgument || !is_prose {
+    if error.kind() != ErrorKind::UnknownArgument || !is_prose {
         return Err(error);
     }
-    let mut command = super::command();
+    let mut command = args::command();
     for verb in command.get_subcommands_mut() {
         let lenient = |arg: Arg| if arg.get_id() == "text" { arg.allow_hyphen_values(true) } else { arg };
         *verb = std::mem::take(verb).mut_args(lenient);
@@ -30,10 +29,10 @@ pub fn retry_as_text(error: clap::Error, args: &[OsString]) -> Result<Cli, clap:
 
 /// Prints what clap has to say, and returns the exit status.
 pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
-    let bare = error.kind() == Mistake::DisplayHelpOnMissingArgumentOrSubcommand;
-    if !error.use_stderr() || bare && std::io::stdout().is_terminal() {
+    let bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+    if !error.use_stderr() || bare && io::stdout().is_terminal() {
         return match error.print() {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => 1,
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => 1,
             _ if bare => Code::Usage.exit_status(),
             _ => 0,
         };
@@ -45,7 +44,7 @@ pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
     let hint = match suggestion(error) {
         Some(Suggestion::Verb(verb)) => format!("Did you mean {verb}? See: sidecall {verb} --help"),
         Some(Suggestion::Other(word)) => format!("Did you mean {word}? See: {help}"),
-        None if error.kind() == Mistake::UnknownArgument && sends => {
+        None if error.kind() == ErrorKind::UnknownArgument && sends => {
             format!("Quote a text of several words, and put -- before one that starts with a dash. See: {help}")
         }
         None => format!("See: {help}"),
@@ -53,10 +52,10 @@ pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
     let message = if bare { "no command was given".to_owned() } else { message(error) };
     let mut report = Report::from(Failure::new(Code::Usage, message).with_hint(hint));
     if sends {
-        report = report.with("delivery", Delivery::NotDispatched);
+        report = report.with_delivery(Delivery::NotDispatched);
     }
     let as_text = words.contains(&"--format=text") || words.windows(2).any(|pair| pair == ["--format", "text"]);
-    Output::new(if as_text { Format::Text } else { Format::Json }).finish(report)
+    Output::new(if as_text { Format::Text } else { Format::Json }).finish(report.into())
 }
 
 /// The first word that is neither a flag nor a flag's value, if it is a verb.
@@ -65,7 +64,7 @@ fn verb_in(words: &[&str]) -> Option<String> {
         ["--timeout" | "--format", _, rest @ ..] => verb_in(rest),
         [flag, rest @ ..] if flag.starts_with('-') => verb_in(rest),
         ["help", ..] | [] => None,
-        [word, ..] => super::command().find_subcommand(word).map(|verb| verb.get_name().to_owned()),
+        [word, ..] => args::command().find_subcommand(word).map(|verb| verb.get_name().to_owned()),
     }
 }
 

@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
 use crate::model::{Call, Code, Failure};
-use crate::os::{ExitWatch, Interest, socket};
+use crate::os::{ExitWatch, Interest, socket, would_block};
 use crate::store::SessionDir;
 use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines};
 
@@ -17,20 +17,24 @@ pub struct Connection {
     written: usize,
 }
 
-pub enum Heard {
+pub enum Incoming {
     Greeting(Greeting),
     Frame(Frame),
     Garbled(Failure),
+}
+
+pub fn is_listening(dir: &SessionDir) -> bool {
+    !matches!(Connection::open(dir), Ok(None))
 }
 
 impl Connection {
     /// `None` if nobody listens.
     pub fn open(dir: &SessionDir) -> io::Result<Option<Self>> {
         let path = dir.socket();
-        // Looking costs a fraction of making a socket, which counts where `list` meets many that are asleep.
+        // A stat costs a fraction of making a socket, which counts when `list` meets many sessions that are asleep.
         match path.symlink_metadata().and_then(|_| socket::connect(&path)) {
             Ok(stream) => {
-                let incoming = Lines::new(wire::FRAME_BYTES);
+                let incoming = Lines::new(wire::MAX_FRAME_BYTES);
                 Ok(Some(Self { stream, incoming, greeted: false, outgoing: Vec::new(), written: 0 }))
             }
             Err(error) => match error.kind() {
@@ -54,7 +58,7 @@ impl Connection {
         if self.written < self.outgoing.len() { Interest::Both } else { Interest::Read }
     }
 
-    /// Writes what the socket takes. A sidecar that has gone shows in the next read, after its last words.
+    /// Writes what the socket takes. A sidecar that has gone shows in the next read, after what it last sent.
     pub fn write(&mut self) {
         while let Some(rest) = self.outgoing.get(self.written..).filter(|rest| !rest.is_empty()) {
             match self.stream.write(rest) {
@@ -68,20 +72,20 @@ impl Connection {
     pub fn read(&mut self) -> bool {
         match self.incoming.fill(&self.stream) {
             Ok(read) => read > 0,
-            Err(error) => matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted),
+            Err(error) => would_block(&error),
         }
     }
 
-    pub fn heard(&mut self) -> Option<Heard> {
+    pub fn next_message(&mut self) -> Option<Incoming> {
         let garbled = |cause: String| {
-            Heard::Garbled(Failure::new(Code::SidecarFailed, format!("the sidecar's reply cannot be read: {cause}")))
+            Incoming::Garbled(Failure::new(Code::SidecarFailed, format!("the sidecar's reply cannot be read: {cause}")))
         };
         let Line::Whole(line) = self.incoming.next_line()? else { return Some(garbled("it is too long".into())) };
-        let heard = match std::mem::replace(&mut self.greeted, true) {
-            false => serde_json::from_slice(line).map(Heard::Greeting),
-            true => serde_json::from_slice(line).map(Heard::Frame),
+        let message = match std::mem::replace(&mut self.greeted, true) {
+            false => serde_json::from_slice(line).map(Incoming::Greeting),
+            true => serde_json::from_slice(line).map(Incoming::Frame),
         };
-        Some(heard.unwrap_or_else(|error| garbled(error.to_string())))
+        Some(message.unwrap_or_else(|error| garbled(error.to_string())))
     }
 
     /// A watch on the process at the other end, if we can see it.

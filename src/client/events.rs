@@ -3,29 +3,30 @@
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use super::{Deadline, Stored, interrupt, sooner};
-use crate::model::{Code, Entry, Failure, Label, TurnNumber};
+use super::deadline::{Deadline, sooner};
+use super::interrupt;
+use super::stored::Stored;
+use crate::model::{Code, Entry, Event, Failure, Label, TurnNumber};
 use crate::os::{FileWatch, Interest, Poller};
 use crate::session::view;
-use crate::store::{Cursor, SessionDir};
+use crate::store::{JournalCursor, SessionDir};
 
-/// How often to look where the system has no file watch to give.
-const GLANCE: Duration = Duration::from_millis(200);
+/// How often to read the journal if the system gives no file watch.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-pub struct Events {
+pub struct EventReader {
     dir: SessionDir,
-    cursor: Cursor,
+    cursor: JournalCursor,
     turn: Option<TurnNumber>,
     /// The turn has ended, or the session is closed.
     ended: bool,
-    /// A closed session has more to say until its agent has stopped.
+    /// A closed session records more events until its agent has stopped.
     has_agent: bool,
     deleted: bool,
+    last_seq: Option<u64>,
 }
 
-impl Events {
+impl EventReader {
     /// The events past `after`; with `turn`, that turn's only.
     pub fn open(dir: &SessionDir, mut after: u64, turn: Option<TurnNumber>, follow: bool) -> Result<Self, Failure> {
         let (mut ended, mut has_agent) = (false, false);
@@ -40,21 +41,24 @@ impl Events {
             let stored = Stored::read(dir)?;
             (ended, has_agent) = (stored.state.closed, stored.is_live());
         }
-        Ok(Self { dir: dir.clone(), cursor: Cursor::open(dir, after)?, turn, ended, has_agent, deleted: false })
+        Ok(Self {
+            dir: dir.clone(),
+            cursor: JournalCursor::open(dir, after)?,
+            turn,
+            ended,
+            has_agent,
+            deleted: false,
+            last_seq: None,
+        })
     }
 
-    /// The next of those that were there at the opening or the last `refresh`. A garbled line is an event too.
-    pub fn read(&mut self) -> Result<Option<Value>, Failure> {
+    /// The next of the events that were there at the opening or the last `refresh`. A garbled line is an event too.
+    pub fn read(&mut self) -> Result<Option<Event>, Failure> {
         loop {
             let record = match self.cursor.read()? {
                 Some(Ok(record)) if self.turn.is_none() || self.turn == record.turn => record,
                 Some(Ok(_)) => continue,
-                Some(Err(damage)) => {
-                    let message = damage.to_string();
-                    return Ok(Some(
-                        json!({"seq": null, "at": null, "turn": null, "type": "damaged", "message": message}),
-                    ));
-                }
+                Some(Err(damage)) => return Ok(Some(view::damage_event(&damage))),
                 None => return Ok(None),
             };
             match (&record.entry, self.turn) {
@@ -64,8 +68,14 @@ impl Events {
                 (Entry::AgentStopped { .. }, None) => self.has_agent = false,
                 _ => {}
             }
+            self.last_seq = Some(record.seq);
             return Ok(Some(view::event(&record, self.dir.name())));
         }
+    }
+
+    /// The `seq` of the last event that `read` gave.
+    pub fn last_seq(&self) -> Option<u64> {
+        self.last_seq
     }
 
     pub fn is_over(&self) -> bool {
@@ -79,17 +89,16 @@ impl Events {
 }
 
 /// Tells when a journal may have grown. Make it before reading the journal, and no change is missed.
-pub struct Changes(Option<FileWatch>);
+pub struct JournalWatch(Option<FileWatch>);
 
-impl Changes {
+impl JournalWatch {
     pub fn of(dir: &SessionDir) -> Self {
         Self(FileWatch::new(&dir.journal()).ok())
     }
 
-    /// Waits for a change, or with `true` for `other`. Fails at the deadline, and on Ctrl-C.
+    /// Waits for a change or for `other`, and returns whether `other` is ready. Fails at the deadline, and on Ctrl-C.
     pub fn wait(&self, other: BorrowedFd<'_>, interest: Interest, deadline: Deadline) -> Result<bool, Failure> {
         enum Cause {
-            Interrupt,
             Other,
             Change,
         }
@@ -97,18 +106,14 @@ impl Changes {
             return Err(Failure::new(Code::Timeout, "the timeout passed"));
         }
         let mut poller = Poller::default();
-        if let Some(pressed) = interrupt::descriptor() {
-            poller.add(pressed, Interest::Read, Cause::Interrupt);
-        }
-        poller.add(other, interest, Cause::Other);
+        poller.add(other, interest, Some(Cause::Other));
         if let Some(watch) = &self.0 {
-            poller.add(watch.as_fd(), Interest::Read, Cause::Change);
+            poller.add(watch.as_fd(), Interest::Read, Some(Cause::Change));
         }
-        let ready = poller.wait(sooner(deadline.left(), self.0.is_none().then_some(GLANCE)));
-        match ready.map_err(|error| Failure::new(Code::Internal, format!("cannot wait: {error}")))?.first() {
-            Some((Cause::Interrupt, _)) => Err(interrupt::take()),
-            Some((Cause::Other, _)) => Ok(true),
-            Some((Cause::Change, _)) | None => {
+        let timeout = sooner(deadline.left(), self.0.is_none().then_some(POLL_INTERVAL));
+        match interrupt::wait(poller, timeout)?.first() {
+            Some(Cause::Other) => Ok(true),
+            Some(Cause::Change) | None => {
                 self.0.iter().for_each(FileWatch::clear);
                 Ok(false)
             }

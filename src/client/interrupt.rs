@@ -3,8 +3,10 @@
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::model::{Code, Failure};
+use crate::os::{Interest, Poller};
 
 static PRESSED: OnceLock<PipeReader> = OnceLock::new();
 
@@ -25,13 +27,23 @@ pub fn catch() {
     }
 }
 
+/// Waits as [`Poller::wait`] does, and returns the tags of the ready descriptors. The tag `None` is kept for Ctrl-C,
+/// which ends the wait with an error.
+pub(super) fn wait<T>(mut poller: Poller<'_, Option<T>>, timeout: Option<Duration>) -> Result<Vec<T>, Failure> {
+    if let Some(pressed) = descriptor() {
+        poller.add(pressed, Interest::Read, None);
+    }
+    let ready = poller.wait(timeout).map_err(|error| Failure::new(Code::Internal, format!("cannot wait: {error}")))?;
+    ready.into_iter().map(|(tag, _)| tag).collect::<Option<_>>().ok_or_else(take)
+}
+
 /// Readable once Ctrl-C has been pressed.
-pub fn descriptor() -> Option<BorrowedFd<'static>> {
+fn descriptor() -> Option<BorrowedFd<'static>> {
     PRESSED.get().map(AsFd::as_fd)
 }
 
 /// Takes the press that [`descriptor`] has shown, so that the calls that tidy up can wait again.
-pub fn take() -> Failure {
+fn take() -> Failure {
     if let Some(mut pressed) = PRESSED.get() {
         let _ = pressed.read(&mut [0]);
     }

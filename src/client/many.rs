@@ -3,37 +3,39 @@
 use std::thread;
 use std::time::Duration;
 
-use super::exchange::Exchange;
-use super::switchboard::Switchboard;
-use super::{Deadline, Stored, named, new_call};
-use crate::model::{Code, Failure, Op, Report, SessionName, Span, TurnNumber};
+use super::call::new_call;
+use super::call_set::CallSet;
+use super::deadline::Deadline;
+use super::pending_call::PendingCall;
+use super::stored::Stored;
+use crate::model::{Code, Failure, Op, Report, SessionName, Span, TurnNumber, TurnView};
 use crate::store::{Home, SessionDir};
 
 /// Well below the usual limit of 1,024 open files.
-const AT_ONCE: usize = 256;
+const MAX_OPEN_CALLS: usize = 256;
 /// So many sessions take some ten times as long to read as a thread takes to start.
-const WORTH_A_THREAD: usize = 32;
-const MOST_THREADS: usize = 4;
-/// When no sidecar has spoken for this long, the journals of the rest speak for them.
-const LULL: Duration = Duration::from_millis(250);
+const MIN_SESSIONS_PER_THREAD: usize = 32;
+const MAX_THREADS: usize = 4;
+/// When no sidecar has answered for this long, the remaining statuses are read from the journals.
+const SILENCE_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// What `digest` makes of each session's status, in the order of their names. Many sessions are shared among threads.
+/// What `convert` makes of each session's status, in the order of their names. Many sessions are shared among threads.
 pub fn statuses<T: Send>(
     home: &Home,
     deadline: Deadline,
-    digest: impl Fn(Report) -> Option<T> + Sync,
+    convert: impl Fn(Report) -> Option<T> + Sync,
 ) -> Result<Vec<T>, Failure> {
     let names = home.names()?;
-    let threads = match names.len().div_ceil(WORTH_A_THREAD) {
+    let threads = match names.len().div_ceil(MIN_SESSIONS_PER_THREAD) {
         0 | 1 => 1,
-        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted).min(MOST_THREADS),
+        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted).min(MAX_THREADS),
     };
     let work = |share: &[SessionName]| {
-        let mut digests = Vec::with_capacity(share.len());
-        for names in share.chunks(AT_ONCE / threads) {
-            digests.extend(ask_at_once(home, names, deadline)?.filter_map(&digest));
+        let mut results = Vec::with_capacity(share.len());
+        for names in share.chunks(MAX_OPEN_CALLS / threads) {
+            results.extend(statuses_of(home, names, deadline)?.filter_map(&convert));
         }
-        Ok::<_, Failure>(digests)
+        Ok::<_, Failure>(results)
     };
     thread::scope(|scope| {
         let mut shares = names.chunks(names.len().div_ceil(threads).max(1));
@@ -51,25 +53,25 @@ pub fn statuses<T: Send>(
     })
 }
 
-fn ask_at_once(
+fn statuses_of(
     home: &Home,
     names: &[SessionName],
     deadline: Deadline,
 ) -> Result<impl Iterator<Item = Report>, Failure> {
-    let mut board = Switchboard::new(names.iter().map(|name| begin(home.session(name), Op::Status, deadline)));
-    let (mut answered, mut lull) = (None, deadline);
-    while !board.is_done() && (answered.is_none() || !lull.has_passed()) {
-        board.turn(lull.left())?;
-        let count = Some(board.replies().count());
+    let mut calls = CallSet::new(names.iter().map(|name| begin(home.session(name), Op::Status, deadline)));
+    let (mut answered, mut silence) = (None, deadline);
+    while !calls.is_done() && (answered.is_none() || !silence.has_passed()) {
+        calls.poll(silence.left())?;
+        let count = Some(calls.replies().count());
         if count != answered {
-            (answered, lull) = (count, Deadline::after(Span::new(LULL)));
+            (answered, silence) = (count, Deadline::after(Span::new(SILENCE_TIMEOUT)));
         }
     }
-    let report = |(exchange, reply): (Exchange, Option<Report>)| {
-        named(reply.unwrap_or_else(|| status_on_disk(&exchange.dir)), &exchange.dir)
+    let report = |(pending, reply): (PendingCall, Option<Report>)| {
+        reply.unwrap_or_else(|| status_on_disk(pending.dir())).about(pending.dir().name())
     };
-    // One that was deleted meanwhile is no longer a session.
-    Ok(board.0.into_iter().map(report).filter(|report| !report.fails_with(Code::UnknownSession)))
+    // A session that was deleted meanwhile is left out.
+    Ok(calls.into_calls().into_iter().map(report).filter(|report| !report.fails_with(Code::UnknownSession)))
 }
 
 fn status_on_disk(dir: &SessionDir) -> Report {
@@ -85,22 +87,21 @@ pub struct Waited {
     pub returned: Vec<Report>,
     pub pending: Vec<Report>,
     /// Why the wait ended early.
-    pub cut_short: Option<Failure>,
+    pub error: Option<Failure>,
 }
 
 /// Waits until all the turns, or with `any` one, have ended or are waiting. A name for no turn ends the wait at once.
 pub fn wait(turns: Vec<(SessionDir, Option<TurnNumber>)>, any: bool, deadline: Deadline) -> Waited {
-    let mut board = Switchboard::new(turns.into_iter().map(|(dir, turn)| begin(dir, Op::Wait { turn }, deadline)));
+    let mut calls = CallSet::new(turns.into_iter().map(|(dir, turn)| begin(dir, Op::Wait { turn }, deadline)));
     let mut waited = Waited::default();
-    let is_enough = |reply: &Report| !reply.fails_with(Code::Timeout) && (any || !reply.fields.contains_key("turn"));
-    while !board.is_done() && !board.replies().any(is_enough) && waited.cut_short.is_none() {
-        waited.cut_short = board.turn(None).err();
+    let is_enough = |reply: &Report| !reply.fails_with(Code::Timeout) && (any || reply.turn().is_none());
+    while !calls.is_done() && !calls.replies().any(is_enough) && waited.error.is_none() {
+        waited.error = calls.poll(None).err();
     }
-    for (exchange, reply) in board.0 {
-        let on_disk = || Stored::read(&exchange.dir).ok()?.subject_of(&exchange.call);
-        let mut report = named(reply.or_else(on_disk).unwrap_or_default(), &exchange.dir);
-        let status = report.fields.get("status").and_then(|status| status.as_str());
-        let goes_on = matches!(status, None | Some("queued" | "running"));
+    for (pending, reply) in calls.into_calls() {
+        let on_disk = || Stored::read(pending.dir()).ok()?.subject_of(pending.call());
+        let mut report = reply.or_else(on_disk).unwrap_or_default().about(pending.dir().name());
+        let goes_on = report.turn().is_none_or(TurnView::goes_on);
         if report.fails_with(Code::Timeout) || goes_on && report.error.is_none() {
             report.error = None;
             waited.pending.push(report);
@@ -111,6 +112,6 @@ pub fn wait(turns: Vec<(SessionDir, Option<TurnNumber>)>, any: bool, deadline: D
     waited
 }
 
-fn begin(dir: SessionDir, op: Op, deadline: Deadline) -> Exchange {
-    Exchange::new(dir, None, new_call(op, None), deadline)
+fn begin(dir: SessionDir, op: Op, deadline: Deadline) -> PendingCall {
+    PendingCall::new(dir, None, new_call(op, None), deadline)
 }

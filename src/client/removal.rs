@@ -2,19 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::connection::Connection;
-use super::{Client, Deadline};
+use super::connection::is_listening;
+use super::deadline::Deadline;
+use super::single::Client;
 use crate::model::{Code, Failure, Op};
 use crate::session::State;
 use crate::sidecar;
 use crate::store::{Journal, SessionDir};
 
-/// How long to wait for the lock before looking whether its holder, far from leaving, has begun to listen.
-const GLANCE: Duration = Duration::from_millis(250);
-
-pub fn is_listening(dir: &SessionDir) -> bool {
-    !matches!(Connection::open(dir), Ok(None))
-}
+/// How long to wait for the lock before checking again whether its holder is a sidecar that has begun to listen.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Removal {
     /// A live session is closed first, instead of being refused.
@@ -43,7 +40,7 @@ impl Removal {
                 self.check(dir)?;
                 self.close(dir)?;
             }
-            if let Some(life) = dir.lock_life(Some(Instant::now() + GLANCE))? {
+            if let Some(life) = dir.lock_life(Some(Instant::now() + POLL_INTERVAL))? {
                 // Only the journal knows the processes that a crash left.
                 if let Ok((_, state)) = Journal::open::<State>(dir) {
                     sidecar::end_leftovers(&state);
@@ -58,7 +55,7 @@ impl Removal {
     }
 
     fn close(&self, dir: &SessionDir) -> Result<(), Failure> {
-        let reply = Client::new(dir.clone()).ask(Op::Close { force: true, keep: false }, self.deadline);
+        let reply = Client::new(dir.clone()).send(Op::Close { force: true, keep: false }, self.deadline);
         // A sidecar that cannot write still stops every process.
         let matters = |failure: &Failure| !matches!(failure.code, Code::StorageFailed | Code::UnknownSession);
         reply.error.filter(matters).map_or(Ok(()), Err)

@@ -53,7 +53,7 @@ impl Stored {
         session::fork(&self.state, &self.journal)
     }
 
-    /// The reply, if it takes no sidecar.
+    /// The reply, if it needs no sidecar. While one has the session and does not listen yet, only `status` is answered.
     pub(super) fn answer(&self, call: &Call) -> Result<Option<Report>, Failure> {
         match call.op {
             _ if !self.is_live() => asleep::answer(&self.state, &self.journal, call),
@@ -67,7 +67,7 @@ impl Stored {
         match &call.op {
             Op::Status => Some(self.status()),
             Op::Wait { turn } => self.turn(*turn).ok(),
-            Op::Prompt { .. } => view::sent_by(&self.state, &self.journal, call, self.presence).ok()?,
+            Op::Prompt { .. } => asleep::sent_by(&self.state, &self.journal, call, self.presence).ok()?,
             Op::Decide { .. } => self.turn(Some(self.journal.find(&Label::Call(call.id.clone())).ok()??.turn?)).ok(),
             _ => None,
         }

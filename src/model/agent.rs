@@ -1,49 +1,13 @@
 //! The neutral language between a session and any agent: commands one way, events the other.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Action, Ask, Denial, Failure, Image, Inspection, Kind, NativeId, Task, Topic, Tuning, Usage, Verdict, words,
+    Action, Ask, Capabilities, Denial, Failure, Image, Inspection, Kind, NativeId, Task, Topic, Tuning, Usage, Verdict,
 };
-
-words! {
-    /// Something that an agent can do. The session refuses as `unsupported` whatever is not listed, so a driver
-    /// lists exactly what works.
-    Capability {
-        Resume = "resume",
-        /// A native copy of the conversation. Without it, `--fork` goes by handoff.
-        Fork = "fork",
-        Headless = "headless",
-        Steer = "steer",
-        Compact = "compact",
-        RewindFiles = "rewind_files",
-        RewindConversation = "rewind_conversation",
-        Images = "images",
-        Questions = "questions",
-        Plan = "plan",
-        Sandbox = "sandbox",
-        Model = "model",
-        Effort = "effort",
-        Instructions = "instructions",
-        /// `--mcp-config`, and `mcp enable`, `disable` and `reconnect`.
-        Mcp = "mcp",
-        /// Background tasks are listed and can be stopped.
-        Tasks = "tasks",
-        Usage = "usage",
-        InspectModels = "inspect_models",
-        InspectCommands = "inspect_commands",
-        InspectAgents = "inspect_agents",
-        InspectMcp = "inspect_mcp",
-        InspectAccount = "inspect_account",
-        InspectContext = "inspect_context",
-    }
-}
-
-pub type Capabilities = BTreeSet<Capability>;
 
 /// The conversation that a new agent process is to be on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

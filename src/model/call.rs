@@ -92,90 +92,91 @@ pub enum Op {
     Lease,
 }
 
-// These matches list every call, so that a new call does not compile until each method says how to treat it.
+/// How a call is treated, apart from what it does.
+pub struct OpTraits {
+    /// It works between a caller and a sidecar of any two releases, so its shape never changes.
+    pub crosses_versions: bool,
+    /// It carries text for the agent, so each of its errors has a `delivery`.
+    pub sends_text: bool,
+    /// It changes nothing, so it neither takes a key nor frees one.
+    pub only_reads: bool,
+    /// It only ends things, so it can be done with no more room on disk than the journal's reserve.
+    pub may_use_reserve: bool,
+    /// If it wakes a session that has queued turns, those then run. Not so for a call that only stops or shows things.
+    pub runs_queue: bool,
+    /// The session's own agent may not make it. Nor may that agent make any call that changes a setting.
+    pub is_barred_to_agent: bool,
+    /// A release without this feature does not know the call. A call that 0.1.0 lacks must name one.
+    pub feature: Option<Feature>,
+}
+
 impl Op {
-    /// Whether this works between a caller and a sidecar of any two releases. The shape of these never changes.
-    pub fn crosses_versions(&self) -> bool {
+    /// Every call gives every trait, so that neither a new call nor a new trait compiles until it is answered.
+    pub fn traits(&self) -> OpTraits {
         match self {
-            Self::Cancel { .. } | Self::Close { .. } | Self::Status => true,
-            Self::Open { .. }
-            | Self::Set { .. }
-            | Self::Prompt { .. }
-            | Self::Wait { .. }
-            | Self::Decide { .. }
-            | Self::Steer { .. }
-            | Self::Inspect { .. }
-            | Self::Rewind { .. }
-            | Self::Mcp { .. }
-            | Self::Lease => false,
-        }
-    }
-
-    /// Whether it carries text for the agent, so that each of its errors has a `delivery`.
-    pub fn sends_text(&self) -> bool {
-        match self {
-            Self::Prompt { .. } | Self::Steer { .. } => true,
-            Self::Open { .. }
-            | Self::Set { .. }
-            | Self::Wait { .. }
-            | Self::Decide { .. }
-            | Self::Cancel { .. }
-            | Self::Close { .. }
-            | Self::Status
-            | Self::Inspect { .. }
-            | Self::Rewind { .. }
-            | Self::Mcp { .. }
-            | Self::Lease => false,
-        }
-    }
-
-    /// Whether it changes nothing, and so neither takes a key nor frees one.
-    pub fn only_reads(&self) -> bool {
-        match self {
-            Self::Wait { .. } | Self::Status | Self::Inspect { .. } | Self::Lease => true,
-            Self::Open { .. }
-            | Self::Set { .. }
-            | Self::Prompt { .. }
-            | Self::Decide { .. }
-            | Self::Steer { .. }
-            | Self::Cancel { .. }
-            | Self::Close { .. }
-            | Self::Rewind { .. }
-            | Self::Mcp { .. } => false,
-        }
-    }
-
-    /// Whether it only ends things, and so can be done with no more room on disk than the journal's reserve.
-    pub fn may_use_reserve(&self) -> bool {
-        match self {
-            Self::Cancel { .. } | Self::Close { .. } => true,
-            Self::Open { .. }
-            | Self::Set { .. }
-            | Self::Prompt { .. }
-            | Self::Wait { .. }
-            | Self::Decide { .. }
-            | Self::Steer { .. }
-            | Self::Status
-            | Self::Inspect { .. }
-            | Self::Rewind { .. }
-            | Self::Mcp { .. }
-            | Self::Lease => false,
-        }
-    }
-
-    /// Whether a sidecar that was started for it goes on to run the queued turns.
-    pub fn runs_queue(&self) -> bool {
-        match self {
-            Self::Open { .. }
-            | Self::Set { .. }
-            | Self::Prompt { .. }
-            | Self::Wait { .. }
-            | Self::Decide { .. }
-            | Self::Steer { .. }
-            | Self::Inspect { .. }
-            | Self::Rewind { .. }
-            | Self::Mcp { .. } => true,
-            Self::Cancel { .. } | Self::Close { .. } | Self::Status | Self::Lease => false,
+            Self::Open { .. } | Self::Set { .. } | Self::Rewind { .. } => OpTraits {
+                crosses_versions: false,
+                sends_text: false,
+                only_reads: false,
+                may_use_reserve: false,
+                runs_queue: true,
+                is_barred_to_agent: false,
+                feature: None,
+            },
+            Self::Prompt { .. } | Self::Steer { .. } => OpTraits {
+                crosses_versions: false,
+                sends_text: true,
+                only_reads: false,
+                may_use_reserve: false,
+                runs_queue: true,
+                is_barred_to_agent: false,
+                feature: None,
+            },
+            Self::Decide { .. } | Self::Mcp { .. } => OpTraits {
+                crosses_versions: false,
+                sends_text: false,
+                only_reads: false,
+                may_use_reserve: false,
+                runs_queue: true,
+                is_barred_to_agent: true,
+                feature: None,
+            },
+            Self::Wait { .. } | Self::Inspect { .. } => OpTraits {
+                crosses_versions: false,
+                sends_text: false,
+                only_reads: true,
+                may_use_reserve: false,
+                runs_queue: true,
+                is_barred_to_agent: false,
+                feature: None,
+            },
+            Self::Cancel { .. } | Self::Close { .. } => OpTraits {
+                crosses_versions: true,
+                sends_text: false,
+                only_reads: false,
+                may_use_reserve: true,
+                runs_queue: false,
+                is_barred_to_agent: false,
+                feature: None,
+            },
+            Self::Status => OpTraits {
+                crosses_versions: true,
+                sends_text: false,
+                only_reads: true,
+                may_use_reserve: false,
+                runs_queue: false,
+                is_barred_to_agent: false,
+                feature: None,
+            },
+            Self::Lease => OpTraits {
+                crosses_versions: false,
+                sends_text: false,
+                only_reads: true,
+                may_use_reserve: false,
+                runs_queue: false,
+                is_barred_to_agent: false,
+                feature: None,
+            },
         }
     }
 
@@ -198,7 +199,9 @@ impl Op {
 
     /// The features without which a sidecar would get it wrong.
     pub fn needs(&self) -> Vec<Feature> {
-        self.change().map(Change::needs).unwrap_or_default()
+        let mut needs = self.change().map(Change::needs).unwrap_or_default();
+        needs.extend(self.traits().feature);
+        needs
     }
 }
 

@@ -144,11 +144,16 @@ impl Failure {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// The `error` object of the output, with a hint that names `session` so that it can be pasted.
-    pub fn to_json(&self, session: Option<&str>) -> Value {
+    /// The hint, with `session` in it so that it can be pasted.
+    pub fn hint_for(&self, session: Option<&str>) -> String {
         let hint = self.hint.as_deref().or(self.reason.and_then(Reason::hint)).unwrap_or(self.code.usual_hint());
-        let hint = hint.split(' ').map(|word| session.filter(|_| word == "NAME").unwrap_or(word));
-        let hint = hint.collect::<Vec<_>>().join(" ");
+        let words = hint.split(' ').map(|word| if word == "NAME" { session.unwrap_or(word) } else { word });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The `error` object of the output.
+    pub fn to_json(&self, session: Option<&str>) -> Value {
+        let hint = self.hint_for(session);
         json!({
             "code": self.code, "reason": self.reason, "message": self.message, "hint": hint, "retry_at": self.retry_at,
         })

@@ -17,12 +17,6 @@ words! {
 }
 
 impl Feature {
-    /// The features behind the settings that must not be ignored, given which of those are in use.
-    pub(super) fn of_settings(deny: bool, add_dir: bool, untrusted: bool) -> Vec<Self> {
-        let all = [(deny, Self::Deny), (add_dir, Self::AddDir), (untrusted, Self::Untrusted)];
-        all.into_iter().filter_map(|(is_used, feature)| is_used.then_some(feature)).collect()
-    }
-
     /// The first of `needs` that this release lacks.
     pub fn first_unknown(needs: &[String]) -> Option<&str> {
         needs.iter().map(String::as_str).find(|word| !Self::WORDS.contains(word))

@@ -72,6 +72,15 @@ pub struct McpStatus {
     pub error: Option<String>,
 }
 
+impl McpStatus {
+    /// Adds a server to those that the agent `reported`, unless it is among them.
+    pub fn add_if_missing(reported: &mut Vec<Self>, name: &str, status: Option<McpState>) {
+        if !reported.iter().any(|server| server.name == name) {
+            reported.push(Self { name: name.to_owned(), status, tools: Vec::new(), error: None });
+        }
+    }
+}
+
 words! {
     McpState {
         Pending = "pending",

@@ -137,6 +137,7 @@ pub enum Entry {
     /// Its reply, for a repeat. `None` frees the key: the call failed and changed nothing.
     Answered {
         ticket: Ticket,
+        #[serde(default, deserialize_with = "Report::deserialize_stored")]
         report: Option<Box<Report>>,
     },
     Notice {

@@ -18,8 +18,8 @@ words! {
 }
 
 words! {
-    /// How a turn ended.
-    Ending {
+    /// The `status` of a turn that has ended.
+    EndStatus {
         Completed = "completed",
         Failed = "failed",
         Cancelled = "cancelled",
@@ -95,11 +95,49 @@ pub struct Prompt {
     pub schema: Option<Value>,
     pub turn_limit: Span,
     pub fail_on_denied: bool,
-    /// Run one turn of the vendor's own command instead of a live agent.
-    pub headless: bool,
-    /// Run as a new task in this environment of the vendor's cloud. Implies `headless`.
+    #[serde(flatten)]
+    pub route: RouteChoice,
+}
+
+/// How a caller asks for a prompt to reach the agent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "RouteFlags", into = "RouteFlags")]
+pub enum RouteChoice {
+    /// Through a live agent, unless the conversation can only be continued headless.
+    #[default]
+    Live,
+    /// As one turn of the vendor's own command.
+    Headless,
+    /// As a new task in this environment of the vendor's cloud.
+    Cloud(String),
+}
+
+/// A [`RouteChoice`] as the socket and the journal spell it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct RouteFlags {
+    headless: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cloud_env: Option<String>,
+    cloud_env: Option<String>,
+}
+
+impl RouteChoice {
+    pub fn from_flags(headless: bool, cloud_env: Option<String>) -> Self {
+        cloud_env.map_or(if headless { Self::Headless } else { Self::Live }, Self::Cloud)
+    }
+}
+
+impl From<RouteFlags> for RouteChoice {
+    fn from(flags: RouteFlags) -> Self {
+        Self::from_flags(flags.headless, flags.cloud_env)
+    }
+}
+
+impl From<RouteChoice> for RouteFlags {
+    fn from(route: RouteChoice) -> Self {
+        let headless = route != RouteChoice::Live;
+        Self { headless, cloud_env: if let RouteChoice::Cloud(name) = route { Some(name) } else { None } }
+    }
 }
 
 impl Prompt {
@@ -224,7 +262,7 @@ pub struct Guidance {
 pub struct Outcome {
     #[serde(flatten)]
     pub turn: Turn,
-    pub status: Ending,
+    pub status: EndStatus,
     pub error: Option<Failure>,
     /// The answer as JSON, if a schema was given and it fits.
     pub output: Option<Value>,

@@ -13,12 +13,16 @@ mod stdio;
 mod sweep;
 
 pub use files::{FileWatch, read_tail, rename_new, reserve_space};
-pub use poll::{Interest, Poller, Ready, set_nonblocking, wait_for};
+pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
-pub use signals::{Caught, Signals, survive_file_size_limit};
-pub use spawn::{Child, MARKER_VAR, Program, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap};
-pub use stdio::{Input, discard_typeahead, is_foreground, peek, read_within, silence_stdio, terminal_width, write_all};
-pub use sweep::{Step, Sweep, is_within};
+pub use signals::{Signals, survive_file_size_limit};
+pub use spawn::{
+    Child, ChildCommand, MARKER_VAR, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap,
+};
+pub use stdio::{
+    Peeked, discard_typeahead, is_foreground, peek, read_within, silence_stdio, terminal_width, write_all,
+};
+pub use sweep::{Sweep, SweepStep, is_within};
 
 #[cfg(test)]
 pub(crate) mod tests;

@@ -56,7 +56,12 @@ pub fn wait_for(fd: impl AsFd, interest: Interest, timeout: Option<Duration>) ->
     Ok(poll(&mut [PollFd::new(&fd, interest.flags())], timeout)? > 0)
 }
 
-pub fn set_nonblocking(fd: impl AsFd) -> io::Result<()> {
+/// Whether a call on a non-blocking descriptor did nothing, and is to be tried again once the descriptor is ready.
+pub fn would_block(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
+}
+
+pub(super) fn set_nonblocking(fd: impl AsFd) -> io::Result<()> {
     Ok(rustix::io::ioctl_fionbio(fd, true)?)
 }
 

@@ -5,14 +5,14 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::io::Errno;
 use rustix::process::Signal;
 
-use super::{Interest, wait_for};
+use super::poll::{Interest, wait_for};
 use crate::model::ProcessIdentity;
 
 pub type Pid = u32;
@@ -48,7 +48,7 @@ pub(super) struct Stat {
     /// Not a zombie and not a thread of the kernel's.
     pub alive: bool,
     /// It was given no environment. False while an `exec` has yet to put one in place.
-    pub bare: bool,
+    pub has_empty_environment: bool,
     pub exiting: bool,
 }
 
@@ -74,7 +74,7 @@ impl Stat {
             parent: field(4)?.try_into().ok()?,
             started: field(22)?,
             alive: !zombie && flags & KERNEL_THREAD == 0,
-            bare: field(50) == field(51) && field(51) != Some(0),
+            has_empty_environment: field(50) == field(51) && field(51) != Some(0),
             exiting: flags & EXITING != 0,
         })
     }
@@ -134,24 +134,15 @@ pub(super) fn environment(pid: Pid) -> Option<Vec<u8>> {
     Some(entries)
 }
 
-pub fn cwd(pid: Pid) -> Option<PathBuf> {
-    fs::read_link(entry(pid, "cwd")).ok()
-}
-
-pub fn parent(pid: Pid) -> Option<Pid> {
+fn parent(pid: Pid) -> Option<Pid> {
     Stat::of(pid).map(|stat| stat.parent).filter(|&parent| parent != 0)
 }
 
 /// `pid`, its parent, and so on upwards.
-pub fn lineage(pid: Pid) -> impl Iterator<Item = Pid> {
+pub fn ancestry(pid: Pid) -> impl Iterator<Item = Pid> {
     // Pids used again in mid-walk could make a circle.
-    const DEEPEST: usize = 4096;
-    std::iter::successors(Some(pid), |&pid| parent(pid)).take(DEEPEST)
-}
-
-/// Whether `pid` is `ancestor` or below it.
-pub fn descends_from(pid: Pid, ancestor: Pid) -> bool {
-    lineage(pid).any(|pid| pid == ancestor)
+    const MAX_DEPTH: usize = 4096;
+    std::iter::successors(Some(pid), |&pid| parent(pid)).take(MAX_DEPTH)
 }
 
 /// The processes, of those we may look into, that have this file open.

@@ -1,4 +1,4 @@
-//! Signals as a descriptor for the loop, and a clean slate of them for children.
+//! Turns signals into a descriptor that the loop can poll, and resets them to their defaults for children.
 
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd, IntoRawFd};
@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32};
 
 use libc::c_int;
 
-use super::set_nonblocking;
+use super::poll::set_nonblocking;
 
 static WAKE_FD: AtomicI32 = AtomicI32::new(-1);
 static WOKEN: AtomicBool = AtomicBool::new(false);
@@ -19,7 +19,7 @@ pub struct Signals(PipeReader);
 
 /// The signals that came since the last look.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Caught {
+pub struct CaughtSignals {
     /// The name of a signal that asks this process to end.
     pub stop: Option<&'static str>,
     /// A child may have exited: time to `reap`.
@@ -34,14 +34,14 @@ impl Signals {
         set_nonblocking(&writer)?;
         WAKE_FD.store(writer.into_raw_fd(), SeqCst);
         for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGINT, libc::SIGCHLD] {
-            handle(signal, note);
+            set_handler(signal, record_signal);
         }
-        handle(libc::SIGPIPE, shrug);
+        set_handler(libc::SIGPIPE, do_nothing);
         survive_file_size_limit();
         Ok(Self(reader))
     }
 
-    pub fn take(&self) -> Caught {
+    pub fn take(&self) -> CaughtSignals {
         // In this order, a signal that comes meanwhile is either seen below or wakes the next wait.
         let _ = (&self.0).read(&mut [0; 8]);
         WOKEN.store(false, SeqCst);
@@ -51,7 +51,7 @@ impl Signals {
             libc::SIGINT => Some("SIGINT"),
             _ => Some("SIGTERM"),
         };
-        Caught { stop, child: CHILD.swap(false, SeqCst) }
+        CaughtSignals { stop, child: CHILD.swap(false, SeqCst) }
     }
 }
 
@@ -63,14 +63,14 @@ impl AsFd for Signals {
 
 /// Makes a write past `ulimit -f` an error and not the end of the process.
 pub fn survive_file_size_limit() {
-    handle(libc::SIGXFSZ, shrug);
+    set_handler(libc::SIGXFSZ, do_nothing);
 }
 
 /// Unlike `SIG_IGN`, a handler that does nothing is not passed on to other programs.
-extern "C" fn shrug(_: c_int) {}
+extern "C" fn do_nothing(_: c_int) {}
 
 #[allow(unsafe_code)]
-extern "C" fn note(signal: c_int) {
+extern "C" fn record_signal(signal: c_int) {
     match signal {
         libc::SIGCHLD => CHILD.store(true, SeqCst),
         _ => STOP.store(signal, SeqCst),
@@ -83,7 +83,7 @@ extern "C" fn note(signal: c_int) {
 }
 
 #[allow(unsafe_code)]
-fn handle(signal: c_int, handler: extern "C" fn(c_int)) {
+fn set_handler(signal: c_int, handler: extern "C" fn(c_int)) {
     // SAFETY: all zeros is a valid `sigaction`, and both handlers are async-signal-safe. The call
     // fails only for a signal that cannot be caught.
     unsafe {

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 
-use super::Pid;
+use super::process::Pid;
 
 /// The kernel lowers this to its own limit.
 const BACKLOG: i32 = 4096;
@@ -75,15 +75,15 @@ fn new_socket() -> io::Result<OwnedFd> {
 fn new_socket() -> io::Result<OwnedFd> {
     let socket = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
     rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::CLOEXEC)?;
-    super::set_nonblocking(&socket)?;
+    super::poll::set_nonblocking(&socket)?;
     Ok(socket)
 }
 
 /// An address holds about a hundred bytes, so a longer path goes through its open folder.
 fn with_address(path: &Path, act: impl FnOnce(&SocketAddrUnix) -> rustix::io::Result<()>) -> io::Result<()> {
-    const FITS: usize = 100;
+    const MAX_ADDRESS_BYTES: usize = 100;
     match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if path.as_os_str().len() > FITS => {
+        (Some(folder), Some(name)) if path.as_os_str().len() > MAX_ADDRESS_BYTES => {
             let folder = File::open(folder)?;
             let short = Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name);
             Ok(act(&SocketAddrUnix::new(short)?)?)

@@ -8,7 +8,9 @@ use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, St
 
 use rustix::process::{Resource, WaitOptions};
 
-use super::{Pid, process, set_nonblocking, signals};
+use super::poll::set_nonblocking;
+use super::process::{self, Pid};
+use super::signals;
 use crate::model::ProcessIdentity;
 
 /// The first argument of every sidecar, by which a sweep knows to spare it.
@@ -64,7 +66,7 @@ pub fn become_supervisor() -> io::Result<()> {
 }
 
 /// A program to run under supervision.
-pub struct Program<'a> {
+pub struct ChildCommand<'a> {
     pub path: &'a Path,
     pub args: &'a [OsString],
     pub cwd: &'a Path,
@@ -82,7 +84,7 @@ pub struct Child {
     pub stderr: ChildStderr,
 }
 
-impl Program<'_> {
+impl ChildCommand<'_> {
     /// Starts the program in a process session of its own.
     #[allow(unsafe_code)]
     pub fn spawn(&self) -> io::Result<Child> {
@@ -94,12 +96,12 @@ impl Program<'_> {
         // SAFETY: `isolate` calls only async-signal-safe functions.
         unsafe { command.pre_exec(isolate) };
         let mut child = command.spawn()?;
-        Child::take_over(&mut child).inspect_err(|_| drop(child.kill()))
+        Child::from_std(&mut child).inspect_err(|_| drop(child.kill()))
     }
 }
 
 impl Child {
-    fn take_over(child: &mut std::process::Child) -> io::Result<Self> {
+    fn from_std(child: &mut std::process::Child) -> io::Result<Self> {
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(io::ErrorKind::BrokenPipe.into());
@@ -150,8 +152,8 @@ fn close_others_on_exec() {
         }
     }
     // Containers allow a billion descriptors, which would take minutes to try.
-    const MOST: u64 = 65_536;
-    let limit = rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(MOST).min(MOST);
+    const MAX_DESCRIPTORS: u64 = 65_536;
+    let limit = rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(MAX_DESCRIPTORS).min(MAX_DESCRIPTORS);
     for fd in 3..limit as libc::c_int {
         // SAFETY: this only sets a flag, and fails harmlessly where there is no descriptor.
         unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) };

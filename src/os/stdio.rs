@@ -8,11 +8,11 @@ use std::time::Duration;
 use rustix::fs::FileType;
 use rustix::io::Errno;
 
-use super::{Interest, wait_for};
+use super::poll::{Interest, wait_for};
 
 /// What reading from a descriptor would give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
+pub enum Peeked {
     Bytes,
     /// Nothing, ever: at its end, closed, or `/dev/null`.
     Empty,
@@ -21,21 +21,21 @@ pub enum Input {
     Terminal,
 }
 
-/// Looks at `input` and consumes nothing. A pipe or socket gets `patience` to show a byte or close.
-pub fn peek(input: impl AsFd, patience: Duration) -> Input {
+/// Looks at `input` and consumes nothing. A pipe or socket gets `timeout` to show a byte or close.
+pub fn peek(input: impl AsFd, timeout: Duration) -> Peeked {
     let input = input.as_fd();
-    let bytes_if = |some| if some { Input::Bytes } else { Input::Empty };
+    let bytes_if = |some| if some { Peeked::Bytes } else { Peeked::Empty };
     match rustix::fs::fstat(input).map(|stat| FileType::from_raw_mode(stat.st_mode)) {
-        Ok(FileType::Fifo | FileType::Socket) => match wait_for(input, Interest::Read, Some(patience)) {
+        Ok(FileType::Fifo | FileType::Socket) => match wait_for(input, Interest::Read, Some(timeout)) {
             Ok(true) => bytes_if(rustix::io::ioctl_fionread(input).is_ok_and(|len| len > 0)),
-            _ => Input::Silent,
+            _ => Peeked::Silent,
         },
         Ok(FileType::RegularFile) => {
             let next = rustix::fs::tell(input).and_then(|at| rustix::io::pread(input, &mut [0], at));
             bytes_if(next == Ok(1))
         }
-        Ok(FileType::CharacterDevice) if rustix::termios::isatty(input) => Input::Terminal,
-        _ => Input::Empty,
+        Ok(FileType::CharacterDevice) if rustix::termios::isatty(input) => Peeked::Terminal,
+        _ => Peeked::Empty,
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::History;
+use super::state::History;
 use crate::model::{
-    AgentCommand, AgentEvent, Call, Failure, Headless, NativeId, Opening, ProcessIdentity, Program, Record, Report,
-    Span, Timestamp, Tuning,
+    AgentCommand, AgentEvent, Call, Event, Failure, Headless, NativeId, Opening, ProcessIdentity, Program, Record,
+    Report, Span, Timestamp, Tuning,
 };
 
 /// One connection.
@@ -56,7 +56,7 @@ pub enum Input {
         survivors: Vec<u32>,
     },
     /// The answer to [`Effect::Notify`], with what went wrong.
-    HookEnded(Option<String>),
+    NotifyEnded(Option<String>),
     Signalled(&'static str),
     Timer,
 }
@@ -69,7 +69,7 @@ pub enum Effect {
     },
     Stream {
         caller: CallerId,
-        event: Value,
+        event: Event,
     },
     /// Answered by `Spawned`, or by the event `Failed`.
     Start(Box<Startup>),
@@ -123,7 +123,7 @@ pub trait World: History + Files {
     fn agent_is_outdated(&self) -> Result<bool, Failure>;
 
     /// The end of what the agent wrote outside its protocol, redacted.
-    fn last_words(&self) -> String;
+    fn stderr_tail(&self) -> String;
 
     /// The names in an `--mcp-config` file.
     fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure>;

@@ -1,11 +1,12 @@
-//! A running agent: its lines go to its driver, and what the driver puts in its outbox gets done.
+//! A running agent. Its output goes to its driver line by line, and the I/O that the driver asks for in its outbox is
+//! done here. It knows neither the agent's protocol nor the session's rules.
 
 use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::process::ExitStatus;
 use std::time::Instant;
 
-use super::child::{Child, LastWords, Pipe, describe};
+use super::child::{Child, OutputTail, Pipe, describe_exit};
 use super::frames::{self, Parsed};
 use crate::agents::{Driver, Environment, Outbox};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, ProcessIdentity, Program, head, limits, redact};
@@ -14,11 +15,11 @@ use crate::session::Startup;
 use crate::store::Log;
 use crate::wire::{self, Line, Lines};
 
-const STDERR_LINE_BYTES: usize = 64 << 10;
-/// More of a line is redacted than the log keeps, so that its cut does not part a secret from its name.
+const MAX_STDERR_LINE_BYTES: usize = 64 << 10;
+/// More of a line is redacted than the log keeps, so that its cut does not separate a secret from its name.
 const REDACTED_BYTES: usize = 4 << 10;
-/// Reads of what an exited agent left in a pipe. Its children may keep that full for ever.
-const LAST_READS: usize = 64;
+/// Bounds the reading of what an exited agent left in a pipe, since its children may keep the pipe full for ever.
+const MAX_READS_AFTER_EXIT: usize = 64;
 
 pub(super) struct Agent {
     pub program: Program,
@@ -33,12 +34,12 @@ pub(super) struct Agent {
     timer: Option<Instant>,
 }
 
-/// The driver, and what did not go to it.
+/// The driver with its outbox, and the output that was not a frame of its protocol.
 struct Translator {
     driver: Box<dyn Driver>,
     out: Outbox,
-    last_words: LastWords,
-    overheard: redact::Stream,
+    tail: OutputTail,
+    redactor: redact::LineRedactor,
 }
 
 impl Agent {
@@ -50,9 +51,9 @@ impl Agent {
         directory: Option<File>,
     ) -> Self {
         let (marker, program) = (startup.marker.clone(), startup.program.clone());
-        let (stdout, stderr) = (Lines::new(limits::AGENT_LINE_BYTES), Lines::new(STDERR_LINE_BYTES));
-        let (out, last_words, overheard) = Default::default();
-        let translator = Translator { driver, out, last_words, overheard };
+        let (stdout, stderr) = (Lines::new(limits::AGENT_LINE_BYTES), Lines::new(MAX_STDERR_LINE_BYTES));
+        let (out, tail, redactor) = Default::default();
+        let translator = Translator { driver, out, tail, redactor };
         Self { program, env, directory, marker, child, stdout, stderr, translator, timer: None }
     }
 
@@ -64,7 +65,7 @@ impl Agent {
         pid == self.identity().pid || os::is_within(pid, &self.marker, Some(self.identity()))
     }
 
-    /// `directory` is what now has the path of the session's directory.
+    /// Whether the session's `directory` was replaced since the agent started, or the driver finds the agent stale.
     pub fn is_outdated(&self, directory: &Metadata) -> bool {
         let own = self.directory.as_ref().and_then(|own| own.metadata().ok());
         own.is_some_and(|own| (own.dev(), own.ino()) != (directory.dev(), directory.ino()))
@@ -80,9 +81,10 @@ impl Agent {
         self.timer
     }
 
-    pub fn last_words(&self) -> String {
+    /// The end of its stderr, and of the stdout lines that were not JSON.
+    pub fn stderr_tail(&self) -> String {
         let plain = Some(self.stdout.unfinished()).filter(|line| !line.starts_with(b"{"));
-        self.translator.last_words.quote(plain.into_iter().chain([self.stderr.unfinished()]))
+        self.translator.tail.quote(plain.into_iter().chain([self.stderr.unfinished()]))
     }
 
     pub fn watch<'fd, T>(&'fd self, poller: &mut Poller<'fd, T>, tag: impl Fn(Pipe) -> T) {
@@ -93,7 +95,7 @@ impl Agent {
         self.translator.driver.start(&mut self.translator.out);
     }
 
-    pub fn tell(&mut self, command: AgentCommand) {
+    pub fn send(&mut self, command: AgentCommand) {
         self.translator.driver.command(command, &mut self.translator.out);
     }
 
@@ -104,43 +106,43 @@ impl Agent {
     }
 
     /// Reads once from a pipe that is ready, and returns how many bytes came.
-    pub fn pump(&mut self, pipe: Pipe, log: &mut Log) -> usize {
+    pub fn read_pipe(&mut self, pipe: Pipe, log: &mut Log) -> usize {
         let lines = if pipe == Pipe::Stdout { &mut self.stdout } else { &mut self.stderr };
         let bytes = self.child.read(pipe, lines);
         while let Some(line) = lines.next_line() {
-            self.translator.take(pipe, line, log);
+            self.translator.handle_line(pipe, line, log);
         }
         bytes
     }
 
     pub fn exited(&mut self, status: ExitStatus, log: &mut Log) {
         for pipe in [Pipe::Stderr, Pipe::Stdout] {
-            for _ in 0..LAST_READS {
-                if self.pump(pipe, log) == 0 {
+            for _ in 0..MAX_READS_AFTER_EXIT {
+                if self.read_pipe(pipe, log) == 0 {
                     break;
                 }
             }
             let lines = if pipe == Pipe::Stdout { &mut self.stdout } else { &mut self.stderr };
-            self.translator.take(pipe, Line::Whole(std::mem::replace(lines, Lines::new(0)).unfinished()), log);
+            self.translator.handle_line(pipe, Line::Whole(std::mem::replace(lines, Lines::new(0)).unfinished()), log);
         }
-        log.write(&format!("the agent {}", describe(status)));
-        let words = self.last_words();
-        self.translator.driver.exited(status, &words, &mut self.translator.out);
+        log.write(&format!("the agent {}", describe_exit(status)));
+        let tail = self.stderr_tail();
+        self.translator.driver.exited(status, &tail, &mut self.translator.out);
     }
 
     /// Does what the driver asked for, and returns its events.
-    pub fn settle(&mut self, log: &mut Log) -> Vec<AgentEvent> {
+    pub fn flush_outbox(&mut self, log: &mut Log) -> Vec<AgentEvent> {
         let translator = &mut self.translator;
         translator.read_files();
         let out = &mut translator.out;
-        out.log.drain(..).for_each(|line| note(log, &line));
+        out.log.drain(..).for_each(|line| log.write(&redact::text(head(&line, REDACTED_BYTES))));
         if let Some(after) = out.timer.take() {
             self.timer = Instant::now().checked_add(after);
         }
         self.child.input.buffer().extend(std::mem::take(&mut out.input));
-        self.child.input_ends = out.input_closed;
+        self.child.closes_input = out.input_closed;
         self.child.write();
-        if self.child.input.len() > 2 * wire::CALL_BYTES {
+        if self.child.input.len() > 2 * wire::MAX_CALL_BYTES {
             translator.fail("the agent has stopped reading its input".to_owned());
         }
         std::mem::take(&mut translator.out.events)
@@ -153,19 +155,19 @@ impl Agent {
     /// Closes the pipes, and returns what ends the processes.
     pub fn into_sweep(mut self, log: &mut Log) -> Sweep {
         if !self.stderr.unfinished().is_empty() {
-            self.translator.overhear("stderr", &String::from_utf8_lossy(self.stderr.unfinished()), log);
+            self.translator.log_plain_line("stderr", &String::from_utf8_lossy(self.stderr.unfinished()), log);
         }
         Sweep::new(&self.marker, Some(self.identity())).with_orphans()
     }
 }
 
 impl Translator {
-    fn take(&mut self, pipe: Pipe, line: Line<'_>, log: &mut Log) {
+    fn handle_line(&mut self, pipe: Pipe, line: Line<'_>, log: &mut Log) {
         match (pipe, line) {
             (_, Line::Whole([])) | (Pipe::Stdin, _) | (Pipe::Stderr, Line::TooLong) => {}
             (Pipe::Stderr, Line::Whole(line)) => {
                 let line = String::from_utf8_lossy(line);
-                self.overhear("stderr", &line, log);
+                self.log_plain_line("stderr", &line, log);
                 self.driver.stderr_line(&line, &mut self.out);
             }
             (Pipe::Stdout, Line::TooLong) => {
@@ -184,19 +186,19 @@ impl Translator {
         }
         match frames::parse(line) {
             Parsed::Frame(frame) => self.driver.frame(frame, &mut self.out),
-            Parsed::TooDeep => self.fail(format!("the agent sent JSON nested more than {} deep", frames::DEEPEST)),
+            Parsed::TooDeep => self.fail(format!("the agent sent JSON nested more than {} deep", frames::MAX_DEPTH)),
             Parsed::Plain => {
-                self.overhear("stdout", line, log);
+                self.log_plain_line("stdout", line, log);
                 self.driver.plain_line(line, &mut self.out);
             }
         }
-        // The next line may count on what this one asked to have read.
+        // The driver may need the files that it asked for before it can handle the next line.
         self.read_files();
     }
 
-    fn overhear(&mut self, stream: &str, line: &str, log: &mut Log) {
-        self.last_words.add(line);
-        log.write(&format!("{stream}: {}", self.overheard.line(head(line, REDACTED_BYTES))));
+    fn log_plain_line(&mut self, stream: &str, line: &str, log: &mut Log) {
+        self.tail.add(line);
+        log.write(&format!("{stream}: {}", self.redactor.line(head(line, REDACTED_BYTES))));
     }
 
     /// A line that cannot be read may have been the turn's end, so the process cannot be trusted any more.
@@ -211,8 +213,4 @@ impl Translator {
             }
         }
     }
-}
-
-fn note(log: &mut Log, line: &str) {
-    log.write(&redact::text(head(line, REDACTED_BYTES)));
 }

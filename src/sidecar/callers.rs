@@ -1,4 +1,5 @@
-//! The connections: one call in and its frames out, and none of them can hold up the rest.
+//! The connections of callers. Each carries one call in and its frames out, and a slow one never holds up the rest.
+//! This part refuses a call that it cannot read or whose features it lacks, and passes every other call on.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -7,41 +8,40 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::child::{Outgoing, would_block};
-use crate::model::{Call, Code, Failure, Feature, Op, Report};
-use crate::os::{self, Interest, Pid, Poller, Ready};
+use super::child::WriteBuffer;
+use crate::model::{Call, Code, Event, Failure, Feature, Op, Report};
+use crate::os::{self, Interest, Pid, Poller, Ready, would_block};
 use crate::session::CallerId;
 use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines};
 
 /// Leaves descriptors for the agent under the usual limit of 1,024. More callers wait in the backlog.
-const MOST_CONNECTIONS: usize = 950;
+const MAX_CONNECTIONS: usize = 950;
 /// A caller that is further behind than this misses stream events, and is told so. It always gets its reply.
-const MOST_UNSENT: usize = 4 << 20;
+const MAX_UNSENT_BYTES: usize = 4 << 20;
 
 pub(super) struct Callers {
-    open: BTreeMap<CallerId, Connection>,
+    open: BTreeMap<CallerId, CallerConnection>,
     last_id: CallerId,
     greeting: Greeting,
     /// The system refused us another descriptor, and none has been closed since.
-    exhausted: bool,
+    out_of_descriptors: bool,
 }
 
-struct Connection {
+struct CallerConnection {
     stream: UnixStream,
     pid: Option<Pid>,
-    stage: Stage,
-    out: Outgoing,
+    state: ConnectionState,
+    out: WriteBuffer,
 }
 
-enum Stage {
+enum ConnectionState {
     Reading(Lines),
     Called {
         id: String,
         is_lease: bool,
-        /// It only stops things, and so needs no room but the journal's reserve.
-        stops: bool,
+        /// The call only stops things, so the journal's reserve has room for it on a full disk.
+        only_stops: bool,
         missed_events: bool,
     },
     /// Closed once all is sent, unless it is a lease.
@@ -50,16 +50,16 @@ enum Stage {
     },
 }
 
-pub(super) enum Heard {
+pub(super) enum Received {
     Nothing,
     Call { call: Box<Call>, pid: Option<Pid>, bytes: usize },
     HangUp,
 }
 
-/// What can be read of any call, of any version.
+/// The fields that a call of any protocol version has.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Heading {
+struct CallHeader {
     v: Option<u32>,
     id: String,
     needs: Vec<String>,
@@ -70,7 +70,7 @@ impl Callers {
         let (release, session_id) = (wire::RELEASE.to_owned(), session_id.to_owned());
         let features = Feature::WORDS.iter().map(ToString::to_string).collect();
         let greeting = Greeting { v: wire::PROTOCOL, release, features, session_id, pid: std::process::id() };
-        Self { open: BTreeMap::new(), last_id: 0, greeting, exhausted: false }
+        Self { open: BTreeMap::new(), last_id: 0, greeting, out_of_descriptors: false }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -78,14 +78,14 @@ impl Callers {
     }
 
     pub fn has_room(&self) -> bool {
-        self.open.len() < MOST_CONNECTIONS && (!self.exhausted || self.open.is_empty())
+        self.open.len() < MAX_CONNECTIONS && (!self.out_of_descriptors || self.open.is_empty())
     }
 
     pub fn watch<'fd, T>(&'fd self, poller: &mut Poller<'fd, T>, tag: impl Fn(CallerId) -> T) {
         for (&caller, connection) in &self.open {
-            let interest = match connection.stage {
+            let interest = match connection.state {
                 _ if !connection.out.is_empty() => Interest::Write,
-                Stage::Reading(_) => Interest::Read,
+                ConnectionState::Reading(_) => Interest::Read,
                 _ => Interest::Hangup,
             };
             poller.add(connection.stream.as_fd(), interest, tag(caller));
@@ -96,31 +96,31 @@ impl Callers {
         let stream = match listener.accept() {
             Ok((stream, _)) => stream,
             Err(error) => {
-                self.exhausted = !would_block(&error) && error.kind() != ErrorKind::ConnectionAborted;
+                self.out_of_descriptors = !would_block(&error) && error.kind() != ErrorKind::ConnectionAborted;
                 return;
             }
         };
         let peer = stream.set_nonblocking(true).and_then(|()| os::socket::peer(&stream));
         let Some(peer) = peer.ok().filter(|peer| peer.trusted) else { return };
-        let mut out = Outgoing::default();
+        let mut out = WriteBuffer::default();
         wire::encode(&self.greeting, out.buffer());
         self.last_id += 1;
-        let stage = Stage::Reading(Lines::new(wire::CALL_BYTES));
-        self.open.insert(self.last_id, Connection { stream, pid: peer.pid, stage, out });
+        let state = ConnectionState::Reading(Lines::new(wire::MAX_CALL_BYTES));
+        self.open.insert(self.last_id, CallerConnection { stream, pid: peer.pid, state, out });
     }
 
-    pub fn hear(&mut self, caller: CallerId, ready: Ready) -> Heard {
-        let Some(connection) = self.open.get_mut(&caller) else { return Heard::Nothing };
-        let heard = match connection.stage {
-            Stage::Reading(_) if ready.read => connection.read(),
-            _ if ready.hangup => Heard::HangUp,
-            _ => Heard::Nothing,
+    pub fn receive(&mut self, caller: CallerId, ready: Ready) -> Received {
+        let Some(connection) = self.open.get_mut(&caller) else { return Received::Nothing };
+        let received = match connection.state {
+            ConnectionState::Reading(_) if ready.read => connection.read(),
+            _ if ready.hangup => Received::HangUp,
+            _ => Received::Nothing,
         };
-        if matches!(heard, Heard::HangUp) {
+        if matches!(received, Received::HangUp) {
             self.open.remove(&caller);
-            self.exhausted = false;
+            self.out_of_descriptors = false;
         }
-        heard
+        received
     }
 
     pub fn reply(&mut self, caller: CallerId, report: Report) {
@@ -129,9 +129,11 @@ impl Callers {
         }
     }
 
-    pub fn stream(&mut self, caller: CallerId, event: Value) {
+    pub fn stream(&mut self, caller: CallerId, event: Event) {
         match self.open.get_mut(&caller) {
-            Some(Connection { stage: Stage::Called { missed_events, .. }, out, .. }) if out.len() > MOST_UNSENT => {
+            Some(CallerConnection { state: ConnectionState::Called { missed_events, .. }, out, .. })
+                if out.len() > MAX_UNSENT_BYTES =>
+            {
                 *missed_events = true;
             }
             Some(connection) => connection.send(Some(event), None),
@@ -139,9 +141,9 @@ impl Callers {
         }
     }
 
-    /// Hangs up on those who cancel or close, so that they take that to the next sidecar.
-    pub fn pass_on_stops(&mut self) {
-        self.open.retain(|_, connection| !matches!(connection.stage, Stage::Called { stops: true, .. }));
+    /// Hangs up on the callers that cancel or close, so that they retry with the next sidecar.
+    pub fn hang_up_on_stop_calls(&mut self) {
+        self.open.retain(|_, connection| !matches!(connection.state, ConnectionState::Called { only_stops: true, .. }));
     }
 
     pub fn fail_all(&mut self, failure: &Failure) {
@@ -152,21 +154,24 @@ impl Callers {
     pub fn flush(&mut self) -> Vec<CallerId> {
         let (before, mut gone) = (self.open.len(), Vec::new());
         self.open.retain(|&caller, connection| match connection.out.flush(&connection.stream) {
-            Ok(()) => !(connection.out.is_empty() && matches!(connection.stage, Stage::Answered { is_lease: false })),
+            Ok(()) => {
+                !(connection.out.is_empty()
+                    && matches!(connection.state, ConnectionState::Answered { is_lease: false }))
+            }
             Err(_) => {
                 gone.push(caller);
                 false
             }
         });
-        self.exhausted &= self.open.len() == before;
+        self.out_of_descriptors &= self.open.len() == before;
         gone
     }
 
-    /// Sends the replies that are left, for a while. Whoever misses theirs reattaches and finds it in the journal.
-    pub fn finish(mut self, patience: Duration) {
-        let deadline = Instant::now() + patience;
+    /// Sends the remaining replies until `timeout`. A caller that misses its reply finds it in the journal.
+    pub fn finish(mut self, timeout: Duration) {
+        let deadline = Instant::now() + timeout;
         loop {
-            self.open.retain(|_, connection| matches!(connection.stage, Stage::Answered { .. }));
+            self.open.retain(|_, connection| matches!(connection.state, ConnectionState::Answered { .. }));
             self.flush();
             self.open.retain(|_, connection| !connection.out.is_empty());
             let mut poller = Poller::default();
@@ -179,50 +184,48 @@ impl Callers {
     }
 }
 
-impl Connection {
-    fn read(&mut self) -> Heard {
-        let Stage::Reading(lines) = &mut self.stage else { return Heard::Nothing };
+impl CallerConnection {
+    fn read(&mut self) -> Received {
+        let ConnectionState::Reading(lines) = &mut self.state else { return Received::Nothing };
         match lines.fill(&self.stream) {
-            Err(error) if would_block(&error) => return Heard::Nothing,
-            Ok(0) | Err(_) => return Heard::HangUp,
+            Err(error) if would_block(&error) => return Received::Nothing,
+            Ok(0) | Err(_) => return Received::HangUp,
             Ok(_) => {}
         }
         let (parsed, bytes) = match lines.next_line() {
-            None => return Heard::Nothing,
+            None => return Received::Nothing,
             Some(Line::Whole(line)) => (parse(line), line.len()),
             Some(Line::TooLong) => {
-                let message = format!("the call is longer than {} MiB", wire::CALL_BYTES >> 20);
+                let message = format!("the call is longer than {} MiB", wire::MAX_CALL_BYTES >> 20);
                 (Err((String::new(), Failure::new(Code::TooLarge, message))), 0)
             }
         };
         match parsed {
             Ok(call) => {
-                let (is_lease, stops) = (call.op == Op::Lease, call.op.may_use_reserve());
-                self.stage = Stage::Called { id: call.id.clone(), is_lease, stops, missed_events: false };
-                Heard::Call { call: Box::new(call), pid: self.pid, bytes }
+                let (is_lease, only_stops) = (call.op == Op::Lease, call.op.traits().may_use_reserve);
+                self.state =
+                    ConnectionState::Called { id: call.id.clone(), is_lease, only_stops, missed_events: false };
+                Received::Call { call: Box::new(call), pid: self.pid, bytes }
             }
             Err((id, failure)) => {
-                self.stage = Stage::Called { id, is_lease: false, stops: false, missed_events: false };
+                self.state = ConnectionState::Called { id, is_lease: false, only_stops: false, missed_events: false };
                 self.reply(failure.into());
-                Heard::Nothing
+                Received::Nothing
             }
         }
     }
 
     fn reply(&mut self, report: Report) {
         self.send(None, Some(report));
-        if let Stage::Called { is_lease, .. } = self.stage {
-            self.stage = Stage::Answered { is_lease };
+        if let ConnectionState::Called { is_lease, .. } = self.state {
+            self.state = ConnectionState::Answered { is_lease };
         }
     }
 
-    fn send(&mut self, event: Option<Value>, reply: Option<Report>) {
-        let Stage::Called { id, missed_events, .. } = &mut self.stage else { return };
+    fn send(&mut self, event: Option<Event>, reply: Option<Report>) {
+        let ConnectionState::Called { id, missed_events, .. } = &mut self.state else { return };
         if std::mem::take(missed_events) {
-            wire::encode(
-                &Frame { id: id.clone(), event: Some(json!({"type": "gap"})), reply: None },
-                self.out.buffer(),
-            );
+            wire::encode(&Frame { id: id.clone(), event: Some(Event::gap()), reply: None }, self.out.buffer());
         }
         wire::encode(&Frame { id: id.clone(), event, reply }, self.out.buffer());
     }
@@ -232,16 +235,17 @@ impl Connection {
 fn parse(line: &[u8]) -> Result<Call, (String, Failure)> {
     let error = match serde_json::from_slice::<Envelope>(line) {
         Ok(Envelope { v, needs, call })
-            if (v == wire::PROTOCOL || call.op.crosses_versions()) && Feature::first_unknown(&needs).is_none() =>
+            if (v == wire::PROTOCOL || call.op.traits().crosses_versions)
+                && Feature::first_unknown(&needs).is_none() =>
         {
             return Ok(call);
         }
         parsed => parsed.err(),
     };
-    let Heading { v, id, needs } = serde_json::from_slice(line).unwrap_or_default();
+    let CallHeader { v, id, needs } = serde_json::from_slice(line).unwrap_or_default();
     Err(match (v, Feature::first_unknown(&needs)) {
         (Some(v), _) if v != wire::PROTOCOL => (id, wire::version_mismatch(v, wire::PROTOCOL)),
-        (_, Some(feature)) => (id, wire::lacking(feature)),
+        (_, Some(feature)) => (id, wire::missing_feature(feature)),
         (_, None) => {
             let why = error.map(|error| error.to_string()).unwrap_or_default();
             (id, Failure::new(Code::Usage, format!("the sidecar cannot read the call: {why}")))

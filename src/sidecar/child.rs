@@ -1,16 +1,21 @@
-//! The pipes of a child process, none of which ever blocks the loop.
+//! A child process and its pipes, none of which ever blocks the loop. It does not know what the bytes mean.
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus};
 
+use anyhow::Context;
+
+use crate::agents::Environment;
 use crate::model::{ProcessIdentity, redact, tail};
-use crate::os::{self, Interest, Poller};
+use crate::os::{self, Interest, Poller, would_block};
 use crate::wire::Lines;
 
-/// So much of what a child last said is kept, to be quoted when it fails.
-const LAST_WORDS_BYTES: usize = 2_000;
+/// How much of the end of a child's output is quoted when the child fails.
+const TAIL_BYTES: usize = 2_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Pipe {
@@ -21,47 +26,50 @@ pub(super) enum Pipe {
 
 pub(super) struct Child {
     pub identity: ProcessIdentity,
-    pub input: Outgoing,
+    pub input: WriteBuffer,
     /// Stdin is closed once `input` is written.
-    pub input_ends: bool,
+    pub closes_input: bool,
     stdin: Option<ChildStdin>,
     stdout: Option<ChildStdout>,
     stderr: Option<ChildStderr>,
 }
 
-/// Bytes that wait for their reader.
+/// Bytes that wait until a non-blocking descriptor takes them.
 #[derive(Default)]
-pub(super) struct Outgoing {
+pub(super) struct WriteBuffer {
     bytes: Vec<u8>,
     sent: usize,
 }
 
-/// The end of a stream of text.
+/// The last lines of a child's output, to be quoted when it fails.
 #[derive(Default, Clone)]
-pub(super) struct LastWords(String);
-
-pub(super) fn would_block(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
-}
+pub(super) struct OutputTail(String);
 
 /// How a process ended, as in "the agent ...".
-pub(super) fn describe(status: ExitStatus) -> String {
+pub(super) fn describe_exit(status: ExitStatus) -> String {
     match status.code() {
         Some(code) => format!("exited with status {code}"),
         None => format!("was ended by signal {}", status.signal().unwrap_or_default()),
     }
 }
 
-impl From<os::Child> for Child {
-    fn from(os::Child { identity, stdin, stdout, stderr }: os::Child) -> Self {
-        let (stdin, stdout, stderr) = (Some(stdin), Some(stdout), Some(stderr));
-        Self { identity, input: Outgoing::default(), input_ends: false, stdin, stdout, stderr }
-    }
-}
-
 impl Child {
+    /// Runs `words`, whose first is looked up on the `PATH` of `env`.
+    pub fn spawn(words: &[OsString], cwd: &Path, env: &Environment, marker: &str) -> anyhow::Result<Self> {
+        let (name, args) = words.split_first().context("the command is empty")?;
+        let cannot_run = || format!("cannot run {}", name.display());
+        let path = which::which_in(name, env.get("PATH"), cwd).with_context(cannot_run)?;
+        let env: Vec<_> = env.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
+        let command = os::ChildCommand { path: &path, args, cwd, env: &env, marker };
+        let os::Child { identity, stdin, stdout, stderr } = command.spawn().with_context(cannot_run)?;
+        let (stdin, stdout, stderr) = (Some(stdin), Some(stdout), Some(stderr));
+        Ok(Self { identity, input: WriteBuffer::default(), closes_input: false, stdin, stdout, stderr })
+    }
+
     pub fn watch<'fd, T>(&'fd self, poller: &mut Poller<'fd, T>, tag: impl Fn(Pipe) -> T) {
-        if let Some(stdin) = self.stdin.as_ref().filter(|_| !self.input.is_empty()) {
+        if let Some(stdin) = &self.stdin
+            && !self.input.is_empty()
+        {
             poller.add(stdin.as_fd(), Interest::Write, tag(Pipe::Stdin));
         }
         if let Some(stderr) = &self.stderr {
@@ -75,8 +83,8 @@ impl Child {
     /// Writes what can be written. A child that has closed its stdin gets no more.
     pub fn write(&mut self) {
         let broken = self.stdin.as_ref().is_none_or(|stdin| self.input.flush(stdin).is_err());
-        if broken || self.input_ends && self.input.is_empty() {
-            (self.stdin, self.input) = (None, Outgoing::default());
+        if broken || self.closes_input && self.input.is_empty() {
+            (self.stdin, self.input) = (None, WriteBuffer::default());
         }
     }
 
@@ -98,7 +106,7 @@ impl Child {
     }
 }
 
-impl Outgoing {
+impl WriteBuffer {
     pub fn buffer(&mut self) -> &mut Vec<u8> {
         &mut self.bytes
     }
@@ -127,20 +135,20 @@ impl Outgoing {
     }
 }
 
-impl LastWords {
+impl OutputTail {
     pub fn add(&mut self, line: &str) {
-        self.0.push_str(tail(line, 4 * LAST_WORDS_BYTES));
+        self.0.push_str(tail(line, 4 * TAIL_BYTES));
         self.0.push('\n');
-        if self.0.len() > 8 * LAST_WORDS_BYTES {
-            self.0 = tail(&self.0, 4 * LAST_WORDS_BYTES).to_owned();
+        if self.0.len() > 8 * TAIL_BYTES {
+            self.0 = tail(&self.0, 4 * TAIL_BYTES).to_owned();
         }
     }
 
-    /// With the lines that have not ended yet, such as a question. More is redacted than is shown, so that the cut
-    /// does not part a secret from its name.
+    /// The redacted tail, followed by the `unfinished` lines, such as a question that awaits an answer. More is
+    /// redacted than is shown, so that the cut does not separate a secret from its name.
     pub fn quote<'a>(&self, unfinished: impl IntoIterator<Item = &'a [u8]>) -> String {
         let mut all = self.clone();
         unfinished.into_iter().for_each(|line| all.add(&String::from_utf8_lossy(line)));
-        tail(redact::text(&all.0).trim(), LAST_WORDS_BYTES).to_owned()
+        tail(redact::text(&all.0).trim(), TAIL_BYTES).to_owned()
     }
 }

@@ -1,4 +1,5 @@
-//! The loop: wait, decide, sync, act.
+//! The loop: wait for descriptors, feed the session, sync its records, perform its effects. It owns the other parts of
+//! the sidecar and passes between them what they return; every decision is the session's.
 
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixListener;
@@ -6,21 +7,23 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::agent::Agent;
-use super::callers::{Callers, Heard};
-use super::child::{Pipe, describe};
-use super::hooks::Hooks;
+use super::callers::{Callers, Received};
+use super::child::{Pipe, describe_exit};
 use super::launcher::Launcher;
-use super::probe::Probing;
-use super::world::{Claim, Outside};
-use crate::model::{AgentEvent, Code, Failure, Op};
+use super::notify::Notifier;
+use super::probe::PendingStart;
+use super::world::{ConversationLock, SidecarWorld};
+use crate::model::{AgentEvent, Code, Failure};
 use crate::os::{self, Interest, Poller, Signals, Sweep};
 use crate::session::{CallerId, Effect, Input, Now, Session, Startup, State};
-use crate::store::{Batch, Lock, Log, SessionDir, Writer};
+use crate::store::{self, Batch, Lock, Log, SessionDir, Writer};
 
 /// What it takes to record the end of one queued turn, which a full disk must not prevent.
-const ROOM_FOR_A_TURN: u64 = 1_536;
+const RESERVE_PER_TURN: u64 = 1_536;
 /// After so many bytes have passed through, freed memory is worth giving back.
 const TRIM_AFTER_BYTES: usize = 1 << 20;
+/// How long a sidecar that is exiting waits for callers to read their replies.
+const LAST_REPLIES_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Sidecar {
     dir: SessionDir,
@@ -29,43 +32,42 @@ pub(super) struct Sidecar {
     session: Session,
     /// What the records appended since the last sync may do on a full disk.
     batch: Batch,
-    /// They wait for that sync.
+    /// The effects that wait for that sync.
     effects: Vec<Effect>,
     listener: UnixListener,
     signals: Signals,
     callers: Callers,
     launcher: Launcher,
-    claim: Claim,
+    conversation: ConversationLock,
     agent: Option<Agent>,
     /// While this is set, `agent` is the probe.
-    probing: Option<Probing>,
+    pending_start: Option<PendingStart>,
     sweep: Option<(Sweep, Instant)>,
-    hooks: Hooks,
+    notifier: Notifier,
     log: Log,
-    began: Instant,
+    started: Instant,
     untrimmed_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+enum PollSource {
     Signals,
     Listener,
     Caller(CallerId),
     Agent(Pipe),
-    Hook(usize, Pipe),
+    Notify(usize, Pipe),
 }
 
 /// Why the loop ends.
-enum Exit {
-    Leave { remove: bool },
+enum LoopExit {
+    Requested { remove: bool },
     Broken(Failure),
 }
 
 impl Sidecar {
     pub fn new(dir: SessionDir, life: Lock, writer: Writer, state: State, signals: Signals) -> Result<Self, Failure> {
-        let listener = os::socket::listen(&dir.socket()).map_err(|error| {
-            Failure::new(Code::StorageFailed, format!("cannot listen at {}: {error}", dir.socket().display()))
-        })?;
+        let socket = dir.socket();
+        let listener = os::socket::listen(&socket).map_err(store::cannot("listen at", &socket))?;
         let mut sidecar = Self {
             callers: Callers::new(&state.id),
             launcher: Launcher::new(&state),
@@ -78,16 +80,16 @@ impl Sidecar {
             effects: Vec::new(),
             listener,
             signals,
-            claim: Claim::default(),
+            conversation: ConversationLock::default(),
             agent: None,
-            probing: None,
+            pending_start: None,
             sweep: None,
-            hooks: Hooks::default(),
-            began: Instant::now(),
+            notifier: Notifier::default(),
+            started: Instant::now(),
             untrimmed_bytes: 0,
         };
         sidecar.feed(Input::Recovered("its sidecar died".to_owned()));
-        sidecar.writer.sync(Batch::Essential).map_err(|unsaved| unsaved.failure)?;
+        sidecar.writer.sync(Batch::Essential).map_err(|error| error.failure)?;
         Ok(sidecar)
     }
 
@@ -95,21 +97,21 @@ impl Sidecar {
         loop {
             match self.commit().and_then(|()| self.wait()) {
                 Ok(()) => {}
-                Err(Exit::Leave { remove }) => return self.leave(remove, ExitCode::SUCCESS),
-                Err(Exit::Broken(failure)) => return self.give_up(&failure),
+                Err(LoopExit::Requested { remove }) => return self.exit(remove, ExitCode::SUCCESS),
+                Err(LoopExit::Broken(failure)) => return self.abort(&failure),
             }
         }
     }
 
     fn now(&self) -> Now {
-        Now { wall: SystemTime::now().into(), tick: self.began.elapsed() }
+        Now { wall: SystemTime::now().into(), tick: self.started.elapsed() }
     }
 
     fn feed(&mut self, input: Input) {
         let now = self.now();
-        let Self { dir, writer, launcher, claim, agent, session, .. } = self;
-        let outside = Outside { dir, writer, launcher, claim, agent: agent.as_ref() };
-        let decision = session.decide(input, now, &outside);
+        let Self { dir, writer, launcher, conversation, agent, session, .. } = self;
+        let world = SidecarWorld { dir, writer, launcher, conversation, agent: agent.as_ref() };
+        let decision = session.decide(input, now, &world);
         for record in &decision.records {
             self.writer.append(record);
             if !record.entry.may_use_reserve() {
@@ -120,20 +122,20 @@ impl Sidecar {
     }
 
     /// Write, sync, then act. An effect may lead to more records, which are the next batch.
-    fn commit(&mut self) -> Result<(), Exit> {
+    fn commit(&mut self) -> Result<(), LoopExit> {
         loop {
-            self.writer.keep_room(self.session.state().queued() as u64 * ROOM_FOR_A_TURN);
+            self.writer.reserve_extra(self.session.state().queued() as u64 * RESERVE_PER_TURN);
             let batch = std::mem::replace(&mut self.batch, Batch::Essential);
-            self.writer.sync(batch).map_err(|unsaved| Exit::Broken(unsaved.failure))?;
+            self.writer.sync(batch).map_err(|error| LoopExit::Broken(error.failure))?;
             let effects = std::mem::take(&mut self.effects);
             let was_last = effects.is_empty();
-            effects.into_iter().try_for_each(|effect| self.carry_out(effect))?;
+            effects.into_iter().try_for_each(|effect| self.perform(effect))?;
             if !was_last {
                 continue;
             }
-            // Only now is it sure that nothing has called the start off.
-            if let Some(probing) = self.probing.take_if(|probing| probing.has_exited) {
-                self.start_agent(probing.startup, Some(&probing.output.take()));
+            // The start waits until all effects are done, since one of them may have cancelled it.
+            if let Some(pending_start) = self.pending_start.take_if(|pending_start| pending_start.has_exited) {
+                self.start_agent(pending_start.startup, Some(&pending_start.output.take()));
                 continue;
             }
             let gone = self.callers.flush();
@@ -155,20 +157,22 @@ impl Sidecar {
         Ok(())
     }
 
-    fn carry_out(&mut self, effect: Effect) -> Result<(), Exit> {
+    fn perform(&mut self, effect: Effect) -> Result<(), LoopExit> {
         match effect {
             Effect::Reply { caller, report } => self.callers.reply(caller, report),
             Effect::Stream { caller, event } => self.callers.stream(caller, event),
             Effect::Start(startup) => self.start_agent(*startup, None),
-            Effect::Tell(command) => self.drive(|agent, _| agent.tell(command)),
+            Effect::Tell(command) => self.drive(|agent, _| agent.send(command)),
             Effect::Sweep => self.begin_sweep(),
             Effect::Notify { command, input } => {
-                if let Err(message) = self.hooks.add(self.launcher.hook(self.session.state(), command, &input)) {
-                    self.feed(Input::HookEnded(Some(message)));
+                if let Err(message) =
+                    self.notifier.add(self.launcher.notify_command(self.session.state(), command, &input))
+                {
+                    self.feed(Input::NotifyEnded(Some(message)));
                 }
-                self.tend_hooks();
+                self.advance_notifier();
             }
-            Effect::Leave { remove } => return Err(Exit::Leave { remove }),
+            Effect::Leave { remove } => return Err(LoopExit::Requested { remove }),
         }
         Ok(())
     }
@@ -181,7 +185,7 @@ impl Sidecar {
         };
         let identity = self.agent.insert(agent).identity().clone();
         match output {
-            Some(output) => self.probing = Some(Probing { startup, output, has_exited: false }),
+            Some(output) => self.pending_start = Some(PendingStart { startup, output, has_exited: false }),
             None => self.feed(Input::Spawned(identity)),
         }
         self.drive(|agent, _| agent.start());
@@ -191,35 +195,35 @@ impl Sidecar {
     fn drive(&mut self, act: impl FnOnce(&mut Agent, &mut Log)) {
         let Some(agent) = &mut self.agent else { return };
         act(agent, &mut self.log);
-        let events = agent.settle(&mut self.log);
+        let events = agent.flush_outbox(&mut self.log);
         if !events.is_empty() {
             self.feed(Input::Agent(events));
         }
     }
 
-    fn wait(&mut self) -> Result<(), Exit> {
+    fn wait(&mut self) -> Result<(), LoopExit> {
         let mut poller = Poller::default();
-        poller.add(self.signals.as_fd(), Interest::Read, Source::Signals);
+        poller.add(self.signals.as_fd(), Interest::Read, PollSource::Signals);
         if let Some(agent) = &self.agent {
-            agent.watch(&mut poller, Source::Agent);
+            agent.watch(&mut poller, PollSource::Agent);
         }
-        self.callers.watch(&mut poller, Source::Caller);
+        self.callers.watch(&mut poller, PollSource::Caller);
         if self.callers.has_room() {
-            poller.add(self.listener.as_fd(), Interest::Read, Source::Listener);
+            poller.add(self.listener.as_fd(), Interest::Read, PollSource::Listener);
         }
-        self.hooks.watch(&mut poller, Source::Hook);
-        let session_deadline = self.session.deadline(self.now()).map(|tick| self.began + tick);
+        self.notifier.watch(&mut poller, PollSource::Notify);
+        let session_deadline = self.session.deadline(self.now()).map(|tick| self.started + tick);
         let sweep_deadline = self.sweep.as_ref().map(|(_, again)| *again);
         let deadlines =
-            [session_deadline, sweep_deadline, self.agent.as_ref().and_then(Agent::deadline), self.hooks.deadline()];
+            [session_deadline, sweep_deadline, self.agent.as_ref().and_then(Agent::deadline), self.notifier.deadline()];
         let timeout = deadlines.into_iter().flatten().min().map(|at| at.saturating_duration_since(Instant::now()));
-        for (source, ready) in poller.wait(timeout).map_err(|error| Exit::Broken(super::cannot("wait")(error)))? {
+        for (source, ready) in poller.wait(timeout).map_err(|error| LoopExit::Broken(cannot("wait")(error)))? {
             match source {
-                Source::Signals => self.take_signals(),
-                Source::Listener => self.callers.accept(&self.listener),
-                Source::Caller(caller) => self.hear_caller(caller, ready),
-                Source::Agent(pipe) => self.hear_agent(pipe),
-                Source::Hook(slot, pipe) => self.hooks.pump(slot, pipe),
+                PollSource::Signals => self.take_signals(),
+                PollSource::Listener => self.callers.accept(&self.listener),
+                PollSource::Caller(caller) => self.read_caller(caller, ready),
+                PollSource::Agent(pipe) => self.read_agent(pipe),
+                PollSource::Notify(slot, pipe) => self.notifier.read_pipe(slot, pipe),
             }
         }
         let now = Instant::now();
@@ -227,31 +231,31 @@ impl Sidecar {
         if sweep_deadline.is_some_and(|at| at <= now) {
             self.step_sweep();
         }
-        self.tend_hooks();
+        self.advance_notifier();
         if session_deadline.is_some_and(|at| at <= now) {
             self.feed(Input::Timer);
         }
         Ok(())
     }
 
-    fn hear_agent(&mut self, pipe: Pipe) {
+    fn read_agent(&mut self, pipe: Pipe) {
         let mut bytes = 0;
-        self.drive(|agent, log| bytes = agent.pump(pipe, log));
+        self.drive(|agent, log| bytes = agent.read_pipe(pipe, log));
         self.untrimmed_bytes += bytes;
         if pipe == Pipe::Stdout && bytes > 0 {
             self.feed(Input::Heard);
         }
     }
 
-    fn hear_caller(&mut self, caller: CallerId, ready: os::Ready) {
-        match self.callers.hear(caller, ready) {
-            Heard::Nothing => {}
-            Heard::HangUp => self.feed(Input::HungUp(caller)),
-            Heard::Call { call, pid, bytes } => {
+    fn read_caller(&mut self, caller: CallerId, ready: os::Ready) {
+        match self.callers.receive(caller, ready) {
+            Received::Nothing => {}
+            Received::HangUp => self.feed(Input::HungUp(caller)),
+            Received::Call { call, pid, bytes } => {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
-                let controls = matches!(call.op, Op::Decide { .. } | Op::Mcp { .. })
-                    || call.op.change().is_some_and(|change| !change.is_empty());
+                let controls =
+                    call.op.traits().is_barred_to_agent || call.op.change().is_some_and(|change| !change.is_empty());
                 let is_agents = |(agent, pid): (&Agent, _)| agent.has_process(pid);
                 let from_agent = controls && self.agent.as_ref().zip(pid).is_some_and(is_agents);
                 self.feed(Input::Call { caller, call, from_agent });
@@ -272,20 +276,20 @@ impl Sidecar {
 
     fn reap(&mut self) {
         for (pid, status) in os::reap() {
-            self.hooks.exited(pid, status);
+            self.notifier.exited(pid, status);
             if let Some(agent) = self.agent.as_mut().filter(|agent| agent.identity().pid == pid) {
                 agent.exited(status, &mut self.log);
-                let last_events = agent.settle(&mut self.log);
-                match &mut self.probing {
-                    Some(probing) => probing.has_exited = true,
-                    None => self.feed(Input::Exited { how: describe(status), last_events }),
+                let last_events = agent.flush_outbox(&mut self.log);
+                match &mut self.pending_start {
+                    Some(pending_start) => pending_start.has_exited = true,
+                    None => self.feed(Input::Exited { how: describe_exit(status), last_events }),
                 }
             }
         }
     }
 
     fn begin_sweep(&mut self) {
-        self.probing = None;
+        self.pending_start = None;
         match self.agent.take() {
             Some(agent) => {
                 self.sweep = Some((agent.into_sweep(&mut self.log), Instant::now()));
@@ -297,10 +301,10 @@ impl Sidecar {
 
     fn step_sweep(&mut self) {
         let Some((mut sweep, _)) = self.sweep.take() else { return };
-        self.hooks.pids().for_each(|pid| sweep.spare(pid));
+        self.notifier.pids().for_each(|pid| sweep.spare(pid));
         match sweep.step(Instant::now()) {
-            os::Step::Again(at) => self.sweep = Some((sweep, at)),
-            os::Step::Done { survivors } => self.swept(survivors),
+            os::SweepStep::Again(at) => self.sweep = Some((sweep, at)),
+            os::SweepStep::Done { survivors } => self.swept(survivors),
         }
     }
 
@@ -310,9 +314,9 @@ impl Sidecar {
         self.feed(Input::Swept { survivors });
     }
 
-    fn tend_hooks(&mut self) {
-        for failure in self.hooks.tend() {
-            self.feed(Input::HookEnded(failure));
+    fn advance_notifier(&mut self) {
+        for result in self.notifier.advance() {
+            self.feed(Input::NotifyEnded(result.err()));
         }
     }
 
@@ -324,9 +328,9 @@ impl Sidecar {
         }
     }
 
-    /// Nothing more can be recorded as it happens. The agent is stopped, and the journal is left as the next
-    /// sidecar would find it after a crash, or if there is room as it would leave it.
-    fn give_up(mut self, failure: &Failure) -> ExitCode {
+    /// Ends the sidecar after the journal or the poll has failed. It stops the agent, and then tries to record the
+    /// recovery that the next sidecar would otherwise make.
+    fn abort(mut self, failure: &Failure) -> ExitCode {
         self.log.write(&failure.message);
         let sweep = self.agent.take().map(|agent| agent.into_sweep(&mut self.log));
         if let Some(sweep) = sweep.or(self.sweep.take().map(|(sweep, _)| sweep)) {
@@ -334,20 +338,20 @@ impl Sidecar {
         }
         self.dir.clear_scratch();
         if let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
-            let had_open_ends = state.needs_recovery();
+            let needed_recovery = state.needs_recovery();
             (self.writer, self.session) = (writer, Session::new(state, std::process::id()));
             self.feed(Input::Recovered(failure.message.clone()));
-            if self.writer.sync(Batch::Essential).is_ok() && had_open_ends {
-                self.callers.pass_on_stops();
+            if self.writer.sync(Batch::Essential).is_ok() && needed_recovery {
+                self.callers.hang_up_on_stop_calls();
             }
         }
         self.callers.fail_all(failure);
         let remove = self.session.state().is_throwaway();
-        self.leave(remove, ExitCode::FAILURE)
+        self.exit(remove, ExitCode::FAILURE)
     }
 
-    /// The last replies go out after the locks are free, so that whoever hears one finds the session at rest.
-    fn leave(mut self, remove: bool, code: ExitCode) -> ExitCode {
+    /// The last replies go out after the locks are free, so that a caller that gets one finds the session asleep.
+    fn exit(mut self, remove: bool, code: ExitCode) -> ExitCode {
         let _ = std::fs::remove_file(self.dir.socket());
         self.reap();
         if !remove {
@@ -355,10 +359,15 @@ impl Sidecar {
         } else if let Err(failure) = self.dir.remove(&self.life) {
             self.log.write(&failure.message);
         }
-        let Self { listener, writer, claim, life, callers, hooks, signals, mut log, .. } = self;
-        drop((listener, writer, claim, life));
-        callers.finish(Duration::from_secs(5));
-        hooks.finish(&signals, &mut log);
+        let Self { listener, writer, conversation, life, callers, notifier, signals, mut log, .. } = self;
+        drop((listener, writer, conversation, life));
+        callers.finish(LAST_REPLIES_TIMEOUT);
+        notifier.finish(&signals, &mut log);
         code
     }
+}
+
+/// For `map_err`: "the sidecar cannot WHAT: cause".
+pub(super) fn cannot(what: &'static str) -> impl Fn(std::io::Error) -> Failure {
+    move |error| Failure::new(Code::SidecarFailed, format!("the sidecar cannot {what}: {error}"))
 }

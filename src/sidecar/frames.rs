@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// `serde_json`'s bound on nesting, which keeps the stack safe.
-pub(super) const DEEPEST: usize = 127;
+pub(super) const MAX_DEPTH: usize = 127;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Parsed {
@@ -15,7 +15,7 @@ pub(super) enum Parsed {
 
 pub(super) fn parse(line: &str) -> Parsed {
     let parsed = serde_json::from_str(line)
-        .or_else(|error| repaired(line).map_or(Err(error), |line| serde_json::from_str(&line)));
+        .or_else(|error| repair_surrogates(line).map_or(Err(error), |line| serde_json::from_str(&line)));
     match parsed {
         Ok(frame @ Value::Object(_)) => Parsed::Frame(frame),
         Err(error) if error.to_string().starts_with("recursion limit") => Parsed::TooDeep,
@@ -25,7 +25,7 @@ pub(super) fn parse(line: &str) -> Parsed {
 
 /// JavaScript cuts strings in the middle of a surrogate pair, and writes the halves as escapes that are not Unicode.
 /// Each becomes U+FFFD. `None` if there are none.
-fn repaired(line: &str) -> Option<String> {
+fn repair_surrogates(line: &str) -> Option<String> {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut whole, mut rest, mut changed) = (String::with_capacity(line.len()), line, false);
     while let Some((plain, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
@@ -61,8 +61,8 @@ mod tests {
             assert_eq!(parse(line), Parsed::Plain, "{line}");
         }
         let nested = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-        assert!(matches!(parse(&nested(DEEPEST)), Parsed::Frame(_)));
-        assert_eq!(parse(&nested(DEEPEST + 1)), Parsed::TooDeep);
+        assert!(matches!(parse(&nested(MAX_DEPTH)), Parsed::Frame(_)));
+        assert_eq!(parse(&nested(MAX_DEPTH + 1)), Parsed::TooDeep);
         assert_eq!(parse(&"[".repeat(100_000)), Parsed::TooDeep);
     }
 

@@ -1,21 +1,23 @@
-//! Starting the agent and `--notify` commands: their program, environment and files.
+//! Prepares the program, environment and files of the agent and of `--notify` commands, and starts the agent. The
+//! session decides when; the vendor decides the arguments.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{File, Metadata};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::agent::Agent;
 use super::child::Child;
-use super::hooks::Hook;
-use super::probe::Output;
-use crate::agents::{Environment, Launch, Start, env_file, mcp_file, registry};
+use super::notify::NotifyCommand;
+use super::probe::ProbeOutput;
+use crate::agents::{Environment, Launch, LaunchContext, registry};
+use crate::config::{env_file, mcp_file};
 use crate::model::{Code, Failure, Program};
 use crate::session::{Startup, State};
 use crate::store::{self, SessionDir};
-use crate::{os, wire};
+use crate::wire;
 
 pub(super) struct Launcher {
     pub cwd: PathBuf,
@@ -27,12 +29,10 @@ impl Launcher {
         Self { cwd: state.cwd.clone(), pinned: state.pinned_env.clone() }
     }
 
-    /// Ours, then what was pinned at launch, then the env file as it is now.
+    /// The sidecar's own environment, overlaid with what was pinned at launch and then with the env file as it is now.
     pub fn environment(&self, program: &Program) -> Result<Environment, Failure> {
-        let mut env = registry::with_pinned(Environment::current(), &self.pinned, program.clean_env);
-        for (name, value) in program.env_file.as_deref().map(env_file::read).transpose()?.into_iter().flatten() {
-            env.set(name, value);
-        }
+        let env = registry::with_pinned(Environment::current(), &self.pinned, program.clean_env);
+        let mut env = env_file::overlay(env, program.env_file.as_deref())?;
         env.set("PWD", &self.cwd);
         Ok(env)
     }
@@ -43,35 +43,33 @@ impl Launcher {
         dir: &SessionDir,
         startup: &Startup,
         probed: Option<&str>,
-    ) -> Result<(Agent, Option<Output>), Failure> {
+    ) -> Result<(Agent, Option<ProbeOutput>), Failure> {
         let Startup { marker, program, tuning, opening, headless, warns_of_project } = startup;
         let cwd = &self.cwd;
         self.directory()?;
         let directory = File::open(cwd).ok();
-        let known = registry::behind(program)?;
-        if tuning.untrusted && !known.vendor.can_distrust() {
+        let entry = registry::for_program(program)?;
+        if tuning.untrusted && !entry.vendor.can_distrust() {
             let message = format!("{} cannot be kept from loading the directory's own settings", program.provider);
             return Err(Failure::new(Code::Unsupported, format!("--untrusted is not supported: {message}")));
         }
         let env = self.environment(program)?;
-        let mut words = known.program(program.command.as_deref(), &env, cwd)?;
+        let mut words = entry.program(program.command.as_deref(), &env, cwd)?;
         let mcp_servers = program.mcp_config.as_deref().map(mcp_file::read).transpose()?.unwrap_or_default();
         let scratch = dir.scratch()?;
         let mcp_servers = &mcp_servers;
-        let start = Start { cwd, opening, tuning, mcp_servers, env: &env, program: &words, scratch: &scratch };
+        let start = LaunchContext { cwd, opening, tuning, mcp_servers, env: &env, scratch: &scratch };
         let mut output = None;
         let Launch { args, env: changes, files, driver } = match headless {
-            Some(turn) => match (known.vendor.probe(turn), probed) {
-                (Some(probe), None) => output.insert(Output::default()).launch(&probe),
+            Some(turn) => match (entry.vendor.probe(turn), probed) {
+                (Some(probe), None) => output.insert(ProbeOutput::default()).launch(&probe),
                 (Some(probe), Some(probed)) => (probe.launch)(&start, turn, probed)?,
-                (None, _) => known.vendor.headless(&start, turn)?,
+                (None, _) => entry.vendor.headless(&start, turn)?,
             },
-            None => known.vendor.live(&start)?,
+            None => entry.vendor.live(&start)?,
         };
         for (path, bytes) in files {
-            let unwritable =
-                |error| Failure::new(Code::StorageFailed, format!("cannot write {}: {error}", path.display()));
-            store::write_private(&path, &bytes).map_err(unwritable)?;
+            store::write_private(&path, &bytes)?;
         }
         let mut whole_env = env.clone();
         for (name, value) in changes {
@@ -81,13 +79,13 @@ impl Launcher {
             }
         }
         words.extend(args);
-        let child =
-            spawn(&words, cwd, &whole_env, marker).map_err(|message| Failure::new(Code::StartFailed, message))?;
-        let is_warned = *warns_of_project && output.is_none();
-        let project_settings = if is_warned { known.vendor.project_settings(cwd, &env) } else { Vec::new() };
+        let child = Child::spawn(&words, cwd, &whole_env, marker)
+            .map_err(|error| Failure::new(Code::StartFailed, format!("{error:#}")))?;
+        let may_warn = *warns_of_project && output.is_none();
+        let project_settings = if may_warn { entry.vendor.project_settings(cwd, &env) } else { Vec::new() };
         let mut agent = Agent::new(child, driver, startup, env, directory);
         if !project_settings.is_empty() {
-            agent.warn(self.trust_warning(&project_settings, known.vendor.can_distrust()));
+            agent.warn(self.trust_warning(&project_settings, entry.vendor.can_distrust()));
         }
         Ok((agent, output))
     }
@@ -103,7 +101,7 @@ impl Launcher {
         )
     }
 
-    /// Whatever now has the path of the session's directory.
+    /// The directory that is now at the session's path. It may have been replaced since the agent started.
     pub fn directory(&self) -> Result<Metadata, Failure> {
         self.cwd.metadata().ok().filter(Metadata::is_dir).ok_or_else(|| {
             Failure::new(Code::CwdMissing, format!("the session's directory {} is gone", self.cwd.display()))
@@ -111,21 +109,18 @@ impl Launcher {
     }
 
     /// The command is the user's own, so `--clean-env` does not apply, and it runs even if the env file is at fault.
-    pub fn hook(&self, state: &State, command: Vec<String>, input: &Value) -> Hook {
+    pub fn notify_command(&self, state: &State, command: Vec<String>, input: &Value) -> NotifyCommand {
         let program = Program { clean_env: false, ..state.settings.program() };
         let env = self.environment(&program).or_else(|_| self.environment(&Program { env_file: None, ..program }));
         let mut line = Vec::new();
         wire::encode(input, &mut line);
         let words = command.into_iter().map(OsString::from).collect();
-        Hook { words, cwd: self.cwd.clone(), env: env.unwrap_or_default(), agent_marker: state.marker(), input: line }
+        NotifyCommand {
+            words,
+            cwd: self.cwd.clone(),
+            env: env.unwrap_or_default(),
+            agent_marker: state.marker(),
+            input: line,
+        }
     }
-}
-
-pub(super) fn spawn(words: &[OsString], cwd: &Path, env: &Environment, marker: &str) -> Result<Child, String> {
-    let (name, args) = words.split_first().ok_or("the command is empty")?;
-    let cannot_run = |error: &dyn std::fmt::Display| format!("cannot run {}: {error}", name.display());
-    let path = which::which_in(name, env.get("PATH"), cwd).map_err(|error| cannot_run(&error))?;
-    let env: Vec<_> = env.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
-    let child = os::Program { path: &path, args, cwd, env: &env, marker }.spawn();
-    child.map(Child::from).map_err(|error| cannot_run(&error))
 }

@@ -6,67 +6,12 @@ mod callers;
 mod child;
 mod event_loop;
 mod frames;
-mod hooks;
+mod held;
 mod launcher;
+mod notify;
 mod probe;
+mod start;
 mod world;
 
-use std::io::Write;
-use std::path::Path;
-use std::process::ExitCode;
-use std::time::{Duration, Instant};
-
-use crate::model::{Code, Failure, SessionName};
-use crate::session::State;
-use crate::store::{Home, SessionDir, Writer};
-use crate::{os, wire};
-use event_loop::Sidecar;
-
-/// A sidecar stops listening just before it unlocks, so one that is leaving is gone well within this.
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
-
-/// Stdin is the locked gate. Stdout is closed once we listen, after one line with a failure if we never will.
-pub fn run(home: &Path, name: &SessionName) -> ExitCode {
-    let dir = Home::at(home).session(name);
-    let started = start(&dir);
-    if let Err(failure) = &started {
-        let mut line = Vec::new();
-        wire::encode(failure, &mut line);
-        let _ = std::io::stdout().write_all(&line);
-    }
-    dir.clear_gate(std::io::stdin());
-    match (started, os::silence_stdio()) {
-        (Ok(sidecar), Ok(())) => sidecar.serve(),
-        _ => ExitCode::FAILURE,
-    }
-}
-
-fn start(dir: &SessionDir) -> Result<Sidecar, Failure> {
-    os::become_supervisor().map_err(cannot("supervise processes"))?;
-    let signals = os::Signals::install().map_err(cannot("handle signals"))?;
-    let life = dir.lock_life(Some(Instant::now() + LOCK_PATIENCE))?.ok_or_else(|| {
-        let pid = dir.life_holder().and_then(|holder| holder.pid).map_or("?".to_owned(), |pid| pid.to_string());
-        Failure::new(Code::SessionHeld, format!("process {pid} has session {}, and does not listen", dir.name()))
-            .with_hint(format!("End it in good order, then try again: kill {pid}"))
-    })?;
-    let (writer, state) = Writer::open::<State>(dir, &life)?;
-    end_leftovers(&state);
-    dir.clear_scratch();
-    Sidecar::new(dir.clone(), life, writer, state, signals)
-}
-
-/// Ends the processes that a dead sidecar left. The caller has the session's life lock.
-pub fn end_leftovers(state: &State) {
-    if state.needs_recovery() {
-        os::Sweep::new(&state.marker(), state.agent_process()).finish();
-        if state.settings.notify.is_some() {
-            for marker in hooks::markers(&state.marker()) {
-                os::Sweep::new(&marker, None).finish();
-            }
-        }
-    }
-}
-
-fn cannot(what: &'static str) -> impl Fn(std::io::Error) -> Failure {
-    move |error| Failure::new(Code::SidecarFailed, format!("the sidecar cannot {what}: {error}"))
-}
+pub use held::HeldBy;
+pub use start::{end_leftovers, run};

@@ -10,21 +10,21 @@ use crate::agents::{Driver, Launch, Outbox, Probe};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure};
 use crate::session::Startup;
 
-const PATIENCE: Duration = Duration::from_secs(30);
-const KEPT_BYTES: usize = 256 << 10;
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_OUTPUT_BYTES: usize = 256 << 10;
 
 /// A start that waits for its probe.
-pub(super) struct Probing {
+pub(super) struct PendingStart {
     pub startup: Startup,
-    pub output: Output,
+    pub output: ProbeOutput,
     pub has_exited: bool,
 }
 
 /// The probe's stdout, and the driver that gathers it.
 #[derive(Clone, Default)]
-pub(super) struct Output(Rc<RefCell<String>>);
+pub(super) struct ProbeOutput(Rc<RefCell<String>>);
 
-impl Output {
+impl ProbeOutput {
     pub fn launch(&self, probe: &Probe) -> Launch {
         let args = probe.args.iter().map(Into::into).collect();
         Launch { args, env: Vec::new(), files: Vec::new(), driver: Box::new(self.clone()) }
@@ -35,10 +35,10 @@ impl Output {
     }
 }
 
-impl Driver for Output {
+impl Driver for ProbeOutput {
     fn start(&mut self, out: &mut Outbox) {
         out.close_input();
-        out.set_timer(PATIENCE);
+        out.set_timer(TIMEOUT);
     }
 
     fn frame(&mut self, frame: Value, out: &mut Outbox) {
@@ -47,7 +47,7 @@ impl Driver for Output {
 
     fn plain_line(&mut self, line: &str, _out: &mut Outbox) {
         let mut output = self.0.borrow_mut();
-        if output.len() + line.len() < KEPT_BYTES {
+        if output.len() + line.len() < MAX_OUTPUT_BYTES {
             output.extend([line, "\n"]);
         }
     }

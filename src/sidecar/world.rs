@@ -1,26 +1,27 @@
-//! The answers to the questions that a session may ask of the outside.
+//! Answers the questions that the pure session may ask about the journal, files and other processes.
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::agent::Agent;
+use super::held::HeldBy;
 use super::launcher::Launcher;
-use crate::agents::{Holder, mcp_file, registry};
-use crate::model::{Code, Failure, Label, NativeId, Program, Provider, Record};
-use crate::os::{Pid, process};
+use crate::agents::{ConversationHolder, registry};
+use crate::config::mcp_file;
+use crate::model::{Failure, Label, NativeId, Program, Provider, Record};
 use crate::session::{Files, History, World};
 use crate::store::{Journal, Lock, SessionDir, Writer};
 
-/// The one conversation that we have the lock of.
+/// The lock on the one conversation that this sidecar has claimed, if any.
 #[derive(Default)]
-pub(super) struct Claim(RefCell<Option<(Provider, NativeId, Lock)>>);
+pub(super) struct ConversationLock(RefCell<Option<(Provider, NativeId, Lock)>>);
 
-pub(super) struct Outside<'a> {
+pub(super) struct SidecarWorld<'a> {
     pub dir: &'a SessionDir,
     pub writer: &'a Writer,
     pub launcher: &'a Launcher,
-    pub claim: &'a Claim,
+    pub conversation: &'a ConversationLock,
     pub agent: Option<&'a Agent>,
 }
 
@@ -30,13 +31,13 @@ impl History for Journal {
     }
 }
 
-impl History for Outside<'_> {
+impl History for SidecarWorld<'_> {
     fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
         self.writer.find(label)
     }
 }
 
-impl Files for Outside<'_> {
+impl Files for SidecarWorld<'_> {
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
         resolve(path)
     }
@@ -50,26 +51,23 @@ impl Files for Outside<'_> {
     }
 }
 
-impl World for Outside<'_> {
+impl World for SidecarWorld<'_> {
     fn claim(&self, program: &Program, id: &NativeId) -> Result<(), Failure> {
-        let mut claim = self.claim.0.borrow_mut();
-        if claim.as_ref().is_none_or(|(provider, claimed, _)| (provider, claimed) != (&program.provider, id)) {
-            let lock = self.dir.lock_conversation(&program.provider, id)?.map_err(|holder| match holder.session {
-                Some(other) => held(id, &format!("session {other}"), holder.pid)
-                    .with_hint(format!("Use that session, or put it to sleep: sidecall close {other} --keep")),
-                None => held(id, "another session", holder.pid),
-            })?;
-            *claim = Some((program.provider.clone(), id.clone(), lock));
+        let mut held = self.conversation.0.borrow_mut();
+        if held.as_ref().is_none_or(|(provider, claimed, _)| (provider, claimed) != (&program.provider, id)) {
+            let locked = self.dir.lock_conversation(&program.provider, id)?;
+            let lock = locked.map_err(|holder| HeldBy::Session(holder).refuse_use(id))?;
+            *held = Some((program.provider.clone(), id.clone(), lock));
         }
         let ours = |pid| self.agent.is_some_and(|agent| agent.has_process(pid));
-        let holder_in = |env| Ok(registry::behind(program)?.vendor.holder(id, &self.launcher.cwd, env, &ours));
+        let holder_in = |env| Ok(registry::for_program(program)?.vendor.holder(id, &self.launcher.cwd, env, &ours));
         let holder: Result<_, Failure> = match self.agent.filter(|agent| agent.program == *program) {
             Some(agent) => holder_in(&agent.env),
             None => holder_in(&self.launcher.environment(program)?),
         };
         match holder? {
-            Holder::Process(pid) => Err(held(id, &process::name(pid).unwrap_or("a program".to_owned()), Some(pid))),
-            Holder::Nobody | Holder::Unknown => Ok(()),
+            ConversationHolder::Process(pid) => Err(HeldBy::Process(pid).refuse_use(id)),
+            ConversationHolder::Nobody | ConversationHolder::Unknown => Ok(()),
         }
     }
 
@@ -78,18 +76,13 @@ impl World for Outside<'_> {
         Ok(self.agent.is_some_and(|agent| agent.is_outdated(&directory)))
     }
 
-    fn last_words(&self) -> String {
-        self.agent.map(Agent::last_words).unwrap_or_default()
+    fn stderr_tail(&self) -> String {
+        self.agent.map(Agent::stderr_tail).unwrap_or_default()
     }
 
     fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure> {
         Ok(mcp_file::read(config)?.into_iter().map(|server| server.name).collect())
     }
-}
-
-fn held(id: &NativeId, by: &str, pid: Option<Pid>) -> Failure {
-    let pid = pid.map_or("unknown".to_owned(), |pid| pid.to_string());
-    Failure::new(Code::SessionHeld, format!("conversation {id} is open in {by} (pid {pid})"))
 }
 
 /// `None` where it cannot be told what would be written to: a link to nowhere, or `..` below a missing folder.

@@ -6,28 +6,28 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::SessionDir;
 use super::files::cannot;
-use super::journal::{lacking, open_file, settle};
-use super::line::{Content, Lines};
+use super::home::SessionDir;
+use super::journal::{missing_feature, open_file, sync_before_reading};
+use super::line::{Content, LineReader};
 use crate::model::{Damage, Failure, Record};
 
 /// A place in a journal. It shows only whole lines, and only once they are on disk.
-pub struct Cursor {
+pub struct JournalCursor {
     path: PathBuf,
     file: Arc<File>,
-    lines: Lines<Arc<File>>,
+    lines: LineReader<Arc<File>>,
     /// Records up to this number have been shown, or are not wanted.
     after: u64,
     /// The number of the last line passed, counting a garbled one as one record.
     passed: u64,
 }
 
-impl Cursor {
+impl JournalCursor {
     /// Starts at the first record whose `seq` is above `after`.
     pub fn open(dir: &SessionDir, after: u64) -> Result<Self, Failure> {
         let file = Arc::new(open_file(dir, false)?);
-        let lines = Lines::new(file.clone(), 0, 0);
+        let lines = LineReader::new(file.clone(), 0, 0);
         let mut cursor = Self { path: dir.journal(), file, lines, after, passed: 0 };
         cursor.refresh()?;
         Ok(cursor)
@@ -46,7 +46,7 @@ impl Cursor {
                     return Ok(Some(Ok(record)));
                 }
                 Content::Skippable { .. } => {}
-                Content::Needs(feature) => return Err(lacking(&self.path, &feature)),
+                Content::Needs(feature) => return Err(missing_feature(&self.path, &feature)),
                 Content::Garbled => return Ok(Some(Err(Damage::Garbled { offset: line.offset }))),
             }
         }
@@ -66,9 +66,9 @@ impl Cursor {
             (offset, self.passed) = search(&self.file, self.after, now.len())?;
         }
         if now.len() > offset {
-            settle(&self.file)?;
+            sync_before_reading(&self.file)?;
         }
-        self.lines = Lines::new(self.file.clone(), offset, now.len());
+        self.lines = LineReader::new(self.file.clone(), offset, now.len());
         Ok(now.nlink() > 0)
     }
 }
@@ -80,7 +80,7 @@ fn search(file: &File, after: u64, len: u64) -> io::Result<(u64, u64)> {
     while high.saturating_sub(low) > NEAR_ENOUGH {
         let middle = low.midpoint(high);
         // What is left of the line that `middle` falls in is passed over like a garbled one.
-        let mut lines = Lines::new(file, middle, high);
+        let mut lines = LineReader::new(file, middle, high);
         let next = loop {
             let Some(line) = lines.read()? else { break None };
             if let Some(seq) = line.seq() {

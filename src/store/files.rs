@@ -9,7 +9,10 @@ use crate::model::{Code, Failure};
 
 /// Makes a folder and any missing above it, durably. One that exists is left as it is.
 pub(super) fn make_folder(path: &Path) -> io::Result<()> {
-    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else { return Ok(()) };
+    if path.is_dir() {
+        return Ok(());
+    }
+    let Some(parent) = path.parent() else { return Ok(()) };
     make_folder(parent)?;
     match new_folder(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists && path.is_dir() => {}
@@ -35,8 +38,9 @@ pub(super) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result
 }
 
 /// Like `fs::write`, with mode 0600.
-pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    open_private(path, File::options().truncate(true))?.write_all(bytes)
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let file = open_private(path, File::options().truncate(true));
+    file.and_then(|mut file| file.write_all(bytes)).map_err(cannot("write", path))
 }
 
 /// Puts a new file in the place of `path`, so that a reader sees the old one or the new one whole.
@@ -49,6 +53,6 @@ pub(super) fn replace<T>(path: &Path, fill: impl FnOnce(File) -> io::Result<T>) 
 }
 
 /// For `map_err`: "cannot VERB PATH: cause".
-pub(super) fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Failure + 'a {
+pub fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Failure + 'a {
     move |error| Failure::new(Code::StorageFailed, format!("cannot {verb} {}: {error}", path.display()))
 }

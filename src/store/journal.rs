@@ -5,37 +5,43 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use super::SessionDir;
 use super::files::cannot;
-use super::home::{INDEX, SNAPSHOT};
+use super::home::{INDEX, SNAPSHOT, SessionDir};
 use super::index::{self, Index, Offsets};
-use super::line::{self, Content, FORMAT, Lines};
-use super::snapshot::{Modified, Snapshot, Unusable};
+use super::line::{self, Content, FORMAT, LineReader, Mark};
+use super::snapshot::{CacheMiss, Modified, Snapshot};
 use crate::model::{Code, Damage, Failure, Fold, Label, Record, head};
 
 /// A journal as it was when opened. Reading takes no lock and changes nothing, and is safe beside a writer.
 pub struct Journal {
-    pub(super) dir: SessionDir,
-    pub(super) file: File,
-    /// The end of the last whole line.
-    pub(super) end: u64,
-    /// The last intact record's number.
-    pub(super) seq: u64,
+    dir: SessionDir,
+    file: File,
+    position: Position,
     /// `None` if `recent` goes back to the first line.
-    pub(super) index: Option<Index>,
+    index: Option<Index>,
     /// The labels since the snapshot.
-    pub(super) recent: Offsets,
-    /// A lookup found the index wrong.
-    pub(super) misled: Cell<bool>,
+    recent: Offsets,
+    /// A lookup found the index to be damaged.
+    index_is_wrong: Cell<bool>,
+}
+
+/// How far a journal goes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Position {
+    /// The end of the last whole line.
+    pub end: u64,
+    /// The last intact record's number.
+    pub seq: u64,
 }
 
 /// A journal just opened, with what a writer must go on to mend.
 pub(super) struct Opened<F> {
     pub journal: Journal,
     pub state: F,
-    /// Where the snapshot ends, and the number of its last record. Zeros without one.
-    pub saved: (u64, u64),
-    /// The file's length. Past `journal.end` is a torn line; short of it, the last newline is missing.
+    /// How far the snapshot goes. Zeros without one.
+    pub saved: Position,
+    /// The file's length. If it is past the journal's end, the last line is torn. If it is short of that end, the
+    /// last newline is missing.
     pub len: u64,
 }
 
@@ -43,17 +49,12 @@ impl Journal {
     /// Everything in the state is on disk by the time this returns.
     pub fn open<F: Fold>(dir: &SessionDir) -> Result<(Self, F), Failure> {
         let Opened { journal, mut state, len, .. } = Opened::<F>::load(dir, false)?;
-        // With a writer about, half a line is only one that is being written.
+        // While a writer holds the lock, a partial last line is one that is still being written.
         let abandoned = || dir.life_holder().is_none() && journal.file.metadata().is_ok_and(|now| now.len() == len);
-        if len > journal.end && abandoned() {
-            state.damaged(Damage::TornTail { bytes: len - journal.end });
+        if len > journal.position.end && abandoned() {
+            state.damaged(Damage::TornTail { bytes: len - journal.position.end });
         }
         Ok((journal, state))
-    }
-
-    /// The number of the last record.
-    pub fn seq(&self) -> u64 {
-        self.seq
     }
 
     /// The latest record with this label. A damaged index makes this slow, never wrong.
@@ -61,7 +62,7 @@ impl Journal {
         if let Ok(found) = self.look_up(label) {
             return Ok(found);
         }
-        self.misled.set(true);
+        self.index_is_wrong.set(true);
         let mut latest = None;
         let keep = |_, record: Record| {
             if record.labels().contains(label) {
@@ -72,6 +73,61 @@ impl Journal {
         Ok(latest)
     }
 
+    pub(super) fn dir(&self) -> &SessionDir {
+        &self.dir
+    }
+
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub(super) fn position(&self) -> Position {
+        self.position
+    }
+
+    /// False if the caches could not be used, so that the whole journal was read.
+    pub(super) fn has_index(&self) -> bool {
+        self.index.is_some()
+    }
+
+    pub(super) fn index_is_wrong(&self) -> bool {
+        self.index_is_wrong.get()
+    }
+
+    #[cfg(test)]
+    pub(super) fn recent(&self) -> &Offsets {
+        &self.recent
+    }
+
+    /// Takes in the lines that the writer has synced: where they end, and their labels with their offsets.
+    pub(super) fn appended(&mut self, position: Position, labels: impl Iterator<Item = (Label, u64)>) {
+        self.position = position;
+        self.recent.extend(labels.map(|(label, offset)| (index::hash(&label), offset)));
+    }
+
+    /// Brings the index on disk up to `mark`. Returns whether the index was damaged and had to be rebuilt.
+    pub(super) fn save_index(&mut self, mark: Mark) -> io::Result<bool> {
+        let path = self.dir.path().join(INDEX);
+        let damaged = match &mut self.index {
+            _ if self.index_is_wrong.take() => true,
+            Some(index) => match index.extend(&path, &self.recent, mark) {
+                Err(error) if error.kind() == ErrorKind::InvalidData => true,
+                extended => extended.map(|()| false)?,
+            },
+            None => false,
+        };
+        if damaged {
+            let mut all = Offsets::new();
+            self.scan(|offset, record| all.extend(index::entries(&record, offset)))?;
+            (self.index, self.recent) = (None, all);
+        }
+        if self.index.is_none() {
+            self.index = Some(Index::create(&path, &self.recent, mark)?);
+        }
+        self.recent.clear();
+        Ok(damaged)
+    }
+
     fn look_up(&self, label: &Label) -> io::Result<Option<Record>> {
         let hash = index::hash(label);
         let offset = match (self.recent.get(&hash), &self.index) {
@@ -79,13 +135,13 @@ impl Journal {
             (recent, _) => recent.copied(),
         };
         let Some(offset) = offset else { return Ok(None) };
-        let record = Lines::new(&self.file, offset, self.end).read()?.and_then(|line| line.record());
+        let record = LineReader::new(&self.file, offset, self.position.end).read()?.and_then(|line| line.record());
         record.filter(|record| record.labels().contains(label)).map(Some).ok_or(ErrorKind::InvalidData.into())
     }
 
     /// Visits every intact record, with its offset.
-    pub(super) fn scan(&self, mut visit: impl FnMut(u64, Record)) -> io::Result<()> {
-        let (mut lines, mut seq) = (Lines::new(&self.file, 0, self.end), 0);
+    fn scan(&self, mut visit: impl FnMut(u64, Record)) -> io::Result<()> {
+        let (mut lines, mut seq) = (LineReader::new(&self.file, 0, self.position.end), 0);
         while let Some(line) = lines.read()? {
             if let Some(record) = line.record().filter(|record| record.seq > seq) {
                 seq = record.seq;
@@ -95,26 +151,26 @@ impl Journal {
         Ok(())
     }
 
-    /// Folds the lines from `self.end` to `len` into `state`.
+    /// Folds the lines from `self.position.end` to `len` into `state`.
     fn replay(&mut self, state: &mut impl Fold, len: u64) -> Result<(), Failure> {
-        let (path, mut lines) = (self.dir.journal(), Lines::new(&self.file, self.end, len));
+        let (path, mut lines) = (self.dir.journal(), LineReader::new(&self.file, self.position.end, len));
         while let Some(line) = lines.read().map_err(cannot("read", &path))? {
             // A line that was copied or moved is as wrong as one that was changed.
             match line.content() {
-                Content::Needs(feature) => return Err(lacking(&path, &feature)),
-                Content::Skippable { seq } if seq > self.seq => {
-                    self.seq = seq;
+                Content::Needs(feature) => return Err(missing_feature(&path, &feature)),
+                Content::Skippable { seq } if seq > self.position.seq => {
+                    self.position.seq = seq;
                     state.skipped(seq);
                 }
-                Content::Known(record) if record.seq > self.seq => {
-                    self.seq = record.seq;
+                Content::Known(record) if record.seq > self.position.seq => {
+                    self.position.seq = record.seq;
                     self.recent.extend(index::entries(&record, line.offset));
                     state.apply(&record);
                 }
                 _ => state.damaged(Damage::Garbled { offset: line.offset }),
             }
         }
-        self.end = lines.offset();
+        self.position.end = lines.offset();
         Ok(())
     }
 }
@@ -124,66 +180,68 @@ impl<F: Fold> Opened<F> {
         let path = dir.journal();
         let unreadable = cannot("read", &path);
         let file = open_file(dir, writable)?;
-        // In the reverse of the order in which a writer changes them, so that each reaches as far as the one before.
+        // Read the snapshot, the index and the journal's length in the reverse of the order in which a writer changes
+        // them, so that each reaches at least as far as the one read before it.
         let snapshot = Snapshot::<F>::load(&dir.path().join(SNAPSHOT));
         let index = snapshot.is_ok().then(|| Index::open(&dir.path().join(INDEX), writable).ok()).flatten();
         let metadata = file.metadata().map_err(&unreadable)?;
-        let caches = snapshot.and_then(|snapshot| check(snapshot, index, &file, &metadata));
+        let caches = snapshot.and_then(|snapshot| check_caches(snapshot, index, &file, &metadata));
 
         let mut journal = Journal {
             dir: dir.clone(),
             file,
-            end: 0,
-            seq: 0,
+            position: Position::default(),
             index: None,
             recent: Offsets::new(),
-            misled: false.into(),
+            index_is_wrong: false.into(),
         };
-        let (mut state, saved, unusable) = match caches {
+        let (mut state, saved, miss) = match caches {
             Ok((Snapshot { mark, seq, state, .. }, index)) => {
-                (journal.end, journal.seq, journal.index) = (mark.end, seq, Some(index));
-                (state, (mark.end, seq), None)
+                (journal.position, journal.index) = (Position { end: mark.end, seq }, Some(index));
+                (state, journal.position, None)
             }
-            Err(unusable) => {
-                let line = Lines::new(&journal.file, 0, metadata.len()).read().map_err(&unreadable)?;
+            Err(miss) => {
+                let line = LineReader::new(&journal.file, 0, metadata.len()).read().map_err(&unreadable)?;
                 let (end, record) = match line.map(|line| (line.end(), line.content())) {
                     Some((end, Content::Known(record))) => (end, record),
-                    Some((_, Content::Needs(feature))) => return Err(lacking(&path, &feature)),
-                    _ => return Err(headless(dir)),
+                    Some((_, Content::Needs(feature))) => return Err(missing_feature(&path, &feature)),
+                    _ => return Err(first_line_lost(dir)),
                 };
-                (journal.end, journal.seq) = (end, record.seq);
+                journal.position = Position { end, seq: record.seq };
                 journal.recent.extend(index::entries(&record, 0));
-                (F::begin(&record).ok_or_else(|| headless(dir))?, (0, 0), Some(unusable))
+                (F::begin(&record).ok_or_else(|| first_line_lost(dir))?, Position::default(), Some(miss))
             }
         };
-        if metadata.len() > saved.0 {
+        if metadata.len() > saved.end {
             journal.replay(&mut state, metadata.len())?;
-            settle(&journal.file).map_err(cannot("sync", &path))?;
+            sync_before_reading(&journal.file).map_err(cannot("sync", &path))?;
         }
         // The caches of a session that is being removed vanish under its readers.
-        if let Some(Unusable::Damaged(file)) = unusable.filter(|_| dir.exists()) {
+        if let Some(CacheMiss::Damaged(file)) = miss
+            && dir.exists()
+        {
             state.damaged(Damage::Cache { file: file.to_owned() });
         }
         Ok(Self { journal, state, saved, len: metadata.len() })
     }
 }
 
-/// Passes the caches if both are of this journal as it now is.
-fn check<F>(
+/// Returns the caches if both belong to this journal as it now is.
+fn check_caches<F>(
     snapshot: Snapshot<F>,
     index: Option<Index>,
     journal: &File,
     metadata: &Metadata,
-) -> Result<(Snapshot<F>, Index), Unusable> {
+) -> Result<(Snapshot<F>, Index), CacheMiss> {
     let mark = snapshot.mark;
     if !mark.is_in(journal) {
-        return Err(Unusable::Damaged(SNAPSHOT));
+        return Err(CacheMiss::Damaged(SNAPSHOT));
     }
     let index = index.filter(|index| index.mark == mark || index.mark.end > mark.end && index.mark.is_in(journal));
-    let index = index.ok_or(Unusable::Damaged(INDEX))?;
-    // Written to, yet no longer: someone else has been at it, and only reading it all can show what they did.
+    let index = index.ok_or(CacheMiss::Damaged(INDEX))?;
+    // The journal was modified but did not grow, so another program edited it. Only a full read shows what changed.
     if metadata.len() == mark.end && Modified::of(metadata) != snapshot.modified {
-        return Err(Unusable::Absent);
+        return Err(CacheMiss::Absent);
     }
     Ok((snapshot, index))
 }
@@ -204,11 +262,11 @@ pub(super) fn open_file(dir: &SessionDir, writable: bool) -> Result<File, Failur
         Some(format) if format > FORMAT => {
             Err(too_new(format!("{} is in format {format}, and this release knows up to {FORMAT}", path.display())))
         }
-        _ => Err(headless(dir)),
+        _ => Err(first_line_lost(dir)),
     }
 }
 
-pub(super) fn lacking(journal: &Path, feature: &str) -> Failure {
+pub(super) fn missing_feature(journal: &Path, feature: &str) -> Failure {
     too_new(format!("{} needs the feature {:?}, which this release lacks", journal.display(), head(feature, 100)))
 }
 
@@ -216,15 +274,15 @@ fn too_new(message: String) -> Failure {
     Failure::new(Code::VersionMismatch, message).with_hint("Use the later sidecall that wrote it")
 }
 
-/// Puts on disk what a writer may have written and not yet synced, so that nobody hears of it first.
-pub(super) fn settle(journal: &File) -> io::Result<()> {
+/// Syncs what a writer may have written and not yet synced, so that no reader reports a record that a crash could lose.
+pub(super) fn sync_before_reading(journal: &File) -> io::Result<()> {
     match journal.sync_data() {
         Err(error) if matches!(error.kind(), ErrorKind::ReadOnlyFilesystem | ErrorKind::InvalidInput) => Ok(()),
         synced => synced,
     }
 }
 
-fn headless(dir: &SessionDir) -> Failure {
+fn first_line_lost(dir: &SessionDir) -> Failure {
     let message = format!("{} is damaged: its first line, which creates the session, is lost", dir.journal().display());
     let hint = format!("Restore it from a backup, or delete the session: sidecall rm {}", dir.name());
     Failure::new(Code::StorageFailed, message).with_hint(hint)

@@ -5,15 +5,17 @@
 //! which 0.1.0 can open, until it holds such a record. Its first line is always summed as if it said 1, so that the
 //! format is raised by writing one byte, which no crash can leave half done.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::MapDeserializer;
+use serde::{Deserialize, Serialize, de};
 
 use crate::model::{Entry, Feature, Record, Timestamp, TurnNumber};
 
-/// The newest that this release knows.
+/// The newest format that this release knows.
 pub(super) const FORMAT: u64 = 2;
 /// How the first line opens, up to the version.
 const OPENING: &[u8] = br#"{"format":"#;
@@ -57,7 +59,7 @@ fn stated_sum(seal: &[u8; SEAL_LEN]) -> Option<u64> {
 
 /// A record as it is written.
 #[derive(Serialize)]
-pub(super) struct Written<'a> {
+pub(super) struct NewLine<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     format: Option<u64>,
     #[serde(flatten)]
@@ -66,7 +68,7 @@ pub(super) struct Written<'a> {
     needs: Vec<Feature>,
 }
 
-impl<'a> Written<'a> {
+impl<'a> NewLine<'a> {
     pub fn of(record: &'a Record) -> Self {
         Self { format: None, record, needs: record.entry.needs() }
     }
@@ -78,8 +80,8 @@ impl<'a> Written<'a> {
 }
 
 /// A journal's first line.
-pub(super) fn heading(record: &Record) -> io::Result<Vec<u8>> {
-    let (first, mut line) = (Written { format: Some(1), ..Written::of(record) }, Vec::new());
+pub(super) fn first_line(record: &Record) -> io::Result<Vec<u8>> {
+    let (first, mut line) = (NewLine { format: Some(1), ..NewLine::of(record) }, Vec::new());
     seal(&first, &mut line)?;
     if first.raises_format() {
         line[OPENING.len()] = b'2';
@@ -130,7 +132,7 @@ impl Mark {
 /// What a line holds, as far as this release can tell.
 pub(super) enum Content {
     Known(Record),
-    /// A record of a later release's, which says that it can be done without.
+    /// A record of a type from a later release. It needs no feature that we lack, so it is safe to skip.
     Skippable {
         seq: u64,
     },
@@ -141,7 +143,7 @@ pub(super) enum Content {
 
 /// A record of ours as it is read. Nesting a [`Record`] in it would buffer each line a second time.
 #[derive(Deserialize)]
-struct Known {
+struct KnownRecord {
     seq: u64,
     at: Timestamp,
     turn: Option<TurnNumber>,
@@ -153,25 +155,51 @@ struct Known {
 
 /// What every record of every release has.
 #[derive(Deserialize)]
-struct Common {
+struct AnyRecord {
     seq: u64,
     r#type: String,
     #[serde(default)]
     needs: Vec<String>,
 }
 
+/// Asks [`Entry`] to read an object with no field but `type`. The only variant that can then be unknown is the type.
 fn is_known_type(name: &str) -> bool {
-    let entry = serde_json::from_value::<Entry>(serde_json::json!({"type": name}));
-    !entry.is_err_and(|error| error.to_string().starts_with("unknown variant"))
+    let fields = MapDeserializer::new([("type", name)].into_iter());
+    !matches!(Entry::deserialize(fields), Err(EntryError::UnknownVariant))
 }
 
-pub(super) struct Line {
+/// A deserializer's error that keeps serde's reason as a value, where `serde_json`'s keeps only a text.
+#[derive(Debug)]
+enum EntryError {
+    UnknownVariant,
+    Other,
+}
+
+impl de::Error for EntryError {
+    fn custom<T: fmt::Display>(_message: T) -> Self {
+        Self::Other
+    }
+
+    fn unknown_variant(_variant: &str, _expected: &'static [&'static str]) -> Self {
+        Self::UnknownVariant
+    }
+}
+
+impl fmt::Display for EntryError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl std::error::Error for EntryError {}
+
+pub(super) struct RawLine {
     pub offset: u64,
     /// Without the newline.
     bytes: Vec<u8>,
 }
 
-impl Line {
+impl RawLine {
     /// Where the next line starts.
     pub fn end(&self) -> u64 {
         self.offset + self.bytes.len() as u64 + 1
@@ -182,11 +210,11 @@ impl Line {
             return Content::Garbled;
         }
         let (needs, content) = match serde_json::from_slice(&self.bytes) {
-            Ok(Known { seq, at, turn, needs, entry }) => (needs, Content::Known(Record { seq, at, turn, entry })),
+            Ok(KnownRecord { seq, at, turn, needs, entry }) => (needs, Content::Known(Record { seq, at, turn, entry })),
             Err(_) => match serde_json::from_slice(&self.bytes) {
-                // One of our own types may have said that a prompt was sent, so it is never passed over in silence.
-                Ok(Common { needs, r#type, .. }) if is_known_type(&r#type) => (needs, Content::Garbled),
-                Ok(Common { seq, needs, .. }) => (needs, Content::Skippable { seq }),
+                // A record of a known type may say that a prompt was sent, so an unreadable one is reported as damage.
+                Ok(AnyRecord { needs, r#type, .. }) if is_known_type(&r#type) => (needs, Content::Garbled),
+                Ok(AnyRecord { seq, needs, .. }) => (needs, Content::Skippable { seq }),
                 Err(_) => return Content::Garbled,
             },
         };
@@ -200,7 +228,8 @@ impl Line {
     /// The record's number, at less cost than the record.
     pub fn seq(&self) -> Option<u64> {
         match self.bytes.strip_prefix(br#"{"seq":"#) {
-            Some(rest) => leading_number(rest).filter(|_| is_intact(&self.bytes)),
+            Some(rest) if is_intact(&self.bytes) => leading_number(rest),
+            Some(_) => None,
             None => match self.content() {
                 Content::Known(Record { seq, .. }) | Content::Skippable { seq } => Some(seq),
                 Content::Needs(_) | Content::Garbled => None,
@@ -210,20 +239,20 @@ impl Line {
 }
 
 /// The lines in a range of a file. A last line without its newline counts only if it is intact all the same.
-pub(super) struct Lines<F> {
-    reader: BufReader<Range<F>>,
+pub(super) struct LineReader<F> {
+    reader: BufReader<FileRange<F>>,
     offset: u64,
 }
 
-struct Range<F> {
+struct FileRange<F> {
     file: F,
     from: u64,
     to: u64,
 }
 
-impl<F: std::borrow::Borrow<File>> Lines<F> {
+impl<F: std::borrow::Borrow<File>> LineReader<F> {
     pub fn new(file: F, from: u64, to: u64) -> Self {
-        Self { reader: BufReader::new(Range { file, from, to }), offset: from }
+        Self { reader: BufReader::new(FileRange { file, from, to }), offset: from }
     }
 
     /// The end of the last line returned.
@@ -231,7 +260,7 @@ impl<F: std::borrow::Borrow<File>> Lines<F> {
         self.offset
     }
 
-    pub fn read(&mut self) -> io::Result<Option<Line>> {
+    pub fn read(&mut self) -> io::Result<Option<RawLine>> {
         let mut bytes = Vec::new();
         self.reader.read_until(b'\n', &mut bytes)?;
         if let (0, Some([version @ b'2', b',', ..])) = (self.offset, bytes.get_mut(OPENING.len()..)) {
@@ -240,17 +269,28 @@ impl<F: std::borrow::Borrow<File>> Lines<F> {
         if bytes.pop_if(|last| *last == b'\n').is_none() && !is_intact(&bytes) {
             return Ok(None);
         }
-        let line = Line { offset: self.offset, bytes };
+        let line = RawLine { offset: self.offset, bytes };
         self.offset = line.end();
         Ok(Some(line))
     }
 }
 
-impl<F: std::borrow::Borrow<File>> Read for Range<F> {
+impl<F: std::borrow::Borrow<File>> Read for FileRange<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = self.to.saturating_sub(self.from).min(buffer.len() as u64) as usize;
         let read = if wanted == 0 { 0 } else { self.file.borrow().read_at(&mut buffer[..wanted], self.from)? };
         self.from += read as u64;
         Ok(read)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_known_type;
+
+    #[test]
+    fn a_type_is_known_with_or_without_its_fields() {
+        assert!(["closed", "created", "agent_ready", "settings_changed"].into_iter().all(is_known_type));
+        assert!(!["", "paused", "Closed"].into_iter().any(is_known_type));
     }
 }

@@ -1,6 +1,7 @@
-//! The locks that make one sidecar of racing callers and one writer of a conversation.
+//! A session's three locks. The gate makes one sidecar of racing callers, the life lock makes that sidecar the
+//! session's only writer, and a conversation's lock keeps two sessions from driving one conversation.
 //!
-//! A holder deletes the file before it lets go, so whoever gets a lock checks that its file still has that name.
+//! A holder deletes the file before it unlocks, so whoever gets a lock checks that the file is still at its path.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -10,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Instant;
 
-use super::SessionDir;
 use super::files::{self, cannot};
+use super::home::SessionDir;
 use crate::model::{Failure, NativeId, Provider, SessionName, digest};
 use crate::os::{Pid, process};
 
@@ -25,7 +26,7 @@ pub struct Lock {
 
 /// Who has a lock, as far as can be told: on a full disk a holder cannot write its name.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Holder {
+pub struct LockHolder {
     pub pid: Option<Pid>,
     pub session: Option<SessionName>,
 }
@@ -37,8 +38,8 @@ impl SessionDir {
         Lock::take(self.lock_path("gate"), deadline)
     }
 
-    /// For a sidecar that now listens, or has given up: deletes the gate that it was handed. Closing it is what lets
-    /// the waiting callers through.
+    /// Deletes the gate's file, once the sidecar that was handed it listens or has given up. The waiting callers get
+    /// through when the sidecar closes `handed`.
     pub fn clear_gate(&self, handed: impl AsFd) {
         if let Ok(gate) = handed.as_fd().try_clone_to_owned() {
             drop(Lock { file: gate.into(), path: Some(self.lock_path("gate")) });
@@ -47,21 +48,21 @@ impl SessionDir {
 
     /// The right to write or remove the session, which a sidecar has for life. `None` if `deadline` passed.
     pub fn lock_life(&self, deadline: Option<Instant>) -> Result<Option<Lock>, Failure> {
-        Ok(Lock::take(self.lock_path("life"), deadline)?.inspect(|lock| lock.sign(self.name())))
+        Ok(Lock::take(self.lock_path("life"), deadline)?.inspect(|lock| lock.record_holder(self.name())))
     }
 
     /// Who has the life lock now. Looking delays a taker by microseconds, and never makes one fail.
-    pub fn life_holder(&self) -> Option<Holder> {
+    pub fn life_holder(&self) -> Option<LockHolder> {
         let path = self.lock_path("life");
         let file = File::open(&path).ok()?;
-        matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| Holder::of(&path))
+        matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| LockHolder::of(&path))
     }
 
     /// Claims a vendor's conversation for this session, or says at once who has it.
-    pub fn lock_conversation(&self, provider: &Provider, id: &NativeId) -> Result<Result<Lock, Holder>, Failure> {
+    pub fn lock_conversation(&self, provider: &Provider, id: &NativeId) -> Result<Result<Lock, LockHolder>, Failure> {
         let path = self.home().locks().join(digest([provider.as_str(), id.as_str()])).with_extension("conversation");
         let lock = Lock::take_with(&path, try_lock).map_err(cannot("lock", &path))?;
-        Ok(lock.inspect(|lock| lock.sign(self.name())).ok_or_else(|| Holder::of(&path)))
+        Ok(lock.inspect(|lock| lock.record_holder(self.name())).ok_or_else(|| LockHolder::of(&path)))
     }
 
     fn lock_path(&self, kind: &str) -> PathBuf {
@@ -92,31 +93,31 @@ impl Lock {
             if !lock(&file)? {
                 return Ok(None);
             }
-            if is_named(&file, path)? {
+            if is_at_path(&file, path)? {
                 return Ok(Some(Self { file, path: Some(path.to_owned()) }));
             }
         }
     }
 
-    fn sign(&self, session: &SessionName) {
+    fn record_holder(&self, session: &SessionName) {
         let _ = self.file.write_all_at(format!("{} {session}\n", std::process::id()).as_bytes(), 0);
     }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        if let Some(path) = self.path.as_ref().filter(|path| is_named(&self.file, path).unwrap_or(false)) {
+        if let Some(path) = self.path.as_ref().filter(|path| is_at_path(&self.file, path).unwrap_or(false)) {
             let _ = fs::remove_file(path);
         }
     }
 }
 
-impl Holder {
+impl LockHolder {
     fn of(path: &Path) -> Self {
         let text = fs::read_to_string(path).unwrap_or_default();
         let signature = text.split_once('\n').and_then(|(line, _)| line.split_once(' '));
         let signature = signature.and_then(|(pid, session)| Some((pid.parse().ok()?, session.parse().ok())));
-        // A holder that crashed leaves its signature until the next one has written its own.
+        // A holder that crashed leaves its pid in the file until the next holder has written its own.
         match signature.filter(|&(pid, _)| process::is_alive(pid)) {
             Some((pid, session)) => Self { pid: Some(pid), session },
             None => Self { pid: process::lock_holder(path), session: None },
@@ -124,7 +125,7 @@ impl Holder {
     }
 }
 
-fn is_named(file: &File, path: &Path) -> io::Result<bool> {
+fn is_at_path(file: &File, path: &Path) -> io::Result<bool> {
     let open = file.metadata()?;
     match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),

@@ -6,12 +6,13 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::{SessionDir, files};
+use super::files;
+use super::home::SessionDir;
 use crate::model::{Timestamp, head};
 
 /// On reaching this size the log keeps its newer half.
-pub(super) const MOST_BYTES: u64 = 256 << 10;
-const LINE_BYTES: usize = 2_000;
+pub(super) const MAX_BYTES: u64 = 256 << 10;
+const MAX_LINE_BYTES: usize = 2_000;
 
 pub struct Log {
     path: PathBuf,
@@ -27,7 +28,7 @@ impl Log {
     /// Adds one dated line, which the caller has redacted. Control characters are escaped, and a long line is cut.
     pub fn write(&mut self, text: &str) {
         let mut line = format!("{} ", Timestamp::from(SystemTime::now()).utc());
-        let kept = head(text.trim_end(), LINE_BYTES);
+        let kept = head(text.trim_end(), MAX_LINE_BYTES);
         for c in kept.chars() {
             if c.is_control() { line.extend(c.escape_default()) } else { line.push(c) }
         }
@@ -53,9 +54,9 @@ impl Log {
                 (file, len)
             }
         };
-        if len + line.len() as u64 > MOST_BYTES {
-            let mut newer = vec![0; MOST_BYTES as usize / 2];
-            file.read_exact_at(&mut newer, len.saturating_sub(MOST_BYTES / 2))?;
+        if len + line.len() as u64 > MAX_BYTES {
+            let mut newer = vec![0; MAX_BYTES as usize / 2];
+            file.read_exact_at(&mut newer, len.saturating_sub(MAX_BYTES / 2))?;
             let whole_lines = newer.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
             file.set_len(0)?;
             file.write_all(whole_lines)?;

@@ -14,20 +14,20 @@ mod files;
 mod home;
 mod index;
 mod journal;
+mod lifecycle;
 mod line;
 mod lock;
 mod log;
 mod snapshot;
-pub mod user_file;
 mod writer;
 
-pub use cursor::Cursor;
-pub use files::write_private;
+pub use cursor::JournalCursor;
+pub use files::{cannot, write_private};
 pub use home::{Home, SessionDir};
 pub use journal::Journal;
-pub use lock::{Holder, Lock};
+pub use lock::{Lock, LockHolder};
 pub use log::Log;
-pub use writer::{Batch, Unsaved, Writer};
+pub use writer::{Batch, Writer};
 
 #[cfg(test)]
 mod tests;

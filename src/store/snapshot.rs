@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::files;
+use super::home::SNAPSHOT;
 use super::line::{self, Mark};
 
 /// Another release may fold the same records into another state. The number tells apart the folds of builds that
@@ -20,7 +21,7 @@ pub(super) struct Snapshot<F> {
     release: String,
     pub mark: Mark,
     pub seq: u64,
-    /// The journal's, when it ended at `mark`.
+    /// The journal's modification time when it ended at `mark`.
     pub modified: Modified,
     pub state: F,
 }
@@ -37,21 +38,21 @@ impl Modified {
 
 /// Why a cache is of no use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unusable {
-    /// It is missing or outdated, through nobody's fault.
+pub(super) enum CacheMiss {
+    /// It is missing or outdated, which is not reported as damage.
     Absent,
     Damaged(&'static str),
 }
 
 impl<F: DeserializeOwned> Snapshot<F> {
-    pub fn load(path: &Path) -> Result<Self, Unusable> {
+    pub fn load(path: &Path) -> Result<Self, CacheMiss> {
         match fs::read(path) {
             Ok(bytes) if bytes.strip_suffix(b"\n").is_some_and(line::is_intact) => {
                 let snapshot = serde_json::from_slice::<Self>(&bytes).ok();
-                snapshot.filter(|snapshot| snapshot.release == RELEASE).ok_or(Unusable::Absent)
+                snapshot.filter(|snapshot| snapshot.release == RELEASE).ok_or(CacheMiss::Absent)
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(Unusable::Absent),
-            _ => Err(Unusable::Damaged(super::home::SNAPSHOT)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(CacheMiss::Absent),
+            _ => Err(CacheMiss::Damaged(SNAPSHOT)),
         }
     }
 }

@@ -1,25 +1,24 @@
 //! Appending to a journal, a batch at a time, and keeping its caches close behind.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::files::cannot;
-use super::home::{INDEX, SNAPSHOT};
-use super::index::{self, Index, Offsets};
-use super::journal::Opened;
-use super::line::{self, Mark, Written};
+use super::home::{INDEX, SNAPSHOT, SessionDir};
+use super::journal::{Journal, Opened, Position};
+use super::line::{self, Mark, NewLine};
+use super::lock::Lock;
 use super::snapshot::{Modified, Snapshot};
-use super::{Journal, Lock, SessionDir};
 use crate::model::{Damage, Failure, Fold, Label, Record};
 use crate::os;
 
 /// Disk space kept allocated past the journal's end, so that a turn can be ended when the disk is full.
 pub(super) const RESERVE: u64 = 32 << 10;
 /// A checkpoint is due after this many records, or this many bytes: what an opening may have to replay.
-const TAIL_RECORDS: u64 = 256;
-const TAIL_BYTES: u64 = 256 << 10;
+const CHECKPOINT_RECORDS: u64 = 256;
+const CHECKPOINT_BYTES: u64 = 256 << 10;
 
 /// What a batch may do when the disk is full.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,7 +31,7 @@ pub enum Batch {
 
 /// A batch that failed. Nothing in it may be acknowledged or acted on.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Unsaved {
+pub struct SyncError {
     pub failure: Failure,
     /// None of it is in the journal. Otherwise a later opening may or may not find it.
     pub erased: bool,
@@ -45,11 +44,12 @@ pub struct Writer {
     /// Space is allocated up to this offset.
     reserved: u64,
     reserve: u64,
-    /// The journal's, after our last write.
+    /// The journal's modification time after our last write.
     modified: Modified,
-    /// The end and the last record's number at the last checkpoint, and at the last try at one.
-    saved: (u64, u64),
-    tried: (u64, u64),
+    /// How far the last checkpoint went.
+    saved: Position,
+    /// How far the last try at a checkpoint went, even if it failed.
+    tried: Position,
     snapshot_bytes: u64,
     /// A batch failed or the file was tampered with, so the caller's state may not be the fold of what is on disk.
     diverged: bool,
@@ -69,9 +69,9 @@ impl Writer {
     /// Reads the state, drops a torn tail and rebuilds the caches if need be. `_life` is the session's life lock.
     pub fn open<F: Fold>(dir: &SessionDir, _life: &Lock) -> Result<(Self, F), Failure> {
         let Opened { journal, mut state, saved, len } = Opened::<F>::load(dir, true)?;
-        let (file, end, path) = (&journal.file, journal.end, dir.journal());
-        if journal.index.is_none() {
-            // Once the journal grows, nothing would show that this snapshot was found wanting.
+        let (file, end, path) = (journal.file(), journal.position().end, dir.journal());
+        if !journal.has_index() {
+            // Delete an unusable snapshot now. Once the journal has grown, no reader could tell that it is bad.
             let _ = fs::remove_file(dir.path().join(SNAPSHOT));
         }
         if len > end {
@@ -99,7 +99,7 @@ impl Writer {
     /// Adds a record to the batch. Its `seq` must be above all before it.
     pub fn append(&mut self, record: &Record) {
         let Pending { lines, labels, seq, raises_format, error } = &mut self.pending;
-        let (start, written) = (lines.len(), Written::of(record));
+        let (start, written) = (lines.len(), NewLine::of(record));
         *raises_format |= written.raises_format();
         if let Err(unwritable) = line::seal(&written, lines) {
             *error = Some(unwritable);
@@ -110,31 +110,31 @@ impl Writer {
     }
 
     /// Keeps this many bytes in reserve beyond the usual, for a caller that may have many things to end.
-    pub fn keep_room(&mut self, bytes: u64) {
+    pub fn reserve_extra(&mut self, bytes: u64) {
         self.reserve = RESERVE.saturating_add(bytes);
     }
 
     /// Puts the batch on disk, with one write and one sync. After a failure the batch is gone; later ones can still
     /// be written, but there are no more checkpoints. Opening the journal again gives the state that is on disk.
-    pub fn sync(&mut self, batch: Batch) -> Result<(), Unsaved> {
+    pub fn sync(&mut self, batch: Batch) -> Result<(), SyncError> {
         let Pending { lines, labels, seq, raises_format, error } = std::mem::take(&mut self.pending);
         if lines.is_empty() && error.is_none() {
             return Ok(());
         }
-        let start = self.journal.end;
+        let start = self.journal.position().end;
         let end = start + lines.len() as u64;
         if let Err(error) = error.map_or_else(|| self.prepare(end, batch), Err) {
             return Err(self.fail(error, true));
         }
-        let file = &self.journal.file;
+        let file = self.journal.file();
         let raised = if raises_format { line::raise_format(file) } else { Ok(()) };
         if let Err(error) = raised.and_then(|()| file.write_all_at(&lines, start)).and_then(|()| file.sync_data()) {
             let erased = self.erase().is_ok();
             return Err(self.fail(error, erased));
         }
-        self.note_own_write();
-        (self.journal.end, self.journal.seq) = (end, seq);
-        self.journal.recent.extend(labels.iter().map(|(label, line)| (index::hash(label), start + line.start as u64)));
+        self.refresh_modified();
+        let labels = labels.into_iter().map(|(label, line)| (label, start + line.start as u64));
+        self.journal.appended(Position { end, seq }, labels);
         Ok(())
     }
 
@@ -144,59 +144,36 @@ impl Writer {
             return self.journal.find(label);
         };
         let record = serde_json::from_slice(self.pending.lines.get(line.clone()).unwrap_or_default());
-        record.map_err(|error| cannot("read", &self.journal.dir.journal())(error.into()))
+        record.map_err(|error| cannot("read", &self.journal.dir().journal())(error.into()))
     }
 
     /// Whether enough has been written that a checkpoint pays. A large state is saved less often.
     pub fn checkpoint_is_due(&self) -> bool {
-        let (bytes, records) = (self.journal.end - self.tried.0, self.journal.seq - self.tried.1);
-        let grown = (records >= TAIL_RECORDS || bytes >= TAIL_BYTES) && bytes >= self.snapshot_bytes / 2;
-        !self.diverged && self.pending.lines.is_empty() && (grown || self.journal.misled.get())
+        let reached = self.journal.position();
+        let (bytes, records) = (reached.end - self.tried.end, reached.seq - self.tried.seq);
+        let grown = (records >= CHECKPOINT_RECORDS || bytes >= CHECKPOINT_BYTES) && bytes >= self.snapshot_bytes / 2;
+        !self.diverged && self.pending.lines.is_empty() && (grown || self.journal.index_is_wrong())
     }
 
     /// Saves the caches; `state` is the fold of every record appended. Call it when due and on leaving, after a
     /// `sync`. Returns damage that it mended. An error costs later openings some time, and nothing else.
     pub fn checkpoint(&mut self, state: &impl Fold) -> Result<Option<Damage>, Failure> {
-        let reached = (self.journal.end, self.journal.seq);
+        let reached = self.journal.position();
         if self.check_untouched().is_err() || self.diverged || !self.pending.lines.is_empty() {
             return Ok(None);
         }
-        if reached == self.saved && !self.journal.misled.get() {
+        if reached == self.saved && !self.journal.index_is_wrong() {
             return Ok(None);
         }
         self.tried = reached;
-        let folder = self.journal.dir.path().to_owned();
+        let folder = self.journal.dir().path().to_owned();
         let (index, snapshot) = (folder.join(INDEX), folder.join(SNAPSHOT));
-        let mark = Mark::at(&self.journal.file, reached.0).map_err(cannot("write", &index))?;
-        let rebuilt = self.save_index(mark).map_err(cannot("write", &index))?;
-        let saved = Snapshot::new(mark, reached.1, self.modified, state).save(&snapshot);
+        let mark = Mark::at(self.journal.file(), reached.end).map_err(cannot("write", &index))?;
+        let rebuilt = self.journal.save_index(mark).map_err(cannot("write", &index))?;
+        let saved = Snapshot::new(mark, reached.seq, self.modified, state).save(&snapshot);
         self.snapshot_bytes = saved.map_err(cannot("write", &snapshot))?;
         self.saved = reached;
         Ok(rebuilt.then(|| Damage::Cache { file: INDEX.to_owned() }))
-    }
-
-    /// Returns whether it was damaged and had to be rebuilt.
-    fn save_index(&mut self, mark: Mark) -> io::Result<bool> {
-        let journal = &mut self.journal;
-        let path = journal.dir.path().join(INDEX);
-        let damaged = match &mut journal.index {
-            _ if journal.misled.take() => true,
-            Some(index) => match index.extend(&path, &journal.recent, mark) {
-                Err(error) if error.kind() == ErrorKind::InvalidData => true,
-                extended => extended.map(|()| false)?,
-            },
-            None => false,
-        };
-        if damaged {
-            let mut all = Offsets::new();
-            journal.scan(|offset, record| all.extend(index::entries(&record, offset)))?;
-            (journal.index, journal.recent) = (None, all);
-        }
-        if journal.index.is_none() {
-            journal.index = Some(Index::create(&path, &journal.recent, mark)?);
-        }
-        journal.recent.clear();
-        Ok(damaged)
     }
 
     /// Makes sure that a write up to `end` would go to the journal, and has the space.
@@ -206,55 +183,55 @@ impl Writer {
         if needed <= self.reserved {
             return Ok(());
         }
-        let (file, start) = (&self.journal.file, self.journal.end);
+        let (file, start) = (self.journal.file(), self.journal.position().end);
         let reserve_to = |limit: u64| os::reserve_space(file, start, limit - start).map(|()| limit);
-        // More than is needed, so that few batches have to ask.
+        // Allocate more than is needed, so that few batches have to make this call.
         let reserved = reserve_to(needed.saturating_add(RESERVE)).or_else(|_| reserve_to(needed));
-        self.note_own_write();
+        self.refresh_modified();
         match (reserved, batch) {
             (Ok(reserved), _) => self.reserved = reserved,
             (Err(error), Batch::Ordinary) => return Err(error),
-            // Asked first, because erasing half a write would give up the reserve.
-            (Err(_), Batch::Essential) => os::reserve_space(&self.journal.file, start, end - start)?,
+            // Check the space before writing, because erasing half a write would free the reserve.
+            (Err(_), Batch::Essential) => os::reserve_space(self.journal.file(), start, end - start)?,
         }
         Ok(())
     }
 
     /// Fails if someone else has deleted, replaced, cut or extended the journal: what we wrote would be lost.
     fn check_untouched(&mut self) -> io::Result<()> {
-        let now = self.journal.file.metadata()?;
-        let intact = now.nlink() > 0 && now.len() == self.journal.end;
+        let now = self.journal.file().metadata()?;
+        let intact = now.nlink() > 0 && now.len() == self.journal.position().end;
         if !intact || Modified::of(&now) != self.modified {
             // Without a snapshot the next opening reads every line, and reports what became of them.
             self.diverged = true;
             if now.nlink() > 0 {
-                let _ = fs::remove_file(self.journal.dir.path().join(SNAPSHOT));
+                let _ = fs::remove_file(self.journal.dir().path().join(SNAPSHOT));
             }
         }
         if intact { Ok(()) } else { Err(io::Error::other("another program has changed or deleted it")) }
     }
 
-    fn note_own_write(&mut self) {
-        if let Ok(now) = self.journal.file.metadata() {
+    fn refresh_modified(&mut self) {
+        if let Ok(now) = self.journal.file().metadata() {
             self.modified = Modified::of(&now);
         }
     }
 
     /// Takes back what a failed write left.
     fn erase(&mut self) -> io::Result<()> {
-        let Journal { file, end, .. } = &self.journal;
-        if file.metadata()?.len() != *end {
-            file.set_len(*end)?;
+        let (file, end) = (self.journal.file(), self.journal.position().end);
+        if file.metadata()?.len() != end {
+            file.set_len(end)?;
             self.reserved = 0;
-            let _ = os::reserve_space(file, *end, self.reserve);
+            let _ = os::reserve_space(file, end, self.reserve);
             file.sync_data()?;
         }
         Ok(())
     }
 
-    fn fail(&mut self, error: io::Error, erased: bool) -> Unsaved {
+    fn fail(&mut self, error: io::Error, erased: bool) -> SyncError {
         self.diverged = true;
-        self.note_own_write();
-        Unsaved { failure: cannot("write", &self.journal.dir.journal())(error), erased }
+        self.refresh_modified();
+        SyncError { failure: cannot("write", &self.journal.dir().journal())(error), erased }
     }
 }

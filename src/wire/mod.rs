@@ -8,19 +8,18 @@
 mod lines;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub use lines::{Line, Lines};
 
-use crate::model::{Call, Code, Failure, Report, head};
+use crate::model::{Call, Code, Event, Failure, Report, head};
 
 pub const PROTOCOL: u32 = 1;
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Room for the largest prompt with every byte escaped, and its images in base64.
-pub const CALL_BYTES: usize = 96 << 20;
+pub const MAX_CALL_BYTES: usize = 96 << 20;
 /// Room for the longest line that an agent may send, escaped again.
-pub const FRAME_BYTES: usize = 512 << 20;
+pub const MAX_FRAME_BYTES: usize = 512 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Greeting {
@@ -48,7 +47,7 @@ pub struct Frame {
     pub id: String,
     /// A line of `--stream`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub event: Option<Value>,
+    pub event: Option<Event>,
     /// The last frame.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<Report>,
@@ -67,7 +66,7 @@ pub fn version_mismatch(caller: u32, sidecar: u32) -> Failure {
 }
 
 /// The refusal of a call that needs a feature which the running sidecar does not have.
-pub fn lacking(feature: &str) -> Failure {
+pub fn missing_feature(feature: &str) -> Failure {
     let feature = head(feature, 100);
     let message = format!("the running sidecar is of an earlier release, which lacks {feature:?}; nothing was done");
     Failure::new(Code::VersionMismatch, message)

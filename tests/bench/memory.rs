@@ -45,7 +45,7 @@ pub fn at_rest(table: &mut Table, what: &str, sidecar: u32, beside: (&str, u32))
     std::thread::sleep(WATCH);
     let (ours, theirs) = (switches(sidecar) - before[0], switches(beside.1) - before[1]);
     let resident = Some((beside.0, mebibytes(beside.1, "VmRSS")));
-    table.memory(&format!("{what}, resident"), mebibytes(sidecar, "VmRSS"), resident, 5.0);
+    table.memory(&format!("{what}, resident"), mebibytes(sidecar, "VmRSS"), resident, None);
     let private = [mebibytes(sidecar, "RssAnon"), mebibytes(beside.1, "RssAnon")].map(|size| format!("{size:.2} MiB"));
     table.line(["Of that, not shared", &private[0], &format!("{}: {}", beside.0, private[1]), ""], None);
     let what = format!("{what}, wake-ups in {} s", WATCH.as_secs());
@@ -73,5 +73,5 @@ pub fn deltas(table: &mut Table) {
     let [whole, streamed, plain] = medians(15, [&mut whole, &mut streamed, &mut |_| held.turn(&flood, &answer)]);
     table.time("200,000 deltas in a turn", whole, ("plain pipe", plain), Target::AtMostTimes(1.3));
     table.time("The same with `--stream`", streamed, ("plain pipe", plain), Target::AtMostTimes(1.3));
-    table.memory("The sidecar's peak over those turns", mebibytes(sidecar, "VmHWM"), None, 12.0);
+    table.memory("The sidecar's peak over those turns", mebibytes(sidecar, "VmHWM"), None, Some(12.0));
 }

@@ -12,8 +12,10 @@ pub enum Target {
     AtMostTimes(f64),
     TimesFaster(f64),
     AtMostLonger(Duration),
-    /// The figure is there to explain others.
+    /// No target. The result is shown as a ratio.
     None,
+    /// No target. The result is shown as a difference.
+    NoneAsDifference,
 }
 
 impl Table {
@@ -24,15 +26,16 @@ impl Table {
 
     pub fn time(&mut self, what: &str, ours: Duration, (peer, theirs): (&str, Duration), target: Target) {
         let ratio = ours.div_duration_f64(theirs);
+        let excess = format!("{:+.1} ms", milliseconds(ours) - milliseconds(theirs));
         let (result, target) = match target {
             Target::AtMostTimes(most) => (format!("{ratio:.2}×"), Some((format!("at most {most}×"), ratio <= most))),
             Target::TimesFaster(least) => {
                 (format!("{:.1}× faster", ratio.recip()), Some((format!("at least {least}×"), ratio.recip() >= least)))
             }
             Target::AtMostLonger(most) => {
-                let excess = format!("{:+.1} ms", milliseconds(ours) - milliseconds(theirs));
                 (excess, Some((format!("at most +{} ms", most.as_millis()), ours <= theirs + most)))
             }
+            Target::NoneAsDifference => (excess, None),
             Target::None if ratio < 0.1 => (format!("{:.0}× faster", ratio.recip()), None),
             Target::None => (format!("{ratio:.2}×"), None),
         };
@@ -40,13 +43,13 @@ impl Table {
     }
 
     /// Sizes are in MiB.
-    pub fn memory(&mut self, what: &str, ours: f64, beside: Option<(&str, f64)>, most: f64) {
+    pub fn memory(&mut self, what: &str, ours: f64, beside: Option<(&str, f64)>, most: Option<f64>) {
         let (beside, result) = beside
             .map(|(peer, theirs)| (format!("{peer}: {theirs:.1} MiB"), format!("{:.2}×", ours / theirs)))
             .unwrap_or_default();
         self.line(
             [what, &format!("{ours:.1} MiB"), &beside, &result],
-            Some((format!("at most {most} MiB"), ours <= most)),
+            most.map(|most| (format!("at most {most} MiB"), ours <= most)),
         );
     }
 

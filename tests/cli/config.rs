@@ -110,3 +110,17 @@ fn doctor_says_what_is_installed_and_what_cron_would_miss() {
     world.write(world.state(), "a file");
     world.run("doctor").fails(1, "storage_failed").has(json!({"state": {"sound": false}}));
 }
+
+#[test]
+fn an_unknown_key_is_told_the_keys_and_their_aliases() {
+    let world = World::new();
+    configure(&world, "[defaults]\nmodle = 'x'\n");
+    let refused = world.run("launch a").fails(2, "invalid_input");
+    let known = "modle provider command model effort instructions title mode sandbox on-approval on_approval allow deny \
+        add-dir add_dir untrusted request-ttl request_ttl idle silence-limit silence_limit notify mcp-config mcp_config \
+        env-file env_file clean-env clean_env";
+    let known: Vec<_> = known.split(' ').collect();
+    // A release may add keys.
+    let named = refused.str("error/message").split('`').filter(|word| known.contains(word));
+    assert_eq!(named.collect::<Vec<_>>(), known);
+}

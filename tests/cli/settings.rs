@@ -103,3 +103,19 @@ fn a_waiting_change_is_never_made_once_its_caller_has_gone() {
         world.ok("set a --model two --on-approval allow --key k").has(json!({"replayed": false}));
     }
 }
+
+#[test]
+fn status_shows_the_settings_in_a_fixed_order() {
+    let world = World::new();
+    let launched = world.ok("launch a --provider demo --title t --deny fetch");
+    let known = json!({
+        "provider": "demo", "command": null, "model": null, "effort": null, "sandbox": null, "instructions": null,
+        "title": "t", "mode": "ask", "on_approval": "ask", "allow": [], "deny": ["fetch"], "add_dir": [],
+        "untrusted": false, "request_ttl": "12h", "idle": "30m", "silence_limit": "30m", "notify": null,
+        "mcp_config": null, "mcp_disabled": [], "env_file": null, "clean_env": false,
+    });
+    // A release may add settings.
+    let mut shown = launched["settings"].as_object().unwrap().clone();
+    shown.retain(|name, _| known.get(name).is_some());
+    assert_eq!(json!(shown).to_string(), known.to_string());
+}

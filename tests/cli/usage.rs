@@ -20,7 +20,7 @@ fn help_puts_the_six_main_verbs_first() {
 
 #[test]
 fn every_command_has_examples_that_parse() {
-    let tree = sidecall::cli::command();
+    let tree = sidecall::testing::command();
     tree.clone().debug_assert();
     for verb in tree.get_subcommands().filter(|verb| verb.get_name() != "help") {
         let examples = verb.get_after_help().unwrap_or_else(|| panic!("{verb} has no example")).to_string();

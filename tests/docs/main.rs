@@ -1,7 +1,9 @@
-//! Holds the reference, the man pages and the completion scripts to the binary.
+//! Holds the reference, the man pages and the completion scripts to the binary, and the architecture page to the source.
 
+mod architecture;
 mod generated;
 mod man;
+mod modules;
 mod reference;
 #[path = "../support/mod.rs"]
 mod support;

@@ -13,7 +13,7 @@ const RELEASE_DATE: &str = "2026-12-25";
 
 /// Each page's file name and text.
 pub fn pages() -> BTreeMap<String, String> {
-    let root = sidecall::cli::command();
+    let root = sidecall::testing::command();
     let verbs: Vec<_> = root.get_subcommands().filter(|verb| verb.get_name() != "help").collect();
     let list: String = verbs.iter().map(|verb| item(&format!("`{}`(1)", title(verb)), &about(verb))).collect();
     let front = format!(".SH DESCRIPTION\n{}.SH COMMANDS\n{list}", prose(REFERENCE.split("\n\n").nth(1).unwrap()));

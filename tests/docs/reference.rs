@@ -6,8 +6,8 @@ use std::os::unix::net::UnixStream;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sidecall::model::{
-    Capability, Code, Context, Decider, Delivery, Ending, Entry, Feature, Kind, Op, Phase, Reason, Route, Topic,
+use sidecall::testing::{
+    Capability, Code, Context, Decider, Delivery, EndStatus, Entry, Feature, Kind, Op, Phase, Reason, Route, Topic,
 };
 
 use crate::REFERENCE;
@@ -28,6 +28,12 @@ fn terms(heading: &str) -> BTreeSet<String> {
 fn variants<T: DeserializeOwned>(tag: &str) -> BTreeSet<String> {
     let complaint = serde_json::from_value::<T>(json!({tag: "?"})).err().unwrap().to_string();
     words(&complaint).skip(1).map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn assert_lists(heading: &str, real: BTreeSet<String>) {
+    let listed = terms(heading);
+    assert!(listed == real, "{heading} lacks {:?}, and should not have {:?}", &real - &listed, &listed - &real);
 }
 
 #[track_caller]
@@ -57,23 +63,26 @@ fn every_error_code_is_there_with_its_exit_status() {
 
 #[test]
 fn every_event_type_and_socket_call_is_there() {
-    assert_eq!(terms("## Events"), variants::<Entry>("type"));
-    assert_eq!(terms("## Socket protocol"), variants::<Op>("op"));
+    assert_lists("## Events", variants::<Entry>("type"));
+    assert_lists("## Socket protocol", variants::<Op>("op"));
 }
 
 #[test]
 fn every_command_and_setting_is_there() {
-    let root = sidecall::cli::command();
+    let root = sidecall::testing::command();
     assert_names("## Commands", root.get_subcommands().map(|verb| verb.get_name()).filter(|name| *name != "help"));
     let flags = root.find_subcommand("set").unwrap().get_opts().map(|flag| format!("--{}", flag.get_long().unwrap()));
     let shared = terms("### Flags that many commands share");
-    assert_eq!(terms("## Settings"), flags.filter(|flag| !shared.contains(flag)).collect());
+    assert_lists("## Settings", flags.filter(|flag| !shared.contains(flag)).collect());
 }
 
 #[test]
 fn every_word_that_a_field_can_hold_is_there() {
     assert_names("### Session", Capability::WORDS);
-    assert_names("### Turn", [Delivery::WORDS, Ending::WORDS, Context::WORDS, Route::WORDS, Decider::WORDS].concat());
+    assert_names(
+        "### Turn",
+        [Delivery::WORDS, EndStatus::WORDS, Context::WORDS, Route::WORDS, Decider::WORDS].concat(),
+    );
     assert_names("### Cancellation", Phase::WORDS);
     assert_names("### Inspection", Topic::WORDS);
     assert_names("### Reasons", Reason::WORDS);
@@ -128,7 +137,9 @@ fn the_call_on_the_socket_is_answered_as_shown() {
     let socket = UnixStream::connect(world.state().join("sessions/fix/socket")).unwrap();
     socket.set_read_timeout(Some(DEADLINE)).unwrap();
     let mut heard = BufReader::new(&socket).lines().map(|line| parse(&line.unwrap()));
-    assert!(fields(&heard.next().unwrap()).eq(fields(&parse(greeting))));
+    let real_greeting = heard.next().unwrap();
+    assert!(fields(&real_greeting).eq(fields(&parse(greeting))));
+    assert_eq!(real_greeting["features"], parse(greeting)["features"]);
     writeln!(&socket, "{call}").unwrap();
     assert!(heard.any(|frame| frame == parse(event)));
     let last = heard.find(|frame| frame.get("reply").is_some()).unwrap();

@@ -9,9 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
-use sidecall::model::Record;
-use sidecall::session::State;
-use sidecall::store::{Batch, Home, Writer};
+use sidecall::testing::{Batch, Home, Record, State, Writer};
 
 use crate::session::{launched, sidecar, stored};
 use crate::support::{DEADLINE, World, json_lines};

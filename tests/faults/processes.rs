@@ -3,10 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use sidecall::model::{Entry, ProcessIdentity, Record};
-use sidecall::os::process;
-use sidecall::session::State;
-use sidecall::store::{Batch, Home, Writer};
+use sidecall::testing::{Batch, Entry, Home, ProcessIdentity, Record, State, Writer, process_identity};
 
 use crate::session::{Phase, assert_gone, launched, send, sidecar};
 use crate::support::{Call, Running, SIDECALL, World, await_gone, await_pid, is_alive, kill, quote};
@@ -116,7 +113,7 @@ fn after_a_reboot_a_recorded_pid_signals_nobody() {
         send(&world, "queued");
         [sidecar(&world), agent[0]].into_iter().for_each(kill);
         let stranger = bystander(&world);
-        let mut process = process::identity(stranger.pid()).unwrap();
+        let mut process = process_identity(stranger.pid()).unwrap();
         forge(&mut process);
         record_as_agent(&world, process);
         fs::write(world.state().join("locks/a.life"), format!("{} a\n", stranger.pid())).unwrap();

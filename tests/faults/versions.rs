@@ -73,3 +73,43 @@ fn a_sidecar_outlives_the_binary_that_it_was_started_from() {
     assert_eq!(replies[0]["sidecar_pid"], replies[2]["sidecar_pid"]);
     assert_ne!(replies[0]["agent_pid"], replies[2]["agent_pid"]);
 }
+
+/// Stands in for the sidecar of session `a`, and gives every call a reply with these `fields`.
+fn answer_with(world: &World, fields: &'static str) {
+    world.ok("close a --keep");
+    let listener = UnixListener::bind(stored(world, "socket")).unwrap();
+    thread::spawn(move || {
+        for mut caller in listener.incoming().flatten() {
+            writeln!(caller, r#"{{"v":1,"release":"9.0.0","session_id":"x","pid":1}}"#).unwrap();
+            let Some(Ok(call)) = BufReader::new(&caller).lines().next() else { continue };
+            let call: Value = serde_json::from_str(&call).unwrap();
+            writeln!(caller, r#"{{"id":{},"reply":{{"fields":{{{fields}}}}}}}"#, call["id"]).unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_later_releases_fields_and_words_are_printed() {
+    const STATUS: &str = concat!(
+        r#""session":"a","state":"paused","budget":{"usd":2},"provider":"demo","native_id":null,"cwd":"/w","#,
+        r#""settings":{"retries":3},"capabilities":["teleport"],"last_turn":{"turn":2,"attempt":3,"status":"retrying"},"#,
+        r#""queued":0,"requests":[{"id":"0a","type":"login","turn":2,"created_at":"2026-01-02T03:04:05Z"}],"tasks":[],"#,
+        r#""sidecar_pid":1,"agent_pid":null,"agent_version":null,"usage":{},"resume_command":null,"#,
+        r#""updated_at":"2026-01-02T03:04:05Z""#
+    );
+    let world = launched("");
+    answer_with(&world, STATUS);
+    let printed = |line: &str| {
+        let output = world.call(line).output();
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    };
+    assert_eq!(printed("status a").0, format!("{{\"ok\":true,{STATUS}}}\n"));
+    assert_eq!(printed("list").0, format!("{{\"ok\":true,\"sessions\":[{{\"ok\":true,{STATUS}}}]}}\n"));
+    world.ok("inspect a diagnostics").has(json!({"diagnostics": {"state": "paused", "last_turn": {"attempt": 3}}}));
+
+    let (outline, remarks) = printed("status a --format text");
+    assert!(outline.starts_with("session: a\nstate: paused\nbudget:\n  usd: 2\nprovider: demo\n"), "{outline}");
+    assert!(remarks.ends_with("hint: It can only be denied: sidecall approve a 0a --deny\n"), "{remarks}");
+    let (table, _) = printed("list --format text");
+    assert!(table.contains("a     paused  demo      2 retrying  0"), "{table}");
+}

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use sidecall::model::Capability;
+use sidecall::testing::Capability;
 
 use crate::support::{Reply, Server, World, await_some, eventually, quote};
 use crate::vendors::Vendor;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use sidecall::model::Capability;
+use sidecall::testing::Capability;
 
 use crate::rig::{Rig, mentions};
 use crate::support::quote;

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::tools::ToolCall;
-use crate::agents::diff;
-use crate::agents::json::list;
-use crate::model::{Action, Kind, Target, to_json};
+use super::tool_call::{COMMAND, MAX_NAME_BYTES, ToolCall};
+use crate::agents::shared::json::list;
+use crate::agents::shared::{classify, diff};
+use crate::model::{Action, AgentEvent, Kind, Target, head, redact, to_json};
 
-const COMMAND: &[&str] = &["command", "cmd"];
 const DIRECTORY: &[&str] = &["cwd", "workdir", "directory", "dir_path", "working_directory", "workingDirectory"];
 const FILE: &[&str] = &["path", "file_path", "filePath", "filepath", "absolute_path", "abs_path", "target_file"];
 const CONTENT: &[&str] = &["content", "contents", "file_text"];
@@ -22,8 +21,8 @@ const NEW: &[&str] = &["new_string", "newString", "new_str"];
 const OTHER_PATHS: &[&str] = &["source", "src", "from", "destination", "dest", "to", "target", "paths", "files"];
 /// A patch names its files in its own text.
 const PATCH: &[&str] = &["patch", "patchText", "patch_text", "input"];
-/// These change neither what runs nor where.
-const REMARKS: &[&str] = &[
+/// These members change neither what runs nor where.
+const HARMLESS: &[&str] = &[
     "description",
     "explanation",
     "variant",
@@ -35,21 +34,41 @@ const REMARKS: &[&str] = &[
     "run_in_background",
 ];
 
-pub fn of(call: &ToolCall) -> Action {
+impl ToolCall {
+    pub fn action(&self) -> Action {
+        action(self)
+    }
+
+    /// The event for a call that the agent refused by its own rules.
+    pub fn denied(&self, reason: &str) -> AgentEvent {
+        let action = self.action();
+        AgentEvent::Denied(classify::denial(action.kind, &action.tool, action.preview.as_deref(), Some(reason)))
+    }
+
+    /// The warning for a call that a deny rule might have fitted, had the agent asked about it.
+    pub(super) fn ran_unasked(&self) -> AgentEvent {
+        let Action { tool, kind, preview, .. } = self.action();
+        let quote = |preview: String| format!(" {:?}", head(&redact::preview(&preview), MAX_NAME_BYTES));
+        let about = preview.map(quote).unwrap_or_default();
+        AgentEvent::Warning(format!("the agent called {tool}{about} without asking, so --deny {kind} did not see it"))
+    }
+}
+
+fn action(call: &ToolCall) -> Action {
     let kind = call.our_kind();
-    let mut unread = Unread::of(&call.input);
+    let mut unshown = Unshown::of(&call.input);
     let (shown, target) = match kind {
-        Kind::Shell => match command(&mut unread) {
+        Kind::Shell => match command(&mut unshown) {
             // Without the kind, it is only our guess that a shell will run this.
             Some((shown, _)) if call.kind.is_empty() => (shown, Target::Unknown),
             read => read.unwrap_or((None, Target::Unknown)),
         },
-        Kind::Edit => (change(call, &mut unread), paths(call)),
-        Kind::Read => (unread.take(FILE).or_else(|| lines(&call.locations)), paths(call)),
+        Kind::Edit => (change(call, &mut unshown), paths(call)),
+        Kind::Read => (unshown.take(FILE).or_else(|| lines(&call.locations)), paths(call)),
         Kind::Fetch => {
-            unread.take(&["url"]).map_or((None, Target::Unknown), |url| (Some(url.clone()), Target::Name(url)))
+            unshown.take(&["url"]).map_or((None, Target::Unknown), |url| (Some(url.clone()), Target::Name(url)))
         }
-        Kind::Plan => (unread.take(&["plan"]).or_else(|| lines(&call.texts)), Target::Name(call.name.clone())),
+        Kind::Plan => (unshown.take(&["plan"]).or_else(|| lines(&call.texts)), Target::Name(call.name.clone())),
         Kind::Mcp | Kind::Other => {
             let name = call.mcp_tool().unwrap_or_else(|| call.name.clone());
             ((!call.input.is_null()).then(|| format!("{name} {}", call.input)), Target::Name(name))
@@ -57,9 +76,9 @@ pub fn of(call: &ToolCall) -> Action {
     };
     let preview = match (kind, shown) {
         (Kind::Mcp | Kind::Other, shown) => shown,
-        (_, Some(shown)) if unread.0.is_empty() => Some(shown),
-        (_, Some(shown)) => Some(format!("{}\n{}", shown.strip_suffix('\n').unwrap_or(&shown), Value::from(unread.0))),
-        (_, None) if call.input.is_null() || (call.input.is_object() && Unread::of(&call.input).0.is_empty()) => None,
+        (_, Some(shown)) if unshown.0.is_empty() => Some(shown),
+        (_, Some(shown)) => Some(format!("{}\n{}", shown.strip_suffix('\n').unwrap_or(&shown), Value::from(unshown.0))),
+        (_, None) if call.input.is_null() || (call.input.is_object() && Unshown::of(&call.input).0.is_empty()) => None,
         (_, None) => Some(call.input.to_string()),
     };
     let (tool, call_id) = (call.shown_name(), call.id.clone());
@@ -75,18 +94,14 @@ pub fn of(call: &ToolCall) -> Action {
     }
 }
 
-pub fn has_command(input: &Value) -> bool {
-    COMMAND.iter().any(|name| input.get(name).is_some())
-}
-
 /// The members of an input that the preview does not show yet.
-struct Unread(Map<String, Value>);
+struct Unshown(Map<String, Value>);
 
-impl Unread {
+impl Unshown {
     fn of(input: &Value) -> Self {
         let members = input.as_object().into_iter().flatten();
-        let telling = members.filter(|(name, value)| !REMARKS.contains(&name.as_str()) && !value.is_null());
-        Self(telling.map(|(name, value)| (name.clone(), value.clone())).collect())
+        let relevant = members.filter(|(name, value)| !HARMLESS.contains(&name.as_str()) && !value.is_null());
+        Self(relevant.map(|(name, value)| (name.clone(), value.clone())).collect())
     }
 
     /// The text of the first member with one of these names.
@@ -96,20 +111,20 @@ impl Unread {
     }
 }
 
-fn command(unread: &mut Unread) -> Option<(Option<String>, Target)> {
-    let line = unread.take(COMMAND).or_else(|| {
-        let words: Vec<String> = serde_json::from_value(unread.0.shift_remove("command")?).ok()?;
+fn command(unshown: &mut Unshown) -> Option<(Option<String>, Target)> {
+    let line = unshown.take(COMMAND).or_else(|| {
+        let words: Vec<String> = serde_json::from_value(unshown.0.shift_remove("command")?).ok()?;
         Some(shell_words::join(words))
     })?;
-    let cwd = unread.take(DIRECTORY).filter(|cwd| !cwd.is_empty());
+    let cwd = unshown.take(DIRECTORY).filter(|cwd| !cwd.is_empty());
     let shown = cwd.as_ref().map_or_else(|| line.clone(), |cwd| format!("cd {}\n{line}", shell_words::quote(cwd)));
-    let understood = unread.0.is_empty() && cwd.as_deref().is_none_or(is_literal);
+    let understood = unshown.0.is_empty() && cwd.as_deref().is_none_or(is_literal);
     let target = if understood { Target::Command { line, cwd: cwd.map(PathBuf::from) } } else { Target::Unknown };
     Some((Some(shown), target))
 }
 
-fn change(call: &ToolCall, unread: &mut Unread) -> Option<String> {
-    let [path, content, old, new] = [FILE, CONTENT, OLD, NEW].map(|names| unread.take(names));
+fn change(call: &ToolCall, unshown: &mut Unshown) -> Option<String> {
+    let [path, content, old, new] = [FILE, CONTENT, OLD, NEW].map(|names| unshown.take(names));
     if !call.diffs.is_empty() {
         let shown = call.diffs.iter().map(|it| diff::unified(&it.path, it.old.as_deref(), &it.new)).collect();
         // The diffs stand for the input only as far as they hold it.
@@ -120,7 +135,7 @@ fn change(call: &ToolCall, unread: &mut Unread) -> Option<String> {
             ("content", content.filter(|text| !is_written(text))),
             ("new_string", new.filter(|text| !is_written(text))),
         ];
-        unread.0.extend(left_out.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?.into()))));
+        unshown.0.extend(left_out.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?.into()))));
         return Some(shown);
     }
     match (path?, content, old, new) {

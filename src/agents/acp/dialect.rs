@@ -1,142 +1,128 @@
-//! The places where a vendor may differ from plain ACP. Each default is what the protocol says.
+//! The hooks for an agent whose behaviour differs from plain ACP. Each default is what the protocol says.
 
-use std::io;
 use std::ops::Range;
-use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::link::Link;
+use super::client::AcpClient;
 use super::permission::Permission;
-use super::tools::ToolCall;
-use crate::agents::rpc::RpcError;
+use super::response::Response;
+use super::tool_call::ToolCall;
 use crate::agents::{Outbox, ReadTail};
 use crate::model::{Capabilities, Control, ControlId, Message, NativeId};
 
-pub type Response = Result<Value, RpcError>;
-
+#[expect(unused_variables, reason = "the parameters' names document the hooks")]
 pub trait Dialect: 'static {
-    /// What the dialect's own requests are sent for.
-    type Call;
+    /// What the dialect's own requests are sent for. It comes back in [`Self::response`].
+    type Purpose;
 
-    /// The authentication method that takes up stored credentials, if the agent waits to be told.
-    const LOGIN: Option<&'static str> = None;
+    // Opening a conversation
 
-    /// The method that copies a conversation, if the copy must then be resumed like any other.
-    const COPY: Option<&'static str> = None;
-
-    /// Words in the output of a call that the agent refused by its own rules.
-    const REFUSAL: Option<&'static str> = None;
-
-    /// Corrects what the agent has advertised.
-    fn amend(&self, capabilities: &mut Capabilities);
-
-    fn resume_command(&self, _id: &str) -> Option<Vec<String>> {
-        None
-    }
-
-    /// The `_meta` of a standard request that is about to be sent, or null.
-    fn meta(&mut self, _method: &str) -> Value {
+    /// The `_meta` of a standard request that is about to be sent, or null. `clientCapabilities` counts as a method.
+    fn meta(&self, method: &str) -> Value {
         Value::Null
     }
 
-    /// The parameters of [`Self::COPY`].
-    fn copy_params(&self, source: &NativeId, cwd: &str) -> Value {
-        json!({"sessionId": source, "cwd": cwd, "mcpServers": []})
-    }
-
     /// The conversation is open, and not yet tuned.
-    fn opened(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+    fn opened(&mut self, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
 
-    /// Whether the agent may send text after it has ended its turn. If so, the dialect must not use the timer.
-    fn may_send_late(&self) -> bool {
+    /// Whether the conversation must be resumed once more, now that it has been tuned.
+    fn must_reopen(&mut self) -> bool {
         false
     }
 
-    /// Whether the agent gets `--add-dir` in some way other than ACP's `additionalDirectories`.
-    fn adds_directories(&self) -> bool {
+    /// Adds the capabilities that are known only once the agent runs. Fixed ones are quirks.
+    fn add_capabilities(&self, capabilities: &mut Capabilities) {}
+
+    /// See [`crate::agents::Driver::is_outdated`].
+    fn is_outdated(&self, conversation: &NativeId, read_tail: ReadTail) -> bool {
         false
+    }
+
+    // Turns
+
+    /// Keeps the `@` mentions outside `attachable` from attaching a file, if the agent would attach one.
+    fn escape_mentions(&self, text: &mut String, attachable: &Range<usize>) {}
+
+    /// A turn is open, and its prompt is about to be sent.
+    fn before_prompt(&mut self, message: &Message, out: &mut Outbox) {}
+
+    fn prompt_answered(&mut self, response: Response, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {
+        let end = client.turn.read_response(response, out);
+        client.end_turn(end, out);
+    }
+
+    fn interrupt(&mut self, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {
+        client.cancel(out);
+    }
+
+    /// Whether a chunk of text must go to [`Self::intercepted`] and not straight into the answer. This is asked of
+    /// every delta, so it must be cheap.
+    fn intercepts(&self, text: &str) -> bool {
+        false
+    }
+
+    fn intercepted(&mut self, text: &str, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
+
+    // Tool calls
+
+    /// Fills in what the vendor puts in places of its own. Returns false while the call's input is still arriving.
+    fn complete_call(&mut self, call: &mut ToolCall) -> bool {
+        true
+    }
+
+    fn permission(&mut self, permission: Permission, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {
+        permission.ask(client, out);
     }
 
     /// The kinds that deny rules name are in force, at the start or after a change. This is where to warn of calls
     /// that the agent is known to run unasked.
-    fn denying(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+    fn denied_kinds_applied(&mut self, client: &AcpClient<Self::Purpose>, out: &mut Outbox) {}
 
-    /// Whether deny rules see this call even if the agent does not ask about it. If not, and it runs, that is warned of.
-    fn screens(&self, _call: &ToolCall) -> bool {
+    /// Whether deny rules see the calls that the agent does not ask about. If not, such a call is warned of.
+    fn screens_calls(&self) -> bool {
         false
     }
 
-    /// Whether the conversation must be resumed once more, now that it has been tuned.
-    fn reopens(&mut self) -> bool {
-        false
-    }
+    // Traffic that the protocol does not have
 
-    /// What to put before a text so that it is not taken for a command.
-    fn shield(&self, text: &str, link: &Link<Self::Call>) -> &'static str {
-        // A space would not do, because some agents trim the text first.
-        if link.offers.might_be_command(text) { "\u{2060}" } else { "" }
-    }
-
-    /// Keeps the `@` mentions outside `attachable` from attaching a file, if the agent would attach one.
-    fn shield_mentions(&self, _text: &mut String, _attachable: &Range<usize>) {}
-
-    /// See [`crate::agents::Driver::is_outdated`].
-    fn is_outdated(&self, _link: &Link<Self::Call>, _read_tail: ReadTail) -> bool {
-        false
-    }
-
-    /// A turn is open, and its prompt is about to be sent.
-    fn prompting(&mut self, _message: &Message, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
-
-    /// The prompt has been answered.
-    fn answered(&mut self, response: Response, link: &mut Link<Self::Call>, out: &mut Outbox) {
-        let end = link.ending(response, out);
-        link.end_turn(end, out);
-    }
-
-    fn interrupt(&mut self, link: &mut Link<Self::Call>, out: &mut Outbox) {
-        link.cancel(out);
-    }
-
-    /// Whether a chunk of text may be something other than the answer. It then goes to [`Self::overhear`].
-    fn claims(&self, _text: &str) -> bool {
-        false
-    }
-
-    fn overhear(&mut self, _text: &str, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
-
-    /// Fills in what the vendor puts in places of its own. False while the call's input is still arriving.
-    fn complete(&mut self, _call: &mut ToolCall) -> bool {
-        true
-    }
-
-    fn permission(&mut self, permission: Permission, link: &mut Link<Self::Call>, out: &mut Outbox) {
-        permission.ask(link, out);
-    }
-
-    /// A request that is not in the protocol.
-    fn request(&mut self, id: Value, method: &str, _params: Value, link: &mut Link<Self::Call>, out: &mut Outbox) {
-        link.refuse(&id, method, out);
+    fn request(
+        &mut self,
+        id: Value,
+        method: &str,
+        params: Value,
+        client: &mut AcpClient<Self::Purpose>,
+        out: &mut Outbox,
+    ) {
+        client.refuse(&id, method, out);
     }
 
     /// Sees every notification before the driver does.
-    fn notification(&mut self, _method: &str, _params: &Value, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+    fn notification(&mut self, method: &str, params: &Value, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
 
     /// Takes a control on, or hands it back to the driver.
     fn control(
         &mut self,
-        _id: ControlId,
+        id: ControlId,
         control: Control,
-        _link: &mut Link<Self::Call>,
-        _out: &mut Outbox,
+        client: &mut AcpClient<Self::Purpose>,
+        out: &mut Outbox,
     ) -> Option<Control> {
         Some(control)
     }
 
-    fn response(&mut self, _call: Self::Call, _response: Response, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+    /// The agent has answered an [`AcpClient::request`].
+    fn response(
+        &mut self,
+        purpose: Self::Purpose,
+        response: Response,
+        client: &mut AcpClient<Self::Purpose>,
+        out: &mut Outbox,
+    ) {
+    }
 
-    fn timer(&mut self, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+    fn timer(&mut self, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
 
-    fn file_read(&mut self, _: &Path, _tail: io::Result<Vec<u8>>, _link: &mut Link<Self::Call>, _out: &mut Outbox) {}
+    /// The answer to [`Outbox::read_tail`]. A file that cannot be read counts as empty.
+    fn file_read(&mut self, tail: &[u8], client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
 }

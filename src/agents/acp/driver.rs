@@ -1,6 +1,8 @@
-//! Routes each frame and command to the part that handles it.
+//! Routes each frame and command to the part that handles it, and calls the dialect's hooks. No part calls back here.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
@@ -8,82 +10,317 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::dialect::{Dialect, Response};
-use super::late::Late;
-use super::link::{Link, Purpose};
-use super::opening::Handshake;
-use super::tuning::Retuning;
-use crate::agents::delta::DeltaShortcut;
-use crate::agents::rpc::Incoming;
-use crate::agents::{Driver, Outbox, ReadTail, Start};
+use super::client::{AcpClient, Purpose};
+use super::dialect::Dialect;
+use super::handshake::{self, Handshake, HandshakeAction, HandshakeStep};
+use super::late_text::Held;
+use super::permission::Permission;
+use super::quirks::Quirks;
+use super::response::Response;
+use super::tuner::{Tuner, TunerAction};
+use super::{form, prompt, updates};
+use crate::agents::shared::delta::DeltaShortcut;
+use crate::agents::shared::json::string;
+use crate::agents::shared::rpc::{Incoming, take};
+use crate::agents::{Driver, Launch, LaunchContext, Outbox, ReadTail};
 use crate::model::{
-    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, head,
+    AgentCommand, AgentEvent, Code, Control, ControlId, ControlReply, Failure, Inspection, Message, Topic, TurnEnd,
+    redact,
 };
 
 /// How long `session/close` may take before stdin is closed all the same.
-const CLOSING: Duration = Duration::from_secs(2);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub struct Acp<D: Dialect> {
-    pub(super) dialect: D,
-    pub(super) link: Link<D::Call>,
-    pub(super) handshake: Handshake,
-    pub(super) life: Life,
-    pub(super) retuning: Option<Retuning>,
-    pub(super) shortcut: DeltaShortcut,
+/// How to start an agent that has these quirks and speaks this dialect.
+pub fn launch(quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'_>) -> Launch {
+    let driver = AcpDriver {
+        quirks,
+        dialect,
+        client: AcpClient::new(&quirks, start),
+        handshake: Handshake::new(quirks, start),
+        tuner: Tuner::default(),
+        shortcut: DeltaShortcut::default(),
+        state: DriverState::Starting,
+    };
+    Launch {
+        args: quirks.args.iter().map(OsString::from).collect(),
+        env: quirks.env.iter().map(|(name, value)| (name.into(), Some(value.into()))).collect(),
+        files: Vec::new(),
+        driver: Box::new(driver),
+    }
+}
+
+struct AcpDriver<D: Dialect> {
+    quirks: Quirks,
+    dialect: D,
+    client: AcpClient<D::Purpose>,
+    handshake: Handshake,
+    tuner: Tuner,
+    shortcut: DeltaShortcut,
+    state: DriverState,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Life {
+enum DriverState {
     Starting,
     Ready,
-    Leaving,
+    Closing,
 }
 
-impl<D: Dialect> Acp<D> {
-    pub fn new(dialect: D, start: &Start<'_>) -> Self {
-        Self {
-            link: Link::new(start.tuning.clone(), start.mcp_servers.to_vec(), Late::new(dialect.may_send_late())),
-            dialect,
-            handshake: Handshake::new(start),
-            life: Life::Starting,
-            retuning: None,
-            shortcut: DeltaShortcut::default(),
+impl<D: Dialect> Driver for AcpDriver<D> {
+    fn start(&mut self, out: &mut Outbox) {
+        let capabilities = self.with_meta("clientCapabilities", handshake::client_capabilities());
+        self.continue_handshake(handshake::initialize(capabilities), out);
+    }
+
+    fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
+        let client = &mut self.client;
+        // The first chunk of a turn takes the long way, which reports the acceptance.
+        if !client.turn.is_accepted() {
+            return None;
+        }
+        let find = |line| updates::chunk_text(line, client.conversation_id(), client.turn.message());
+        let text = self.shortcut.text(line, find)?;
+        if text.is_empty() || self.dialect.intercepts(&text) {
+            return None;
+        }
+        client.note_text();
+        Some(text)
+    }
+
+    fn frame(&mut self, frame: Value, out: &mut Outbox) {
+        match self.client.rpc.receive(frame) {
+            Incoming::Response { purpose, result } => self.response(purpose, result, out),
+            Incoming::Request { id, method, params } => match method.as_str() {
+                "session/request_permission" => self.permission(id, params, out),
+                "elicitation/create" => form::ask(id, &params, &mut self.client, out),
+                _ => self.dialect.request(id, &method, params, &mut self.client, out),
+            },
+            Incoming::Notification { method, params } => {
+                self.dialect.notification(&method, &params, &mut self.client, out);
+                match method.as_str() {
+                    "session/update" => self.update(params, out),
+                    "$/cancel_request" => self.client.withdraw(&params["requestId"], out),
+                    _ => {}
+                }
+            }
+            Incoming::Stray(frame) => {
+                out.log(format!("skipped a stray frame: {}", redact::excerpt(&frame.to_string(), 500)))
+            }
         }
     }
 
-    /// `params` with the dialect's `_meta` for this method.
-    pub(super) fn with_meta(&mut self, method: &str, mut params: Value) -> Value {
-        if let meta @ Value::Object(_) = self.dialect.meta(method) {
-            params["_meta"] = meta;
+    fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
+        match command {
+            AgentCommand::Prompt(message) => {
+                if let Some(message) = self.client.late_text.admit_prompt(message) {
+                    self.send_prompt(message, out);
+                }
+            }
+            AgentCommand::Interrupt => self.interrupt(out),
+            AgentCommand::Decide { handle, verdict } => self.client.decide(&handle, verdict, out),
+            AgentCommand::Control { id, control } => self.control(id, control, out),
+            AgentCommand::Shutdown => self.shut_down(out),
         }
-        params
     }
 
-    fn response(&mut self, purpose: Purpose<D::Call>, response: Response, out: &mut Outbox) {
+    fn timer(&mut self, out: &mut Outbox) {
+        let client = &mut self.client;
+        let is_login = |purpose: &Purpose<_>| matches!(purpose, Purpose::Handshake(HandshakeStep::Authenticate));
+        match self.state {
+            DriverState::Closing => out.close_input(),
+            DriverState::Starting if client.rpc.pending().any(is_login) => {
+                client.fail(Failure::new(Code::AuthRequired, "the agent is waiting for someone to log in"), out);
+            }
+            DriverState::Ready if client.late_text.is_waiting() => match client.late_text.timer(out) {
+                Some(Held::Prompt(Some(message))) => self.send_prompt(message, out),
+                Some(Held::Response(response)) => self.dialect.prompt_answered(response, client, out),
+                Some(Held::Prompt(None)) | None => {}
+            },
+            DriverState::Starting | DriverState::Ready => self.dialect.timer(client, out),
+        }
+    }
+
+    fn file_read(&mut self, _path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
+        if self.state != DriverState::Closing {
+            self.dialect.file_read(&tail.unwrap_or_default(), &mut self.client, out);
+        }
+    }
+
+    fn is_outdated(&self, read_tail: ReadTail) -> bool {
+        self.client.conversation.as_ref().is_some_and(|id| self.dialect.is_outdated(id, read_tail))
+    }
+
+    fn exited(&mut self, _status: ExitStatus, _stderr: &str, out: &mut Outbox) {
+        self.end_silent_turn(out);
+    }
+}
+
+impl<D: Dialect> AcpDriver<D> {
+    fn response(&mut self, purpose: Purpose<D::Purpose>, response: Response, out: &mut Outbox) {
+        let client = &mut self.client;
         match purpose {
             Purpose::Close => out.close_input(),
-            Purpose::Opening(_) | Purpose::Tuning if self.life == Life::Leaving => {}
-            Purpose::Opening(stage) => self.advance(stage, response, out),
-            Purpose::Tuning => self.turned(response, out),
-            Purpose::Prompt => self.prompt_answered(response, out),
-            Purpose::Dialect(call) => self.dialect.response(call, response, &mut self.link, out),
+            Purpose::Handshake(_) | Purpose::Tuning if self.state == DriverState::Closing => {}
+            Purpose::Handshake(step) => {
+                let next = self.handshake.answered(step, response, &client.settings, out);
+                self.continue_handshake(next, out);
+            }
+            Purpose::Tuning => {
+                let next = self.tuner.answered(response, &mut client.options, &client.settings, out);
+                self.continue_tuning(next, out);
+            }
+            Purpose::Prompt if client.turn.is_silent() => match client.late_text.admit_silent_end(response, out) {
+                Some(response) => self.dialect.prompt_answered(response, client, out),
+                None => client.turn.accept(None, out),
+            },
+            Purpose::Prompt => self.dialect.prompt_answered(response, client, out),
+            Purpose::Dialect(purpose) => self.dialect.response(purpose, response, client, out),
         }
+    }
+
+    fn continue_handshake(&mut self, next: Result<HandshakeAction, Failure>, out: &mut Outbox) {
+        match next {
+            Ok(HandshakeAction::Send { step, method, params }) => {
+                let params = self.with_meta(method, params);
+                self.client.rpc.request(method, params, Purpose::Handshake(step), out);
+            }
+            Ok(HandshakeAction::Opened { id, result }) => {
+                let client = &mut self.client;
+                client.conversation = Some(id);
+                client.options.update(&result);
+                client.options.assume_modes(self.quirks.unlisted_modes);
+                self.dialect.opened(client, out);
+                let next = self.tuner.start(&client.options, &client.settings, out);
+                self.continue_tuning(next, out);
+            }
+            Err(failure) => out.emit(AgentEvent::Failed(failure)),
+        }
+    }
+
+    fn continue_tuning(&mut self, next: TunerAction, out: &mut Outbox) {
+        let client = &mut self.client;
+        match next {
+            TunerAction::Send { method, params } => client.send(method, params, Purpose::Tuning, out),
+            TunerAction::Started(tuning) => {
+                client.settings.replace_tuning(*tuning);
+                self.dialect.denied_kinds_applied(client, out);
+                self.finish_start(out);
+            }
+            TunerAction::Configured { tuning, id, reply } => {
+                let before = client.settings.replace_tuning(*tuning);
+                if before.denied_kinds != client.settings.tuning().denied_kinds {
+                    self.dialect.denied_kinds_applied(client, out);
+                }
+                out.emit(AgentEvent::Done { id, reply });
+            }
+            TunerAction::Nothing => {}
+        }
+    }
+
+    fn finish_start(&mut self, out: &mut Outbox) {
+        debug_assert!(self.client.conversation.is_some(), "only an open conversation is tuned");
+        let Some(id) = self.client.conversation.clone() else { return };
+        if self.dialect.must_reopen() {
+            let next = self.handshake.reopen(id, &self.client.settings, out);
+            return self.continue_handshake(next, out);
+        }
+        self.state = DriverState::Ready;
+        let mut readiness = self.handshake.readiness(id, &self.client.options);
+        self.dialect.add_capabilities(&mut readiness.capabilities);
+        out.emit(AgentEvent::Ready(readiness));
+        self.client.options.announce_commands(out);
+    }
+
+    fn send_prompt(&mut self, mut message: Message, out: &mut Outbox) {
+        self.client.turn.begin();
+        self.shortcut.forget();
+        self.dialect.before_prompt(&message, out);
+        if let Message::Text { text, attachable, .. } = &mut message {
+            self.dialect.escape_mentions(text, attachable);
+        }
+        let mut params = self.with_meta("session/prompt", json!({}));
+        params["prompt"] = prompt::blocks(message, &self.quirks, &self.client.options, self.client.settings.tuning());
+        self.client.send("session/prompt", params, Purpose::Prompt, out);
+    }
+
+    fn interrupt(&mut self, out: &mut Outbox) {
+        self.end_silent_turn(out);
+        if self.client.late_text.take_prompt().is_some() {
+            out.emit(AgentEvent::TurnEnded(TurnEnd::Cancelled));
+        }
+        if self.client.turn.interrupt() {
+            self.dialect.interrupt(&mut self.client, out);
+        }
+    }
+
+    /// Ends at once a turn that only waits for its answer to come late.
+    fn end_silent_turn(&mut self, out: &mut Outbox) {
+        if let Some(response) = self.client.late_text.take_response() {
+            self.dialect.prompt_answered(response, &mut self.client, out);
+        }
+    }
+
+    fn update(&mut self, mut params: Value, out: &mut Outbox) {
+        let (is_ours, update) = (self.client.is_ours(&params), take(&mut params, "update"));
+        let is_ready = self.state == DriverState::Ready;
+        match string(&update["sessionUpdate"]) {
+            // What `session/load` replays comes before `Ready`.
+            "tool_call" | "tool_call_update" if is_ready => self.tool_update(update, is_ours, out),
+            _ if !is_ours => {}
+            updates::CHUNK => self.chunk(&update, out),
+            _ => updates::apply(&update, is_ready, &mut self.client, out),
+        }
+    }
+
+    fn chunk(&mut self, update: &Value, out: &mut Outbox) {
+        let Some(text) = update["content"]["text"].as_str() else { return };
+        let (client, message) = (&mut self.client, string(&update["messageId"]));
+        if client.late_text.continues_previous_turn(message) {
+            return client.late_text.pass_on(text, out);
+        }
+        if !message.is_empty() && client.turn.note_message(message, out) {
+            self.shortcut.forget();
+        }
+        if self.dialect.intercepts(text) {
+            self.dialect.intercepted(text, client, out);
+        } else {
+            client.say(text, out);
+        }
+    }
+
+    fn tool_update(&mut self, mut update: Value, is_ours: bool, out: &mut Outbox) {
+        let AcpClient { calls, turn, settings, .. } = &mut self.client;
+        let mut open = calls.take_merged(&mut update, is_ours && turn.is_open());
+        let has_whole_input = self.dialect.complete_call(&mut open.call);
+        let unscreened = if self.dialect.screens_calls() { &BTreeSet::new() } else { &settings.tuning().denied_kinds };
+        calls.updated(open, has_whole_input, &update, unscreened, turn, out);
+    }
+
+    fn permission(&mut self, id: Value, mut params: Value, out: &mut Outbox) {
+        let is_ours = self.client.is_ours(&params);
+        let AcpClient { calls, turn, .. } = &mut self.client;
+        let mut open = calls.take_merged(&mut take(&mut params, "toolCall"), is_ours && turn.is_open());
+        let has_whole_input = self.dialect.complete_call(&mut open.call);
+        let call = calls.asked_about(open, has_whole_input, turn, out);
+        self.dialect.permission(Permission::new(id, params, call, is_ours), &mut self.client, out);
     }
 
     fn control(&mut self, id: ControlId, control: Control, out: &mut Outbox) {
-        let Some(control) = self.dialect.control(id, control, &mut self.link, out) else { return };
+        let Some(control) = self.dialect.control(id, control, &mut self.client, out) else { return };
+        let AcpClient { options, settings, .. } = &self.client;
         let unsupported = |what| Err(Failure::new(Code::Unsupported, format!("this agent cannot {what}")));
-        let offers = &self.link.offers;
         let found = |inspection| Ok(ControlReply::Inspection(inspection));
         let reply = match control {
-            Control::Configure(wanted) => return self.configure(id, wanted, out),
-            Control::Reconnect(server) => self.check_server(&server).map(|()| ControlReply::NeedsRestart),
-            Control::Inspect(Topic::Models) => found(Inspection::Models(offers.models())),
-            Control::Inspect(Topic::Commands) => found(Inspection::Named(offers.commands.clone().unwrap_or_default())),
-            Control::Inspect(Topic::Mcp) => found(Inspection::Mcp(self.link.mcp_status(Vec::new(), None))),
-            Control::Inspect(Topic::Context) => {
-                found(Inspection::Context { used_tokens: offers.used_tokens, max_tokens: offers.max_tokens })
+            Control::Configure(wanted) => {
+                let next = self.tuner.configure(id, wanted, options, settings, out);
+                return self.continue_tuning(next, out);
             }
+            Control::Reconnect(server) => settings.check_switchable(&server).map(|()| ControlReply::NeedsRestart),
+            Control::Inspect(Topic::Models) => found(Inspection::Models(options.models())),
+            Control::Inspect(Topic::Commands) => found(Inspection::Named(options.commands().to_vec())),
+            Control::Inspect(Topic::Mcp) => found(Inspection::Mcp(settings.mcp_status(Vec::new(), None))),
+            Control::Inspect(Topic::Context) => found(options.context()),
             Control::Inspect(Topic::Agents | Topic::Account) => unsupported("tell that"),
             Control::Steer { .. } => unsupported("be steered"),
             Control::Rewind { .. } => unsupported("rewind"),
@@ -94,82 +331,21 @@ impl<D: Dialect> Acp<D> {
 
     /// Some agents stop their tools on `session/close` and not at the end of stdin.
     fn shut_down(&mut self, out: &mut Outbox) {
-        let was_ready = std::mem::replace(&mut self.life, Life::Leaving) == Life::Ready;
-        self.link.close_requests(true, out);
-        if was_ready && self.handshake.offers_method("close") {
-            self.link.request("session/close", json!({}), Purpose::Close, out);
-            out.set_timer(CLOSING);
+        let was_ready = std::mem::replace(&mut self.state, DriverState::Closing) == DriverState::Ready;
+        self.client.close_all_requests(out);
+        if was_ready && self.handshake.can_close() {
+            self.client.send("session/close", json!({}), Purpose::Close, out);
+            out.set_timer(CLOSE_TIMEOUT);
         } else {
             out.close_input();
         }
     }
-}
 
-impl<D: Dialect> Driver for Acp<D> {
-    fn start(&mut self, out: &mut Outbox) {
-        self.initialize(out);
-    }
-
-    fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
-        self.delta(line)
-    }
-
-    fn frame(&mut self, frame: Value, out: &mut Outbox) {
-        match self.link.rpc.receive(frame) {
-            Incoming::Response { purpose, result } => self.response(purpose, result, out),
-            Incoming::Request { id, method, params } => match method.as_str() {
-                "session/request_permission" => self.permission(id, params, out),
-                "elicitation/create" => self.link.elicit(id, &params, out),
-                _ => self.dialect.request(id, &method, params, &mut self.link, out),
-            },
-            Incoming::Notification { method, params } => {
-                self.dialect.notification(&method, &params, &mut self.link, out);
-                match method.as_str() {
-                    "session/update" => self.update(params, out),
-                    "$/cancel_request" => self.link.withdraw(&params["requestId"], out),
-                    _ => {}
-                }
-            }
-            Incoming::Stray(frame) => out.log(format!("skipped a stray frame: {}", head(&frame.to_string(), 500))),
+    /// `params` with the dialect's `_meta` for this method.
+    fn with_meta(&self, method: &str, mut params: Value) -> Value {
+        if let meta @ Value::Object(_) = self.dialect.meta(method) {
+            params["_meta"] = meta;
         }
-    }
-
-    fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
-        match command {
-            AgentCommand::Prompt(message) => self.prompt_when_quiet(message, out),
-            AgentCommand::Interrupt => {
-                self.stop_awaiting_answer(out);
-                self.drop_held_prompt(out);
-                let Some(turn) = &mut self.link.turn else { return };
-                turn.interrupted = true;
-                self.dialect.interrupt(&mut self.link, out);
-            }
-            AgentCommand::Decide { handle, verdict } => self.link.decide(&handle, verdict, out),
-            AgentCommand::Control { id, control } => self.control(id, control, out),
-            AgentCommand::Shutdown => self.shut_down(out),
-        }
-    }
-
-    fn timer(&mut self, out: &mut Outbox) {
-        match self.life {
-            Life::Leaving => out.close_input(),
-            Life::Starting if self.is_logging_in() => self.give_up_login(out),
-            Life::Ready if self.link.late.is_waiting() => self.quiet_time_passed(out),
-            Life::Starting | Life::Ready => self.dialect.timer(&mut self.link, out),
-        }
-    }
-
-    fn exited(&mut self, _status: ExitStatus, _stderr: &str, out: &mut Outbox) {
-        self.stop_awaiting_answer(out);
-    }
-
-    fn is_outdated(&self, read_tail: ReadTail) -> bool {
-        self.dialect.is_outdated(&self.link, read_tail)
-    }
-
-    fn file_read(&mut self, path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
-        if self.life != Life::Leaving {
-            self.dialect.file_read(path, tail, &mut self.link, out);
-        }
+        params
     }
 }

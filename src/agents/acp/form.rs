@@ -1,13 +1,14 @@
 //! `elicitation/create`: each field of a form is a question, and the answers fill it in.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::link::Link;
+use super::client::AcpClient;
 use crate::agents::Outbox;
-use crate::agents::json::{list, owned, word};
+use crate::agents::shared::elicitation;
+use crate::agents::shared::json::{list, non_empty, string};
 use crate::model::{Ask, Question, Verdict};
 
-struct Field {
+struct FormField {
     name: String,
     /// Its JSON Schema type.
     kind: String,
@@ -15,53 +16,50 @@ struct Field {
     choices: Vec<(String, Value)>,
 }
 
-impl<C> Link<C> {
-    pub fn elicit(&mut self, id: Value, params: &Value, out: &mut Outbox) {
-        if params["mode"].as_str().is_some_and(|mode| mode != "form") {
-            return self.rpc.reply(&id, json!({"action": "decline"}), out);
-        }
-        let message = word(&params["message"]);
-        let schemas: Vec<_> = params["requestedSchema"]["properties"].as_object().into_iter().flatten().collect();
-        let fields: Vec<_> = schemas.iter().map(|(name, schema)| Field::new(name, schema)).collect();
-        // The message is the one question, or has a line for each, or else introduces them.
-        let lines: Vec<_> = if fields.len() == 1 { vec![message] } else { message.lines().collect() };
-        let question = |(at, (field, (_, schema))): (usize, (&Field, &(&String, &Value)))| {
-            let (topic, description) = (owned(&schema["title"]), owned(&schema["description"]));
-            let line = lines.get(at).filter(|line| lines.len() == fields.len() && !line.is_empty());
-            let question = match (line, description) {
-                (Some(line), Some(more)) if *line != more => format!("{line}\n{more}"),
-                (Some(line), _) => (*line).to_owned(),
-                (None, Some(description)) => description,
-                (None, None) => format!("{message} ({})", topic.as_ref().unwrap_or(&field.name)),
-            };
-            let options: Vec<_> = field.choices.iter().map(|(label, _)| label.clone()).collect();
-            Question { topic, question, multiple: field.kind == "array", free_text: options.is_empty(), options }
-        };
-        let mut questions: Vec<_> = fields.iter().zip(&schemas).enumerate().map(question).collect();
-        if questions.is_empty() {
-            let (question, options) = (message.to_owned(), vec!["OK".to_owned()]);
-            questions.push(Question { topic: None, question, options, multiple: false, free_text: false });
-        }
-        let word = move |verdict| match verdict {
-            Some(Verdict::Answer { answers }) => {
-                let filled = fields.iter().zip(answers).map(|(field, answer)| (field.name.clone(), field.fill(answer)));
-                json!({"action": "accept", "content": filled.collect::<Map<_, _>>()})
-            }
-            Some(_) => json!({"action": "decline"}),
-            None => json!({"action": "cancel"}),
-        };
-        self.ask(id, Ask::Questions(questions), self.is_ours(params), word, out);
+pub fn ask<P>(id: Value, params: &Value, client: &mut AcpClient<P>, out: &mut Outbox) {
+    if params["mode"].as_str().is_some_and(|mode| mode != "form") {
+        return client.reply(&id, elicitation::decline(), out);
     }
+    let message = string(&params["message"]);
+    let schemas: Vec<_> = elicitation::fields(&params["requestedSchema"]).collect();
+    let fields: Vec<_> = schemas.iter().map(|(name, schema)| FormField::new(name, schema)).collect();
+    // The message is the one question, or has a line for each, or else introduces them.
+    let lines: Vec<_> = if fields.len() == 1 { vec![message] } else { message.lines().collect() };
+    let question = |(at, (field, (_, schema))): (usize, (&FormField, &(&String, &Value)))| {
+        let (topic, description) = (non_empty(&schema["title"]), non_empty(&schema["description"]));
+        let line = lines.get(at).filter(|line| lines.len() == fields.len() && !line.is_empty());
+        let question = match (line, description) {
+            (Some(line), Some(more)) if *line != more => format!("{line}\n{more}"),
+            (Some(line), _) => (*line).to_owned(),
+            (None, Some(description)) => description,
+            (None, None) => format!("{message} ({})", topic.as_ref().unwrap_or(&field.name)),
+        };
+        let options: Vec<_> = field.choices.iter().map(|(label, _)| label.clone()).collect();
+        Question { topic, question, multiple: field.kind == "array", free_text: options.is_empty(), options }
+    };
+    let mut questions: Vec<_> = fields.iter().zip(&schemas).enumerate().map(question).collect();
+    if questions.is_empty() {
+        let (question, options) = (message.to_owned(), vec!["OK".to_owned()]);
+        questions.push(Question { topic: None, question, options, multiple: false, free_text: false });
+    }
+    let result = move |verdict| match verdict {
+        Some(Verdict::Answer { answers }) => {
+            elicitation::accept(fields.iter().zip(answers).map(|(field, answer)| (&*field.name, field.fill(answer))))
+        }
+        Some(_) => elicitation::decline(),
+        None => elicitation::cancel(),
+    };
+    client.ask(id, Ask::Questions(questions), client.is_ours(params), result, out);
 }
 
-impl Field {
+impl FormField {
     fn new(name: &str, schema: &Value) -> Self {
-        let kind = owned(&schema["type"]).unwrap_or_default();
+        let kind = non_empty(&schema["type"]).unwrap_or_default();
         let one = if kind == "array" { &schema["items"] } else { schema };
-        let label = |value: &Value| owned(value).unwrap_or_else(|| value.to_string());
-        let titled = list(&one["oneOf"]).iter().chain(list(&one["anyOf"])).filter_map(|choice| {
+        let label = |value: &Value| non_empty(value).unwrap_or_else(|| value.to_string());
+        let titled = elicitation::titled_choices(one).filter_map(|choice| {
             let value = choice.get("const")?;
-            Some((owned(&choice["title"]).unwrap_or_else(|| label(value)), value.clone()))
+            Some((non_empty(&choice["title"]).unwrap_or_else(|| label(value)), value.clone()))
         });
         let choices = match kind.as_str() {
             "boolean" => vec![("Yes".to_owned(), true.into()), ("No".to_owned(), false.into())],
@@ -74,7 +72,7 @@ impl Field {
         let mut values = answer.into_iter().map(|given| {
             let chosen = self.choices.iter().find(|(label, _)| *label == given).map(|(_, value)| value.clone());
             let is_number = matches!(self.kind.as_str(), "number" | "integer");
-            let number = || given.trim().parse().ok().filter(|_| is_number).map(Value::Number);
+            let number = || if is_number { given.trim().parse().ok().map(Value::Number) } else { None };
             chosen.or_else(number).unwrap_or_else(|| given.into())
         });
         if self.kind == "array" { values.collect() } else { values.next().unwrap_or_else(|| "".into()) }

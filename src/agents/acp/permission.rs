@@ -2,14 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::action;
-use super::dialect::Dialect;
-use super::driver::Acp;
-use super::link::Link;
-use super::tools::ToolCall;
+use super::client::AcpClient;
+use super::tool_call::ToolCall;
 use crate::agents::Outbox;
-use crate::agents::json::{list, owned};
-use crate::agents::rpc::take;
+use crate::agents::shared::json::{list, non_empty};
+use crate::agents::shared::rpc::take;
 use crate::model::{Action, Ask, Kind, Question, Verdict, redact};
 
 /// Words of an option that does more than allow this one call as it stands.
@@ -30,10 +27,11 @@ const WIDENING: [&str; 12] = [
 /// Words by which an option is a way to allow something, and not the answer to a question.
 const ALLOWING: [&str; 6] = ["allow", "approve", "permit", "proceed", "run", "once"];
 
+/// A request that has yet to be put to the session. A dialect may first amend it, or hold it back.
 pub struct Permission {
     id: Value,
     pub call: ToolCall,
-    /// False for a subagent's, which may go on after the turn.
+    /// False for a subagent's request, which may go on after the turn.
     pub of_turn: bool,
     /// The member of `_meta` in which the agent takes a message for its model beside a denial.
     pub reason_member: Option<&'static str>,
@@ -41,17 +39,17 @@ pub struct Permission {
     pub meta: Value,
     pub is_safety_check: bool,
     /// The options of the kind `allow_once`, which some agents also use for the answers to a question.
-    allows: Vec<Offered>,
+    allows: Vec<PermissionOption>,
     rejection: Option<String>,
 }
 
-struct Offered {
+struct PermissionOption {
     id: String,
     /// Redacted, because it may quote the command.
     name: String,
 }
 
-impl Offered {
+impl PermissionOption {
     fn has_word(&self, wanted: &[&str]) -> bool {
         let mut words = [&self.id, &self.name].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
         words.any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)))
@@ -63,30 +61,25 @@ impl Offered {
     }
 }
 
-impl<D: Dialect> Acp<D> {
-    pub(super) fn permission(&mut self, id: Value, mut params: Value, out: &mut Outbox) {
-        let of_turn = self.link.is_ours(&params);
-        let call = self.tool_asked_about(take(&mut params, "toolCall"), of_turn, out);
+impl Permission {
+    pub(super) fn new(id: Value, mut params: Value, call: ToolCall, of_turn: bool) -> Self {
         let offered = |kind: &'static str| {
             list(&params["options"]).iter().filter(move |option| option["kind"] == kind).filter_map(|option| {
-                let id = owned(&option["optionId"])?;
-                Some(Offered { name: redact::text(option["name"].as_str().unwrap_or(&id)).into_owned(), id })
+                let id = non_empty(&option["optionId"])?;
+                Some(PermissionOption { name: redact::text(option["name"].as_str().unwrap_or(&id)).into_owned(), id })
             })
         };
         let allows = offered("allow_once").collect();
         let rejection = offered("reject_once").find(|option| !option.is_lasting()).map(|option| option.id);
         let meta = take(&mut params, "_meta");
-        let permission =
-            Permission { id, call, of_turn, reason_member: None, meta, is_safety_check: false, allows, rejection };
-        self.dialect.permission(permission, &mut self.link, out);
+        Self { id, call, of_turn, reason_member: None, meta, is_safety_check: false, allows, rejection }
     }
-}
 
-impl Permission {
-    pub fn ask<C>(mut self, link: &mut Link<C>, out: &mut Outbox) {
+    /// Puts the request to the session.
+    pub fn ask<P>(mut self, client: &mut AcpClient<P>, out: &mut Outbox) {
         let ask = if self.is_question() { self.question() } else { Ask::Approval(self.approval()) };
         let Self { id, of_turn, reason_member, allows, rejection, .. } = self;
-        let word = move |verdict: Option<Verdict>| {
+        let result = move |verdict: Option<Verdict>| {
             let chosen = match &verdict {
                 Some(Verdict::Allow) => allows.into_iter().next().map(|option| option.id),
                 Some(Verdict::Answer { answers }) => {
@@ -105,7 +98,7 @@ impl Permission {
             }
             result
         };
-        link.ask(id, ask, of_turn, word, out);
+        client.ask(id, ask, of_turn, result, out);
     }
 
     /// Policy cannot answer a question, so anything that looks like a tool call is an approval.
@@ -114,7 +107,7 @@ impl Permission {
         let asks = ["question", "questions"].iter().any(|name| call.input.get(name).is_some());
         let has_input = !call.input.is_null() && call.input != json!({});
         let acts = call.our_kind() != Kind::Other
-            || action::has_command(&call.input)
+            || call.has_command()
             || !(call.diffs.is_empty() && call.locations.is_empty());
         self.allows.len() > 1
             && !acts
@@ -122,7 +115,7 @@ impl Permission {
     }
 
     fn question(&self) -> Ask {
-        let action = action::of(&self.call);
+        let action = self.call.action();
         let said = (!self.call.texts.is_empty()).then(|| self.call.texts.join("\n"));
         Ask::Questions(vec![Question {
             question: said.or(action.preview).unwrap_or_else(|| action.tool.clone()),
@@ -135,11 +128,11 @@ impl Permission {
 
     /// Puts the narrowest way to allow first, which is the one that an allow chooses.
     fn approval(&mut self) -> Action {
-        let mut action = Action { is_safety_check: self.is_safety_check, ..action::of(&self.call) };
+        let mut action = Action { is_safety_check: self.is_safety_check, ..self.call.action() };
         self.allows.retain(|option| !option.is_lasting());
         self.allows.sort_by_key(|option| (option.has_word(&WIDENING), !option.has_word(&["once"])));
         action.preview = match self.allows.as_slice() {
-            // It could only be allowed for good.
+            // The call could only be allowed for good, and without a preview it can only be denied.
             [] => None,
             [_] => action.preview,
             [chosen, ..] => action.preview.map(|shown| format!("{shown}\n\nAllowing it chooses: {}", chosen.name)),

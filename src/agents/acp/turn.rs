@@ -1,125 +1,94 @@
-//! A turn: the prompt that opens it, and what the agent's answer to that prompt means.
+//! The open turn: who began it, whether the agent has accepted it, and what it has streamed. It sends nothing.
 
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::dialect::{Dialect, Response};
-use super::driver::Acp;
-use super::link::{Link, Purpose};
+use super::response::{self, Response};
 use crate::agents::Outbox;
-use crate::agents::rpc::{INVALID_PARAMS, METHOD_NOT_FOUND, RpcError};
-use crate::agents::verdict::{self, Cause, Stop, VendorError};
-use crate::model::{AgentEvent, Code, Failure, Message, Reason, TurnEnd, Usage};
-
-const AUTH_REQUIRED: i64 = -32000;
-const RESOURCE_NOT_FOUND: i64 = -32002;
-const INVALID_REQUEST: i64 = -32600;
-const PARSE_ERROR: i64 = -32700;
+use crate::model::{AgentEvent, TurnEnd};
 
 #[derive(Default)]
-pub struct Turn {
+pub struct TurnTracker {
+    open: Option<OpenTurn>,
+}
+
+#[derive(Default)]
+struct OpenTurn {
     /// The session knows that the agent has the prompt.
-    pub accepted: bool,
-    pub interrupted: bool,
-    /// The agent began it, so no prompt of ours awaits an answer.
-    own: bool,
-    /// The agent's id for the message that is streaming.
-    pub message: Option<String>,
-    pub first_message: Option<String>,
-    pub sent_at: Option<Instant>,
-    /// It has had text or a tool call.
-    pub has_output: bool,
-    /// No tool call has come since its last text.
-    pub ends_in_text: bool,
+    is_accepted: bool,
+    is_interrupted: bool,
+    /// No prompt of ours awaits an answer, so only the dialect can end this turn.
+    is_agents_own: bool,
+    trace: TurnTrace,
 }
 
-impl<D: Dialect> Acp<D> {
-    pub(super) fn prompt(&mut self, message: Message, out: &mut Outbox) {
-        self.link.turn = Some(Turn { sent_at: Some(Instant::now()), ..Turn::default() });
-        self.shortcut.forget();
-        self.dialect.prompting(&message, &mut self.link, out);
-        let (text, images) = match message {
-            Message::Text { mut text, attachable, images } => {
-                self.dialect.shield_mentions(&mut text, &attachable);
-                text.insert_str(0, self.dialect.shield(&text, &self.link));
-                if let Some(instruction) = self.link.tuning.schema_instruction() {
-                    text.extend(["\n\n", &instruction]);
-                }
-                (text, images)
-            }
-            Message::Command(command) => (command, Vec::new()),
-            Message::Compact(keep) => (format!("/compact {keep}").trim_end().to_owned(), Vec::new()),
-        };
-        // `json!` would copy these, and they may be megabytes long.
-        let block = |mut block: Value, member: &str, content: String| {
-            block[member] = content.into();
-            block
-        };
-        let text = block(json!({"type": "text"}), "text", text);
-        let images =
-            images.into_iter().map(|it| block(json!({"type": "image", "mimeType": it.media_type}), "data", it.data));
-        let mut params = self.with_meta("session/prompt", json!({}));
-        params["prompt"] = std::iter::once(text).chain(images).collect();
-        self.link.request("session/prompt", params, Purpose::Prompt, out);
+/// What tells whether more of a turn's text may come after its end.
+#[derive(Default)]
+pub struct TurnTrace {
+    /// `None` for a turn that the agent began.
+    pub prompted_at: Option<Instant>,
+    /// The agent's ids for the turn's first message and for its latest.
+    pub messages: Option<(String, String)>,
+    pub last_output: Option<OutputKind>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OutputKind {
+    Text,
+    ToolCall,
+}
+
+impl TurnTracker {
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
     }
-}
 
-impl<C> Link<C> {
+    pub fn is_interrupted(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.is_interrupted)
+    }
+
+    pub fn is_agents_own(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.is_agents_own)
+    }
+
+    /// The agent has begun a turn by itself.
+    pub fn begin_agents_own(&mut self, out: &mut Outbox) {
+        self.open = Some(OpenTurn { is_accepted: true, is_agents_own: true, ..OpenTurn::default() });
+        out.emit(AgentEvent::TurnBegan);
+    }
+
+    /// Our prompt is answered, and the agent goes on with the turn by itself.
+    pub fn hand_over(&mut self) {
+        if let Some(turn) = &mut self.open {
+            turn.is_agents_own = true;
+        }
+    }
+
     /// Says, once, that the agent has the prompt.
     pub fn accept(&mut self, native_turn: Option<String>, out: &mut Outbox) {
-        if self.turn.as_mut().is_some_and(|turn| !std::mem::replace(&mut turn.accepted, true)) {
+        if self.open.as_mut().is_some_and(|turn| !std::mem::replace(&mut turn.is_accepted, true)) {
             out.emit(AgentEvent::Accepted { native_turn });
         }
     }
 
-    /// Passes on more of the answer.
-    pub fn say(&mut self, text: &str, out: &mut Outbox) {
-        if self.turn.is_none() {
-            self.late.text(text, out);
-        } else if !text.is_empty() {
-            self.accept(None, out);
-            self.note_output(true);
-            out.text(text);
-        }
-    }
-
-    /// The open turn has had text, or else a tool call.
-    pub fn note_output(&mut self, is_text: bool) {
-        if let Some(turn) = &mut self.turn {
-            (turn.has_output, turn.ends_in_text) = (true, is_text);
-            self.late.heard |= is_text;
-        }
-    }
-
-    pub fn cancel(&mut self, out: &mut Outbox) {
-        self.notify("session/cancel", out);
-        self.close_requests(true, out);
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        self.turn.as_ref().is_some_and(|turn| turn.interrupted)
-    }
-
-    /// What the answer to a prompt means in plain ACP.
-    pub fn ending(&mut self, response: Response, out: &mut Outbox) -> TurnEnd {
-        let accepted = self.turn.as_ref().is_some_and(|turn| turn.accepted);
+    /// How the response to a prompt ends the turn in plain ACP. This reports its usage, and leaves the turn open.
+    pub fn read_response(&mut self, response: Response, out: &mut Outbox) -> TurnEnd {
         let result = match response {
             Ok(result) => result,
             // Some agents let the abort of their model request escape as an error.
             Err(_) if self.is_interrupted() => return TurnEnd::Cancelled,
-            Err(error) => {
-                let refusals = [PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, RESOURCE_NOT_FOUND];
-                let refused = !accepted && error.code.is_some_and(|code| refusals.contains(&code));
-                return if refused { TurnEnd::Rejected(failure(&error)) } else { TurnEnd::Failed(failure(&error)) };
+            Err(error) if !self.is_accepted() && response::is_rejection(&error) => {
+                return TurnEnd::Rejected(response::failure(&error));
             }
+            Err(error) => return TurnEnd::Failed(response::failure(&error)),
         };
-        if let Some(usage) = usage(&result["usage"]) {
+        if let Some(usage) = response::usage(&result["usage"]) {
             out.emit(AgentEvent::Usage(usage));
         }
         let end = match &result["stopReason"] {
-            Value::String(reason) => self.stopped(reason),
-            other => self.stopped(&format!("stopReason: {other}")),
+            Value::String(reason) => response::stop_reason(reason, self.is_interrupted()),
+            other => response::stop_reason(&format!("stopReason: {other}"), self.is_interrupted()),
         };
         if end != TurnEnd::Cancelled {
             self.accept(None, out);
@@ -127,84 +96,55 @@ impl<C> Link<C> {
         end
     }
 
-    pub fn stopped(&self, reason: &str) -> TurnEnd {
-        stopped(reason, self.is_interrupted())
+    /// Our prompt is about to be sent.
+    pub(super) fn begin(&mut self) {
+        let trace = TurnTrace { prompted_at: Some(Instant::now()), ..TurnTrace::default() };
+        self.open = Some(OpenTurn { trace, ..OpenTurn::default() });
     }
 
-    /// The agent has begun a turn by itself.
-    pub fn begin_turn(&mut self, out: &mut Outbox) {
-        self.turn = Some(Turn { accepted: true, own: true, ..Turn::default() });
-        out.emit(AgentEvent::TurnBegan);
+    /// Returns whether there was a turn to interrupt.
+    pub(super) fn interrupt(&mut self) -> bool {
+        let Some(turn) = &mut self.open else { return false };
+        turn.is_interrupted = true;
+        true
     }
 
-    /// Our prompt is answered, and the agent goes on with its turn by itself.
-    pub fn hand_over_turn(&mut self) {
-        if let Some(turn) = &mut self.turn {
-            turn.own = true;
+    pub(super) fn end(&mut self) -> Option<TurnTrace> {
+        self.open.take().map(|turn| turn.trace)
+    }
+
+    pub(super) fn is_accepted(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.is_accepted)
+    }
+
+    /// Whether a turn is open that has had neither text nor a tool call, and that nobody has interrupted.
+    pub(super) fn is_silent(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.trace.last_output.is_none() && !turn.is_interrupted)
+    }
+
+    pub(super) fn note_output(&mut self, output: OutputKind) {
+        if let Some(turn) = &mut self.open {
+            turn.trace.last_output = Some(output);
         }
     }
 
-    pub fn is_own_turn(&self) -> bool {
-        self.turn.as_ref().is_some_and(|turn| turn.own)
+    /// The agent's id for the message that is streaming.
+    pub(super) fn message(&self) -> Option<&str> {
+        let (_, latest) = self.open.as_ref()?.trace.messages.as_ref()?;
+        Some(latest)
     }
 
-    pub fn end_turn(&mut self, end: TurnEnd, out: &mut Outbox) {
-        if let Some(turn) = self.turn.take() {
-            self.late.turn_ended(turn, out);
-            self.close_requests(false, out);
-            self.tools.end_turn();
-            out.emit(AgentEvent::TurnEnded(end));
+    /// Takes in the message id of a chunk, and returns whether it begins a new message.
+    pub(super) fn note_message(&mut self, id: &str, out: &mut Outbox) -> bool {
+        let Some(turn) = &mut self.open else { return false };
+        match &mut turn.trace.messages {
+            Some((_, latest)) if latest == id => return false,
+            Some((_, latest)) => {
+                id.clone_into(latest);
+                out.emit(AgentEvent::MessageBreak);
+            }
+            none => *none = Some((id.to_owned(), id.to_owned())),
         }
+        true
     }
-}
-
-/// What a `stopReason` means.
-pub fn stopped(reason: &str, interrupted: bool) -> TurnEnd {
-    verdict::ending(match reason {
-        "end_turn" => Stop::Answered(None),
-        "cancelled" if interrupted => Stop::Cancelled,
-        "refusal" => Stop::Early(Reason::Refused, ""),
-        "max_tokens" => Stop::Early(Reason::AnswerCut, ""),
-        other => Stop::Other(other),
-    })
-}
-
-/// Agents put the model API's status in `data`, or give it as the error's own code.
-pub fn failure(error: &RpcError) -> Failure {
-    let in_data = ["http_status", "httpStatus", "status", "statusCode"].map(|name| error.data[name].as_u64());
-    let as_code = error.code.and_then(|code| u64::try_from(code).ok());
-    let status = in_data.into_iter().chain([as_code]).flatten().find(|status| (400..600).contains(status));
-    let error_text = error.to_string();
-    let reported = VendorError { status, message: &error_text, ..VendorError::default() };
-    if error.code == Some(AUTH_REQUIRED) { login_failure(reported) } else { reported.failure() }
-}
-
-/// An error that the agent calls a failed login. Agents say so of every 403, which a spent plan gets too.
-pub fn login_failure(reported: VendorError<'_>) -> Failure {
-    match reported.failure() {
-        limit if limit.code == Code::RateLimited => limit,
-        _ => VendorError { cause: Some(Cause::Login), ..reported }.failure(),
-    }
-}
-
-/// A turn's tokens as ACP spells them. The protocol lists cached and thought tokens beside input and output, but some
-/// agents count them within those, and only `totalTokens` tells which.
-pub fn usage(tokens: &Value) -> Option<Usage> {
-    let [total, input, output, read, written, thought] =
-        ["totalTokens", "inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens", "thoughtTokens"]
-            .map(|name| tokens[name].as_u64());
-    let (cached, thought) = (read.unwrap_or(0).saturating_add(written.unwrap_or(0)), thought.unwrap_or(0));
-    let beyond = || total?.checked_sub(input?)?.checked_sub(output?);
-    let (more_input, more_output) = match beyond() {
-        Some(beyond) if beyond == cached => (cached, 0),
-        Some(beyond) if (beyond == 0 || beyond == thought) && input >= Some(cached) => (0, beyond),
-        Some(beyond) if beyond == cached.saturating_add(thought) => (cached, thought),
-        _ => (cached, 0),
-    };
-    tokens.is_object().then(|| Usage {
-        input_tokens: input.map(|input| input.saturating_add(more_input)),
-        output_tokens: output.map(|output| output.saturating_add(more_output)),
-        cached_input_tokens: read,
-        cost_usd: None,
-    })
 }

@@ -1,118 +1,62 @@
-//! `session/update` notifications as events, with a shortcut for the text chunks that are nearly all of them.
-
-use std::borrow::Cow;
+//! Reads the `session/update` notifications that are neither text nor a tool call, and recognises the text chunks that
+//! are nearly all of a stream.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::dialect::Dialect;
-use super::driver::{Acp, Life};
-use super::link::Link;
-use super::offers::Setting;
+use super::client::AcpClient;
+use super::options::OptionKind;
 use crate::agents::Outbox;
-use crate::agents::json::{list, owned, word};
-use crate::agents::rpc::take;
-use crate::model::{AgentEvent, Mode, Named, Usage};
+use crate::agents::shared::json::{list, string};
+use crate::model::{AgentEvent, Mode, Usage};
 
-const CHUNK: &str = "agent_message_chunk";
+pub const CHUNK: &str = "agent_message_chunk";
 
-impl<D: Dialect> Acp<D> {
-    /// The first chunk of a turn takes the long way, which reports the acceptance.
-    pub(super) fn delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
-        let turn = self.link.turn.as_ref().filter(|turn| turn.accepted)?;
-        let text = self.shortcut.text(line, |line| chunk_text(line, &self.link.session, turn.message.as_deref()))?;
-        if text.is_empty() || self.dialect.claims(&text) {
-            return None;
-        }
-        self.link.note_output(true);
-        Some(text)
-    }
-
-    pub(super) fn update(&mut self, mut params: Value, out: &mut Outbox) {
-        let (ours, update) = (self.link.is_ours(&params), take(&mut params, "update"));
-        match word(&update["sessionUpdate"]) {
-            // What `session/load` replays comes before `Ready`.
-            "tool_call" | "tool_call_update" if self.life == Life::Ready => self.tool_update(update, ours, out),
-            _ if !ours => {}
-            CHUNK => self.chunk(&update, out),
-            "agent_thought_chunk" | "plan" => self.link.accept(None, out),
-            "available_commands_update" => {
-                self.link.offers.commands =
-                    Some(list(&update["availableCommands"]).iter().filter_map(command).collect());
-                if self.life == Life::Ready {
-                    self.link.announce_commands(out);
-                }
-            }
-            "current_mode_update" => {
-                self.link.offers.set_current(Setting::Mode, word(&update["currentModeId"]));
-                self.mode_reported(out);
-            }
-            "config_option_update" => {
-                self.link.offers.learn(&update);
-                if list(&update["configOptions"]).iter().any(|option| option["category"] == "mode") {
-                    self.mode_reported(out);
-                }
-            }
-            "usage_update" => {
-                self.link.offers.used_tokens = update["used"].as_u64();
-                self.link.offers.max_tokens = update["size"].as_u64();
-                let cost_usd = update["cost"]["amount"].as_f64().filter(|_| update["cost"]["currency"] == "USD");
-                if cost_usd.is_some() {
-                    out.emit(AgentEvent::Totals(Usage { cost_usd, ..Usage::default() }));
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn chunk(&mut self, update: &Value, out: &mut Outbox) {
-        let Some(piece) = update["content"]["text"].as_str() else { return };
-        if update["messageId"].as_str().is_some_and(|id| self.link.late.continues_previous_turn(id)) {
-            return self.link.late.text(piece, out);
-        }
-        if let (Some(turn), Some(message)) = (&mut self.link.turn, owned(&update["messageId"]))
-            && turn.message.as_ref() != Some(&message)
-        {
-            self.shortcut.forget();
-            turn.first_message.get_or_insert_with(|| message.clone());
-            if turn.message.replace(message).is_some() {
-                out.emit(AgentEvent::MessageBreak);
+/// Takes in an update of our conversation. The session hears of commands only once the agent `is_ready`.
+pub fn apply<P>(update: &Value, is_ready: bool, client: &mut AcpClient<P>, out: &mut Outbox) {
+    match string(&update["sessionUpdate"]) {
+        "agent_thought_chunk" | "plan" => client.turn.accept(None, out),
+        "available_commands_update" => {
+            client.options.set_commands(list(&update["availableCommands"]));
+            if is_ready {
+                client.options.announce_commands(out);
             }
         }
-        match self.dialect.claims(piece) {
-            true => self.dialect.overhear(piece, &mut self.link, out),
-            false => self.link.say(piece, out),
+        "current_mode_update" => {
+            client.options.set_current(OptionKind::Mode, string(&update["currentModeId"]));
+            mode_reported(client, out);
         }
-    }
-
-    /// Only a turn can change the mode by itself. Between turns, a report is the echo of what we set.
-    fn mode_reported(&mut self, out: &mut Outbox) {
-        let offers = &self.link.offers;
-        let Some(mode) = offers.knob(Setting::Mode).and_then(|modes| modes.current.as_deref()) else { return };
-        if self.link.turn.as_ref().is_some_and(|turn| turn.accepted) {
-            let mode = if offers.plan_mode() == Some(mode) { Mode::Plan } else { Mode::Ask };
-            self.link.mode_changed(mode, out);
+        "config_option_update" => {
+            client.options.update(update);
+            if list(&update["configOptions"]).iter().any(|option| option["category"] == "mode") {
+                mode_reported(client, out);
+            }
         }
+        "usage_update" => {
+            client.options.set_context(update["used"].as_u64(), update["size"].as_u64());
+            let cost_usd = update["cost"]["amount"].as_f64();
+            if cost_usd.is_some() && update["cost"]["currency"] == "USD" {
+                out.emit(AgentEvent::Totals(Usage { cost_usd, ..Usage::default() }));
+            }
+        }
+        _ => {}
     }
 }
 
-impl<C> Link<C> {
-    pub fn announce_commands(&self, out: &mut Outbox) {
-        if let Some(commands) = &self.offers.commands {
-            out.emit(AgentEvent::Commands(commands.iter().map(|command| command.name.clone()).collect()));
-        }
+/// Only a turn can change the mode by itself. Between turns, a report is the echo of what we set.
+fn mode_reported<P>(client: &mut AcpClient<P>, out: &mut Outbox) {
+    if client.turn.is_accepted()
+        && let Some(mode) = client.options.current(OptionKind::Mode)
+    {
+        let mode = if client.options.plan_mode() == Some(mode) { Mode::Plan } else { Mode::Ask };
+        client.settings.mode_changed(mode, out);
     }
-}
-
-fn command(listed: &Value) -> Option<Named> {
-    let name = listed["name"].as_str()?.trim_start_matches('/').to_owned();
-    Some(Named { name, description: owned(&listed["description"]) })
 }
 
 /// The JSON string in `line` that holds its text, if it is a chunk of this message and no more.
-fn chunk_text<'a>(line: &'a str, session: &str, message: Option<&str>) -> Option<&'a RawValue> {
+pub fn chunk_text<'a>(line: &'a str, session: &str, message: Option<&str>) -> Option<&'a RawValue> {
     #[derive(Deserialize)]
     struct Frame<'a> {
         id: Option<IgnoredAny>,

@@ -1,7 +1,7 @@
 //! Shell completion. Clap writes the part of a script that knows commands, flags and paths. The part that we add asks
 //! `sidecall __complete` for every other value.
 
-mod place;
+mod position;
 mod values;
 
 use std::collections::BTreeSet;
@@ -9,7 +9,7 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, Command, ValueEnum};
 
-use self::place::Place;
+use self::position::Position;
 use super::output::{Format, Output};
 
 /// `sidecall __complete WORD...`: the words after `sidecall`, up to the cursor.
@@ -22,8 +22,8 @@ pub enum Shell {
     Fish,
 }
 
-pub fn script(shell: Shell) -> String {
-    let mut command = super::command().mut_subcommands(as_offered);
+pub fn script(shell: Shell, command: Command) -> String {
+    let mut command = command.mut_subcommands(as_offered);
     let mut by_clap = |shell: clap_complete::Shell| {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut command, "sidecall", &mut script);
@@ -63,7 +63,7 @@ fn as_offered(verb: Command) -> Command {
 fn fish_flag_values(command: &Command) -> String {
     let mut rules = BTreeSet::new();
     for verb in command.get_subcommands() {
-        for flag in verb.get_opts().filter(|flag| !place::is_left_to_the_shell(flag)) {
+        for flag in verb.get_opts().filter(|flag| !position::is_left_to_the_shell(flag)) {
             let short = flag.get_short().map(|short| format!(" -s {short}")).unwrap_or_default();
             rules.extend(flag.get_long().map(|long| {
                 let condition =
@@ -76,12 +76,11 @@ fn fish_flag_values(command: &Command) -> String {
 }
 
 /// Prints each value that fits, then a tab and a few words on it. Exits 1 if the word is for clap's part to complete.
-pub fn run(words: &[OsString]) -> u8 {
+pub fn run(command: &Command, words: &[OsString]) -> u8 {
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-    let command = super::command();
-    let Some(place) = Place::find(&command, &words) else { return 1 };
+    let Some(position) = Position::find(command, &words) else { return 1 };
     let mut output = Output::new(Format::Text);
-    output.verbatim(&values::at(&place).iter().map(|offer| format!("{offer}\n")).collect::<String>());
-    output.status(0)
+    output.verbatim(&values::at(&position).iter().map(|candidate| format!("{candidate}\n")).collect::<String>());
+    output.exit_status(0)
 }

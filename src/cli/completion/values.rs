@@ -2,112 +2,107 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
-use super::place::Place;
+use super::position::Position;
 use crate::agents::registry;
-use crate::cli::input::config::Config;
-use crate::cli::output::{harmless, request_in_brief};
+use crate::cli::output::{request_summary, sanitize};
 use crate::client::Stored;
-use crate::model::Kind;
+use crate::config::Config;
+use crate::model::{Kind, MaybeKnown, RequestType, RequestView, StatusView, SubjectView};
 use crate::store::Home;
 
 const LATEST_TURNS: usize = 20;
-const REMARK_WIDTH: usize = 60;
+const MAX_DESCRIPTION_CHARS: usize = 60;
 
-pub struct Offer {
+pub struct Candidate {
     value: String,
-    remark: String,
+    description: String,
 }
 
-impl Offer {
-    fn new(value: impl ToString, remark: impl ToString) -> Self {
-        Self { value: value.to_string(), remark: remark.to_string() }
+impl Candidate {
+    fn new(value: impl ToString, description: impl ToString) -> Self {
+        Self { value: value.to_string(), description: description.to_string() }
     }
 }
 
-impl fmt::Display for Offer {
+impl fmt::Display for Candidate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\t{}", self.value, harmless::line(&self.remark, REMARK_WIDTH))
+        write!(f, "{}\t{}", self.value, sanitize::line(&self.description, MAX_DESCRIPTION_CHARS))
     }
 }
 
-pub fn at(place: &Place) -> Vec<Offer> {
-    let Place { verb, arg, ref operands, typed } = *place;
+pub fn at(position: &Position) -> Vec<Candidate> {
+    let Position { verb, arg, ref operands, typed } = *position;
     let session = operands.first().copied().unwrap_or_default();
-    let mut offers = match (arg.get_id().as_str(), typed.split_once(':')) {
+    let mut candidates = match (arg.get_id().as_str(), typed.split_once(':')) {
         ("turns", Some((name, _))) => turns(name, &format!("{name}:")),
         ("name" | "names" | "fork" | "turns", _) => sessions(typed),
         ("turn", _) => turns(session, ""),
-        ("request", _) => requests(session, |kind| (kind == "question") == (verb == "answer")),
+        ("request", _) => {
+            requests(session, |request| (request.request_type == RequestType::Question) == (verb == "answer"))
+        }
         ("id", _) if operands.last() == Some(&"request") => requests(session, |_| true),
-        ("answers", _) => options(operands),
-        ("task", _) => (listed(session, "tasks").iter())
-            .map(|task| Offer::new(text(&task["id"]), text(&task["description"])))
-            .collect(),
+        ("answers", _) => options(operands).unwrap_or_default(),
+        ("task", _) => tasks(session),
         ("provider", _) => providers(),
-        ("allow" | "deny", _) => Kind::WORDS.iter().chain(&["none"]).map(|word| Offer::new(word, "")).collect(),
-        _ => arg.get_possible_values().iter().map(|value| Offer::new(value.get_name(), "")).collect(),
+        ("allow" | "deny", _) => Kind::WORDS.iter().chain(&["none"]).map(|word| Candidate::new(word, "")).collect(),
+        _ => arg.get_possible_values().iter().map(|value| Candidate::new(value.get_name(), "")).collect(),
     };
     // An agent chose some of these, and they are about to be put on a command line.
-    let is_plain = |value: &str| harmless::line(value, usize::MAX) == value;
-    offers.retain(|offer| offer.value.starts_with(typed) && is_plain(&offer.value));
-    offers
+    let is_plain = |value: &str| sanitize::line(value, usize::MAX) == value;
+    candidates.retain(|candidate| candidate.value.starts_with(typed) && is_plain(&candidate.value));
+    candidates
 }
 
-fn sessions(start: &str) -> Vec<Offer> {
+fn sessions(start: &str) -> Vec<Candidate> {
     let names = Home::from_env().and_then(|home| home.names()).unwrap_or_default();
-    let describe =
-        |stored: Stored| format!("{}, {}", text(&stored.status().fields["state"]), stored.state.cwd.display());
+    let describe = |status: StatusView| format!("{}, {}", status.state, status.cwd.display());
     let fitting = names.iter().filter(|name| name.as_str().starts_with(start));
-    fitting.map(|name| Offer::new(name, read(name.as_str()).map(describe).unwrap_or_default())).collect()
+    fitting.map(|name| Candidate::new(name, status(name.as_str()).map(describe).unwrap_or_default())).collect()
 }
 
 /// The newest first.
-fn turns(session: &str, prefix: &str) -> Vec<Offer> {
+fn turns(session: &str, prefix: &str) -> Vec<Candidate> {
     let Some(stored) = read(session) else { return Vec::new() };
-    let offer = |number| {
-        let turn = stored.turn(Some(number)).ok()?.into_json();
-        Some(Offer::new(format!("{prefix}{number}"), format!("{} {}", text(&turn["status"]), text(&turn["text"]))))
+    let candidate = |number| {
+        let report = stored.turn(Some(number)).ok()?;
+        let turn = report.turn()?;
+        Some(Candidate::new(format!("{prefix}{number}"), format!("{} {}", turn.status, turn.text)))
     };
-    stored.state.turns().rev().take(LATEST_TURNS).filter_map(offer).collect()
+    stored.state.turns().rev().take(LATEST_TURNS).filter_map(candidate).collect()
 }
 
-fn requests(session: &str, of_type: impl Fn(&str) -> bool) -> Vec<Offer> {
-    let open = listed(session, "requests").into_iter().filter(|request| of_type(text(&request["type"])));
-    open.map(|request| Offer::new(text(&request["id"]), request_in_brief(&request))).collect()
+fn requests(session: &str, is_wanted: impl Fn(&RequestView) -> bool) -> Vec<Candidate> {
+    let open = status(session).into_iter().flat_map(|status| status.requests).filter(is_wanted);
+    open.map(|request| Candidate::new(&request.id, request_summary(&request))).collect()
 }
 
-/// What the first question that has no answer yet offers.
-fn options(operands: &[&str]) -> Vec<Offer> {
-    let [session, id, answers @ ..] = operands else { return Vec::new() };
-    let request = listed(session, "requests").into_iter().find(|request| request["id"] == *id).unwrap_or_default();
-    let options = request["questions"][answers.len()]["options"].as_array().into_iter().flatten();
-    options.map(|option| Offer::new(text(option), "")).collect()
+/// The options of the first question that has no answer yet.
+fn options(operands: &[&str]) -> Option<Vec<Candidate>> {
+    let [session, id, answers @ ..] = operands else { return None };
+    let request = status(session)?.requests.into_iter().find(|request| request.id == *id)?;
+    let SubjectView::Questions { questions } = request.subject else { return None };
+    Some(questions.get(answers.len())?.options.iter().map(|option| Candidate::new(option, "")).collect())
 }
 
-fn providers() -> Vec<Offer> {
+fn tasks(session: &str) -> Vec<Candidate> {
+    let tasks = status(session).map(|status| status.tasks).unwrap_or_default();
+    tasks.iter().filter_map(MaybeKnown::known).map(|task| Candidate::new(&task.id, &task.description)).collect()
+}
+
+fn providers() -> Vec<Candidate> {
     let config = Config::load().unwrap_or_default();
     let named = config.agent_names().filter(|name| registry::find(name).is_err());
-    let built_in = registry::PROVIDERS.iter().filter(|known| known.name != registry::BY_COMMAND);
+    let built_in = registry::PROVIDERS.iter().filter(|entry| entry.name != registry::BY_COMMAND);
     named
-        .map(|name| Offer::new(name, "from config.toml"))
-        .chain(built_in.map(|known| Offer::new(known.name, "")))
+        .map(|name| Candidate::new(name, "from config.toml"))
+        .chain(built_in.map(|entry| Candidate::new(entry.name, "")))
         .collect()
 }
 
-/// A list in the session's status.
-fn listed(session: &str, field: &str) -> Vec<Value> {
-    match read(session).and_then(|stored| stored.status().fields.remove(field)) {
-        Some(Value::Array(items)) => items,
-        _ => Vec::new(),
-    }
+fn status(session: &str) -> Option<StatusView> {
+    read(session)?.status().status().cloned()
 }
 
 fn read(session: &str) -> Option<Stored> {
     Stored::read(&Home::from_env().ok()?.session(&session.parse().ok()?)).ok()
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -4,9 +4,14 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
-use super::{KeyFlag, SessionFlags, TextFlags, attachments, one_of};
-use crate::cli::invocation::{Invocation, patience};
+use super::images;
+use super::key::KeyFlag;
+use super::session::SessionFlags;
+use super::text::TextFlags;
+use crate::cli::default_timeout;
+use crate::cli::invocation::Invocation;
 use crate::client::new_call;
+use crate::config::{one_of, schema_file};
 use crate::model::{Call, Change, Failure, Op, Prompt, Purpose, Span, Until};
 
 #[derive(Args)]
@@ -33,8 +38,8 @@ pub struct PromptFlags {
 impl PromptFlags {
     pub fn read(&self, purpose: Purpose, invocation: &mut Invocation) -> Result<Prompt, Failure> {
         invocation.will_send_prompt();
-        let images = attachments::read_images(&self.image)?;
-        let schema = self.schema.as_deref().map(attachments::read_schema).transpose()?;
+        let images = images::read(&self.image)?;
+        let schema = self.schema.as_deref().map(schema_file::read).transpose()?;
         let text = if purpose == Purpose::Compact && !self.text.are_given() {
             self.text.warn_of_unread_stdin(invocation);
             String::new()
@@ -77,7 +82,7 @@ impl TurnFlags {
         let usual = if prompt.purpose == Purpose::Wake { Until::Delivered } else { Until::Done };
         let until = if self.no_wait { Until::Saved } else { self.until.unwrap_or(usual) };
         let op = Op::Prompt { prompt, change: Box::new(change), until, retry_failed: self.retry_failed };
-        let patience = if until <= Until::Delivered { patience::AGENT_START } else { patience::TURN };
-        (Call { stream: self.prompt.stream, ..new_call(op, self.key.key.clone()) }, patience)
+        let timeout = if until <= Until::Delivered { default_timeout::AGENT_START } else { default_timeout::TURN };
+        (Call { stream: self.prompt.stream, ..new_call(op, self.key.key.clone()) }, timeout)
     }
 }

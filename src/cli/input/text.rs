@@ -10,13 +10,13 @@ use clap::{Args, ValueHint};
 
 use crate::cli::invocation::Invocation;
 use crate::client::Deadline;
+use crate::config::user_file;
 use crate::model::limits::PROMPT_BYTES;
 use crate::model::{Code, Failure};
-use crate::os::{self, Input};
-use crate::store::user_file;
+use crate::os::{self, Peeked};
 
-/// How long a pipe that nobody named gets to show a byte or close.
-const PIPE_PATIENCE: Duration = Duration::from_millis(250);
+/// How long a piped stdin that no flag names is given to show a byte or to close.
+const PIPE_TIMEOUT: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub struct TextFlags {
@@ -82,7 +82,7 @@ impl TextFlags {
 
     /// For a verb that was given no text and needs none.
     pub fn warn_of_unread_stdin(&self, invocation: &mut Invocation) {
-        if !self.no_stdin && os::peek(io::stdin(), Duration::ZERO) == Input::Bytes {
+        if !self.no_stdin && os::peek(io::stdin(), Duration::ZERO) == Peeked::Bytes {
             invocation.warnings.push("stdin was not read; add --file - to send it, or --no-stdin".to_owned());
         }
     }
@@ -100,20 +100,20 @@ fn is_stdin(path: &Path) -> bool {
 }
 
 fn refuse_unread_stdin(invocation: &mut Invocation) -> Result<(), Failure> {
-    match os::peek(io::stdin(), PIPE_PATIENCE) {
-        Input::Bytes => return Err(Failure::new(Code::StdinUnread, "a prompt was given, and stdin holds more")),
-        Input::Silent => {
+    match os::peek(io::stdin(), PIPE_TIMEOUT) {
+        Peeked::Bytes => return Err(Failure::new(Code::StdinUnread, "a prompt was given, and stdin holds more")),
+        Peeked::Silent => {
             let warning = "stdin is a pipe that stayed silent, and was not read; add --file - or --no-stdin";
             invocation.warnings.push(warning.to_owned());
         }
-        Input::Empty | Input::Terminal => {}
+        Peeked::Empty | Peeked::Terminal => {}
     }
     Ok(())
 }
 
 fn read_stdin(invocation: &mut Invocation) -> Result<String, Failure> {
     if io::stdin().is_terminal() {
-        invocation.output.aside("Type the prompt, then press Ctrl-D on a line of its own.");
+        invocation.output.remark("Type the prompt, then press Ctrl-D on a line of its own.");
     }
     // The default timeouts are the agent's: they start once a slow producer has finished.
     user_file::text_from(TimedStdin(invocation.timeout), "stdin", PROMPT_BYTES).map_err(|failure| {

@@ -3,35 +3,37 @@
 use std::io;
 use std::os::fd::AsFd;
 
-use serde_json::Value;
-
+use super::printer::Output;
 use super::style::Style;
-use super::{Output, text};
-use crate::client::{Changes, Client, Deadline};
-use crate::model::{Choice, Code, Failure, Inspect, Op, Question, to_json};
+use super::text;
+use crate::client::{Client, Deadline, JournalWatch};
+use crate::model::{
+    ApprovalView, Body, Choice, Code, Failure, Finding, Inspect, Op, Question, RequestDetail, RequestView, SubjectView,
+    to_json,
+};
 use crate::os::{self, Interest};
 
-/// The request's id or digest, and the choice. `Ok(None)` if it was settled elsewhere meanwhile; an error if it is left
+/// The request's id or digest, and the choice. `Ok(None)` if it was decided elsewhere meanwhile; an error if it is left
 /// open, by Ctrl-C, Ctrl-D or the timeout.
 pub fn ask(
     output: &mut Output,
     client: &mut Client,
-    request: &Value,
+    request: &RequestView,
     deadline: Deadline,
 ) -> Result<Option<(String, Choice)>, Failure> {
-    let id = request["id"].as_str().unwrap_or_default().to_owned();
-    let mut dialogue = Dialogue { changes: Changes::of(client.dir()), output, client, id, deadline };
-    let decision = match serde_json::from_value::<Vec<Question>>(request["questions"].clone()) {
-        Ok(questions) => dialogue.questions(&questions),
-        Err(_) => dialogue.approval(request),
+    let id = request.id.clone();
+    let mut dialogue = Dialogue { journal: JournalWatch::of(client.dir()), output, client, id, deadline };
+    let decision = match &request.subject {
+        SubjectView::Questions { questions } => dialogue.questions(questions),
+        SubjectView::Approval(approval) => dialogue.approval(approval),
     };
     match decision {
         Ok(decision) => Ok(Some(decision)),
-        Err(Halt::Settled) => {
-            output.aside("\nThat request is no longer open.");
+        Err(NoDecision::NoLongerOpen) => {
+            output.remark("\nThat request is no longer open.");
             Ok(None)
         }
-        Err(Halt::LeftOpen(failure)) => {
+        Err(NoDecision::LeftOpen(failure)) => {
             output.stderr.write("\n");
             Err(failure)
         }
@@ -41,33 +43,27 @@ pub fn ask(
 struct Dialogue<'a> {
     output: &'a mut Output,
     client: &'a mut Client,
-    changes: Changes,
+    journal: JournalWatch,
     id: String,
     deadline: Deadline,
 }
 
-enum Halt {
-    Settled,
+enum NoDecision {
+    NoLongerOpen,
     LeftOpen(Failure),
 }
 
 impl Dialogue<'_> {
-    fn approval(&mut self, request: &Value) -> Result<(String, Choice), Halt> {
-        let (mut shown, mut name) = (request.clone(), self.id.clone());
+    fn approval(&mut self, approval: &ApprovalView) -> Result<(String, Choice), NoDecision> {
+        let (mut shown, mut name) = (approval.clone(), self.id.clone());
         // The digest vouches that all of it was seen, so all of it is shown, and nothing is redacted.
-        if request["truncated"] == true || request["redacted"] == true {
-            let mut whole = self.client.ask(Op::Inspect { subject: Inspect::Request(name) }, self.deadline);
-            whole.error.map_or(Ok(()), |failure| Err(Halt::LeftOpen(failure)))?;
-            let whole = whole.fields.remove("request").unwrap_or_default();
-            shown["preview"] = match (&whole["preview"], whole["truncated"] == true) {
-                (Value::String(start), true) => format!("{start}…\n\nThe whole input:\n{:#}", whole["input"]).into(),
-                (preview, _) => preview.clone(),
-            };
-            name = whole["digest"].as_str().unwrap_or_default().to_owned();
+        if approval.truncated || approval.redacted {
+            (name, shown.preview) =
+                self.inspect()?.map(|whole| (whole.digest.clone(), whole_preview(whole))).unwrap_or_default();
         }
-        let block = text::request(&shown, &self.output.stderr);
+        let block = text::approval(&shown, &self.output.stderr);
         self.output.stderr.write(block);
-        let Some(lines) = shown["preview"].as_str().map(|preview| preview.lines().count()) else {
+        let Some(lines) = shown.preview.map(|preview| preview.lines().count()) else {
             self.read("Press Enter to deny it:")?;
             return Ok((name, Choice::Deny(None)));
         };
@@ -85,10 +81,17 @@ impl Dialogue<'_> {
         }
     }
 
-    fn questions(&mut self, questions: &[Question]) -> Result<(String, Choice), Halt> {
+    fn inspect(&mut self) -> Result<Option<RequestDetail>, NoDecision> {
+        Ok(match self.call(Op::Inspect { subject: Inspect::Request(self.id.clone()) })?.view().finding() {
+            Some(Finding::Request(whole)) => Some((**whole).clone()),
+            _ => None,
+        })
+    }
+
+    fn questions(&mut self, questions: &[Question]) -> Result<(String, Choice), NoDecision> {
         let mut answers = Vec::new();
         for question in questions {
-            let block = text::question(&to_json(question), &self.output.stderr);
+            let block = text::question(question, &self.output.stderr);
             self.output.stderr.write(block);
             let how = match (question.options.is_empty(), question.multiple, question.free_text) {
                 (true, ..) => "Your answer",
@@ -111,33 +114,43 @@ impl Dialogue<'_> {
     }
 
     /// One line. What was typed before the question showed is no answer to it.
-    fn read(&mut self, prompt: &str) -> Result<String, Halt> {
+    fn read(&mut self, prompt: &str) -> Result<String, NoDecision> {
         let stdin = io::stdin();
         os::discard_typeahead(&stdin);
         let prompt = self.output.stderr.paint(Style::Bold, prompt);
         self.output.stderr.write(prompt + " ");
         loop {
             self.check_still_open()?;
-            if self.changes.wait(stdin.as_fd(), Interest::Read, self.deadline).map_err(Halt::LeftOpen)? {
+            if self.journal.wait(stdin.as_fd(), Interest::Read, self.deadline).map_err(NoDecision::LeftOpen)? {
                 break;
             }
         }
         let mut line = String::new();
         match stdin.read_line(&mut line) {
-            Ok(0) => Err(Halt::LeftOpen(Failure::new(Code::Waiting, "the request was left open"))),
+            Ok(0) => Err(NoDecision::LeftOpen(Failure::new(Code::Waiting, "the request was left open"))),
             Err(error) if error.kind() != io::ErrorKind::InvalidData => {
-                Err(Halt::LeftOpen(Failure::new(Code::Waiting, error.to_string())))
+                Err(NoDecision::LeftOpen(Failure::new(Code::Waiting, error.to_string())))
             }
             _ => Ok(line.trim().to_owned()),
         }
     }
 
-    fn check_still_open(&mut self) -> Result<(), Halt> {
-        let status = self.client.ask(Op::Status, self.deadline);
-        status.error.map_or(Ok(()), |failure| Err(Halt::LeftOpen(failure)))?;
-        let open = status.fields.get("requests").and_then(Value::as_array);
-        if open.into_iter().flatten().any(|request| request["id"] == self.id) { Ok(()) } else { Err(Halt::Settled) }
+    fn check_still_open(&mut self) -> Result<(), NoDecision> {
+        let is_open = self.call(Op::Status)?.view().requests().iter().any(|request| request.id == self.id);
+        if is_open { Ok(()) } else { Err(NoDecision::NoLongerOpen) }
     }
+
+    fn call(&mut self, op: Op) -> Result<Body, NoDecision> {
+        let reply = self.client.send(op, self.deadline);
+        reply.error.map_or(Ok(reply.body), |failure| Err(NoDecision::LeftOpen(failure)))
+    }
+}
+
+/// The preview, and the input too if even this preview is cut short.
+fn whole_preview(whole: RequestDetail) -> Option<String> {
+    let SubjectView::Approval(ApprovalView { preview, truncated, .. }) = whole.request.subject else { return None };
+    let preview = preview?;
+    Some(if truncated { format!("{preview}…\n\nThe whole input:\n{:#}", whole.input) } else { preview })
 }
 
 /// What was typed, as `sidecall answer` takes it.

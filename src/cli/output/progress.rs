@@ -3,59 +3,60 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
+use super::printer::{Format, Output};
 use super::style::Style;
-use super::{Format, Output, harmless, text};
-use crate::client::Watcher;
-use crate::model::{Failure, Report};
+use super::{sanitize, text};
+use crate::client::EventSink;
+use crate::model::{Event, EventView, Failure, Report};
 use crate::os;
 
 const CLEAR_LINE: &str = "\r\x1b[K";
-const TICK: Duration = Duration::from_millis(250);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Progress<'a> {
     output: &'a mut Output,
-    manner: Manner,
+    mode: ProgressMode,
     started: Instant,
     /// What has been shown of the agent's current message.
     message: String,
     mid_line: bool,
     /// The tool calls that have not ended: id and description.
-    tools: Vec<(Value, String)>,
+    tools: Vec<(String, String)>,
     status_shown: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Manner {
+enum ProgressMode {
     Silent,
-    Lines,
+    JsonLines,
     /// The answer streams, on stdout for `--format text` and on stderr otherwise.
-    Words,
+    Narration,
 }
 
 impl<'a> Progress<'a> {
     /// `streamed` is `--stream`.
     pub fn new(output: &'a mut Output, streamed: bool) -> Self {
-        let manner = match output.format {
-            Format::Json if streamed => Manner::Lines,
-            _ if streamed || output.interactive => Manner::Words,
-            _ => Manner::Silent,
+        let mode = match output.format {
+            Format::Json if streamed => ProgressMode::JsonLines,
+            _ if streamed || output.interactive => ProgressMode::Narration,
+            _ => ProgressMode::Silent,
         };
-        output.in_lines |= manner == Manner::Lines;
+        if mode == ProgressMode::JsonLines {
+            output.use_lines();
+        }
         let (started, message, tools) = (Instant::now(), String::new(), Vec::new());
-        Self { output, manner, started, message, mid_line: false, tools, status_shown: false }
+        Self { output, mode, started, message, mid_line: false, tools, status_shown: false }
     }
 
     pub fn wants_events(&self) -> bool {
-        self.manner != Manner::Silent
+        self.mode != ProgressMode::Silent
     }
 
     /// Leaves the cursor on a clean line, and with `--format text` the whole answer shown.
     pub fn finish(mut self, report: &Report) {
         self.hide_status();
-        if self.manner == Manner::Words && self.output.format == Format::Text {
-            let answer = report.fields.get("text").and_then(Value::as_str).unwrap_or_default();
+        if self.mode == ProgressMode::Narration && self.output.format == Format::Text {
+            let answer = report.turn().map_or("", |turn| &turn.text);
             // A turn that ends on a tool call answers with the message before it.
             if !self.message.is_empty() || answer != self.output.last_message {
                 self.complete(answer);
@@ -66,24 +67,24 @@ impl<'a> Progress<'a> {
         self.flush();
     }
 
-    fn narrate(&mut self, event: &Value) {
-        match event["type"].as_str().unwrap_or_default() {
-            "text_delta" => self.say(event["text"].as_str().unwrap_or_default()),
-            "message" => {
-                self.complete(event["text"].as_str().unwrap_or_default());
+    fn narrate(&mut self, event: EventView) {
+        match event {
+            EventView::TextDelta { text } => self.append(&text),
+            EventView::Message { text } => {
+                self.complete(&text);
                 self.end_line();
                 self.output.last_message = std::mem::take(&mut self.message);
             }
-            "tool_started" if self.output.interactive => {
-                let description = text::tool_call(event);
+            EventView::ToolStarted(call) if self.output.interactive => {
+                let description = text::tool_call_summary(&call);
                 self.note(Style::Cyan, &format!("• {description}"));
-                self.tools.push((event["id"].clone(), description));
+                self.tools.push((call.id, description));
             }
-            "tool_ended" => self.tools.retain(|(id, _)| *id != event["id"]),
-            "denied" if self.output.interactive => {
-                self.note(Style::Yellow, &format!("denied: {}", text::tool_call(event)));
+            EventView::ToolEnded { id } => self.tools.retain(|(open, _)| *open != id),
+            EventView::Denied(denial) if self.output.interactive => {
+                self.note(Style::Yellow, &format!("denied: {}", text::denial_summary(&denial)));
             }
-            _ => {}
+            EventView::ToolStarted(_) | EventView::Denied(_) | EventView::Other => {}
         }
     }
 
@@ -94,17 +95,17 @@ impl<'a> Progress<'a> {
             self.message.clear();
             whole
         });
-        self.say(rest);
+        self.append(rest);
     }
 
-    fn say(&mut self, words: &str) {
+    fn append(&mut self, words: &str) {
         if !words.is_empty() {
             self.message.push_str(words);
-            self.put(words);
+            self.print(words);
         }
     }
 
-    fn put(&mut self, words: &str) {
+    fn print(&mut self, words: &str) {
         self.hide_status();
         self.mid_line = !words.ends_with('\n');
         match self.output.format {
@@ -115,7 +116,7 @@ impl<'a> Progress<'a> {
 
     fn end_line(&mut self) {
         if self.mid_line {
-            self.put("\n");
+            self.print("\n");
         }
     }
 
@@ -123,7 +124,7 @@ impl<'a> Progress<'a> {
         self.hide_status();
         self.end_line();
         self.flush();
-        let line = self.output.stderr.paint(style, &harmless::line(words, width()));
+        let line = self.output.stderr.paint(style, &sanitize::line(words, width()));
         self.output.stderr.write(line + "\n");
     }
 
@@ -133,17 +134,17 @@ impl<'a> Progress<'a> {
     }
 
     fn has_status_line(&self) -> bool {
-        self.manner == Manner::Words && self.output.can_ask() && self.output.stderr.is_screen()
+        self.mode == ProgressMode::Narration && self.output.can_ask() && self.output.stderr.is_screen()
     }
 
     fn show_status(&mut self) {
-        let gone = self.started.elapsed();
-        if self.mid_line || gone < TICK || !self.has_status_line() {
+        let elapsed = self.started.elapsed();
+        if self.mid_line || elapsed < REDRAW_INTERVAL || !self.has_status_line() {
             return;
         }
         let doing = self.tools.last().map_or("working", |(_, description)| description);
-        let status = format!("[{}] {doing}", humantime::format_duration(Duration::from_secs(gone.as_secs())));
-        let status = self.output.stderr.paint(Style::Dim, &harmless::line(&status, width()));
+        let status = format!("[{}] {doing}", humantime::format_duration(Duration::from_secs(elapsed.as_secs())));
+        let status = self.output.stderr.paint(Style::Dim, &sanitize::line(&status, width()));
         // Without wrapping, so that wide characters cannot push it onto a line that is never cleared.
         self.output.stderr.write(format!("{CLEAR_LINE}\x1b[?7l{status}\x1b[?7h"));
         self.status_shown = true;
@@ -156,22 +157,22 @@ impl<'a> Progress<'a> {
     }
 }
 
-impl Watcher for Progress<'_> {
-    fn show(&mut self, events: Vec<Value>) -> Result<(), Failure> {
+impl EventSink for Progress<'_> {
+    fn show(&mut self, events: Vec<Event>) -> Result<(), Failure> {
         for event in &events {
-            match self.manner {
-                Manner::Silent => {}
-                Manner::Lines => self.output.line(event),
-                Manner::Words => self.narrate(event),
+            match self.mode {
+                ProgressMode::Silent => {}
+                ProgressMode::JsonLines => self.output.event(event),
+                ProgressMode::Narration => self.narrate(event.view()),
             }
         }
         self.flush();
         self.show_status();
-        self.output.keep_going()
+        self.output.flush_or_abandon()
     }
 
-    fn patience(&self) -> Option<Duration> {
-        self.has_status_line().then_some(TICK)
+    fn redraw_interval(&self) -> Option<Duration> {
+        self.has_status_line().then_some(REDRAW_INTERVAL)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 
-use super::harmless;
+use super::sanitize;
 use super::style::Style;
 use crate::os;
 
@@ -42,9 +42,14 @@ impl<F: AsFd + IsTerminal> Stream<F> {
         }
     }
 
-    /// An agent's words: harmless on a terminal, and unaltered anywhere else.
+    pub fn push_line(&mut self, line: &str) {
+        self.buffer.extend(line.as_bytes());
+        self.push("\n");
+    }
+
+    /// An agent's words: sanitized on a terminal, and unaltered anywhere else.
     pub fn push_untrusted(&mut self, text: &str) {
-        if self.is_terminal { self.push(harmless::text(&text.replace("\r\n", "\n"))) } else { self.push(text) }
+        if self.is_terminal { self.push(sanitize::text(&text.replace("\r\n", "\n"))) } else { self.push(text) }
     }
 
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) {

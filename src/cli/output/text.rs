@@ -1,95 +1,152 @@
-//! `--format text`: a report in words. It is known by its fields, so that one from another release is shown too.
+//! `--format text`: reports, requests and events in words. It returns strings, and prints nothing.
 
 use std::io::Stderr;
 use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
-
-use super::harmless;
+use super::layout::{self, or_dash, plain};
+use super::printout::{Printout, TextLayout};
+use super::sanitize;
 use super::stream::Stream;
 use super::style::Style;
-use crate::model::{Timestamp, Utc};
-use crate::session::view;
+use crate::model::{
+    ApprovalView, DenialView, Event, EventFields, Finding, HistoryEntry, Kind, Question, Report, RequestView,
+    SessionName, SubjectView, Timestamp, ToolCall, Utc,
+};
 
-/// The longest cell of a table.
-const CELL: usize = 60;
+const MAX_WAITING_CHARS: usize = 60;
+const MAX_DENIAL_CHARS: usize = 240;
 
 /// What goes to stdout.
-pub fn result(report: &Value) -> String {
-    if let Some(turns) = report["turns"].as_array() {
-        let answer =
-            |turn: &Value| format!("==> {}:{} <==\n{}", plain(&turn["session"]), plain(&turn["turn"]), result(turn));
-        return turns.iter().map(answer).collect();
-    }
-    if let Some(history) = report["history"].as_array() {
-        let exchange = |turn: &Value| {
-            let prompt: String =
-                turn["prompt"].as_str().unwrap_or_default().lines().map(|line| format!("> {line}\n")).collect();
-            let status = if turn["rewound"] == true { "rewound".to_owned() } else { plain(&turn["status"]) };
-            format!("==> turn {}, {status} <==\n{prompt}{}", turn["turn"], result(turn))
-        };
-        return history.iter().map(exchange).collect();
-    }
-    match (&report["text"], report["sessions"].as_array()) {
-        (Value::String(text), _) if text.is_empty() || text.ends_with('\n') => text.clone(),
-        (Value::String(text), _) => format!("{text}\n"),
-        (_, Some(sessions)) if report.get("provider").is_none() => sessions_table(sessions),
-        _ if report["ok"] == false && report.get("agents").is_none() => String::new(),
-        _ => {
-            let fields = report.as_object().into_iter().flatten();
-            let shown: Vec<_> =
-                fields.filter(|(name, _)| !["ok", "error", "warnings"].contains(&name.as_str())).collect();
-            match shown.as_slice() {
-                [(_, Value::Array(items))] | [(_, Value::String(_)), (_, Value::Array(items))] => list(items),
-                _ => outline(shown.into_iter().filter(|(name, _)| *name != "requests")),
-            }
-        }
+pub fn result(Printout { report, layout }: &Printout) -> String {
+    match layout {
+        TextLayout::View => view(report),
+        TextLayout::Fields => fields(report),
+        TextLayout::Turns(turns) => turns.iter().map(titled_answer).collect(),
+        TextLayout::Sessions(sessions) => sessions_table(sessions),
     }
 }
 
-/// What goes to stderr: open requests, denials, warnings and the error.
-pub fn remarks(report: &Value, stderr: &Stream<Stderr>) -> String {
-    let mut out = String::new();
-    let parts = ["turns", "sessions"].into_iter().flat_map(|field| items(&report[field]));
-    for part in parts.chain([report]) {
-        let listed = report.get("sessions").is_some();
-        for open in items(&part["requests"]).iter().filter(|_| !listed) {
-            out += &request(open, stderr);
-            let how = view::how_to_decide(&plain(&part["session"]), open);
-            if report["error"]["hint"] != how {
-                out += &labelled("hint", Style::Cyan, &how.into(), stderr);
-            }
-        }
-        for denial in items(&part["denied"]) {
-            let words = format!("{} (by {})", harmless::line(&tool_call(denial), 4 * CELL), plain(&denial["by"]));
-            out += &labelled("denied", Style::Yellow, &words.into(), stderr);
-        }
-        out.extend(items(&part["warnings"]).iter().map(|warning| labelled("warning", Style::Yellow, warning, stderr)));
+fn view(report: &Report) -> String {
+    match (report.turn(), report.view().finding()) {
+        (Some(turn), _) => answer(&turn.text),
+        (_, Some(Finding::History(turns))) => turns.iter().map(history_entry).collect(),
+        _ if report.error.is_some() => String::new(),
+        _ => fields(report),
     }
-    if let Some(error) = report.get("error") {
-        out += &labelled(&format!("error ({})", plain(&error["code"])), Style::Red, &error["message"], stderr);
-        out += &labelled("hint", Style::Cyan, &error["hint"], stderr);
+}
+
+fn fields(report: &Report) -> String {
+    let mut fields = report.body.to_map();
+    layout::single_list(&fields).unwrap_or_else(|| {
+        // Open requests go to stderr, with the remarks.
+        fields.shift_remove("requests");
+        layout::outline(&fields)
+    })
+}
+
+fn answer(text: &str) -> String {
+    if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") }
+}
+
+fn titled_answer(report: &Report) -> String {
+    let (session, turn) = (or_dash(report.session()), or_dash(report.turn().map(|turn| turn.turn)));
+    format!("==> {session}:{turn} <==\n{}", view(report))
+}
+
+fn history_entry(entry: &HistoryEntry) -> String {
+    let prompt: String = entry.prompt.iter().flat_map(|text| text.lines()).map(|line| format!("> {line}\n")).collect();
+    let status = if entry.rewound { "rewound".to_owned() } else { entry.status.to_string() };
+    format!("==> turn {}, {status} <==\n{prompt}{}", entry.turn, answer(&entry.text))
+}
+
+fn sessions_table(sessions: &[Report]) -> String {
+    let row = |report: &Report| {
+        let status = report.status();
+        let last_turn = status.and_then(|status| status.last_turn.as_ref());
+        let waiting = match report.view().requests().first() {
+            Some(open) => format!("{} {}", open.id, request_summary(open)),
+            None => or_dash(report.error.as_ref()),
+        };
+        vec![
+            or_dash(report.session()),
+            or_dash(status.map(|status| &status.state)),
+            or_dash(status.map(|status| &status.provider)),
+            or_dash(last_turn.map(|last| format!("{} {}", last.turn, last.status))),
+            or_dash(status.map(|status| status.queued)),
+            or_dash(status.and_then(|status| status.updated_at.known().copied()).map(age)),
+            or_dash(status.map(|status| status.cwd.display())),
+            sanitize::line(&waiting, MAX_WAITING_CHARS),
+        ]
+    };
+    let heading = ["NAME", "STATE", "PROVIDER", "LAST TURN", "QUEUED", "UPDATED", "DIRECTORY", "WAITING FOR YOU"];
+    layout::table(heading.map(str::to_owned).into(), sessions.iter().map(row))
+}
+
+fn age(at: Utc) -> String {
+    let elapsed = Timestamp::from(SystemTime::now()).since(at.timestamp()).as_secs();
+    let whole = humantime::format_duration(Duration::from_secs(elapsed)).to_string();
+    format!("{} ago", whole.split(' ').next().unwrap_or_default())
+}
+
+/// What goes to stderr: open requests, denials, warnings and the error.
+pub fn remarks(Printout { report, layout }: &Printout, stderr: &Stream<Stderr>) -> String {
+    let session = report.session().map(SessionName::as_str);
+    let hint = report.error.as_ref().map(|failure| failure.hint_for(session));
+    let on_report = |report| remarks_on(report, hint.as_deref(), stderr);
+    let mut out = match layout {
+        TextLayout::Turns(turns) => turns.iter().map(on_report).collect(),
+        TextLayout::Sessions(sessions) => sessions.iter().map(|session| warnings(session, stderr)).collect(),
+        TextLayout::View | TextLayout::Fields => String::new(),
+    };
+    out += &on_report(report);
+    if let Some((failure, hint)) = report.error.as_ref().zip(hint.as_deref()) {
+        out += &labelled(&format!("error ({})", failure.code), Style::Red, &failure.message, stderr);
+        out += &labelled("hint", Style::Cyan, hint, stderr);
     }
     out
 }
 
-fn labelled(label: &str, style: Style, words: &Value, stderr: &Stream<Stderr>) -> String {
-    format!("{}: {}\n", stderr.paint(style, label), harmless::text(&plain(words)))
+/// A request's hint is left out if it is the `final_hint`, which comes after the error anyway.
+fn remarks_on(report: &Report, final_hint: Option<&str>, stderr: &Stream<Stderr>) -> String {
+    let mut out = String::new();
+    for open in report.view().requests() {
+        out += &match &open.subject {
+            SubjectView::Questions { questions } => questions.iter().map(|one| question(one, stderr)).collect(),
+            SubjectView::Approval(asked) => approval(asked, stderr),
+        };
+        if let Some(hint) = report.session().map(|session| open.how_to_decide(session))
+            && Some(hint.as_str()) != final_hint
+        {
+            out += &labelled("hint", Style::Cyan, &hint, stderr);
+        }
+    }
+    for denial in report.turn().iter().flat_map(|turn| &turn.denied) {
+        let words = format!("{} (by {})", sanitize::line(&denial_summary(denial), MAX_DENIAL_CHARS), denial.by);
+        out += &labelled("denied", Style::Yellow, &words, stderr);
+    }
+    out + &warnings(report, stderr)
 }
 
-/// An approval or its questions. Each line of a preview has a margin, so that none can pass for one of ours.
-pub fn request(request: &Value, stderr: &Stream<Stderr>) -> String {
-    if let Some(questions) = request["questions"].as_array() {
-        return questions.iter().map(|one| question(one, stderr)).collect();
-    }
-    let heading = format!("The agent asks to use {} ({})", plain(&request["tool"]), plain(&request["kind"]));
-    let mut out = stderr.paint(Style::Yellow, &harmless::line(&heading, 200)) + "\n";
-    let preview = request["preview"].as_str().unwrap_or("(it does not say with what input)");
-    for line in harmless::text(preview).lines() {
-        let line = match line.chars().next().filter(|_| request["kind"] == "edit") {
-            Some('+') => stderr.paint(Style::Green, line),
-            Some('-') => stderr.paint(Style::Red, line),
-            Some('@') => stderr.paint(Style::Cyan, line),
+fn warnings(report: &Report, stderr: &Stream<Stderr>) -> String {
+    report.warnings.iter().map(|warning| labelled("warning", Style::Yellow, warning, stderr)).collect()
+}
+
+fn labelled(label: &str, style: Style, words: &str, stderr: &Stream<Stderr>) -> String {
+    format!("{}: {}\n", stderr.paint(style, label), sanitize::text(words))
+}
+
+/// Each line of the preview has a margin, so that none can pass for one of ours.
+pub fn approval(approval: &ApprovalView, stderr: &Stream<Stderr>) -> String {
+    let (tool, kind) = (approval.tool.as_ref(), approval.kind.as_ref());
+    let heading = format!("The agent asks to use {} ({})", or_dash(tool), or_dash(kind));
+    let mut out = stderr.paint(Style::Yellow, &sanitize::line(&heading, 200)) + "\n";
+    let preview = approval.preview.as_deref().unwrap_or("(it does not say with what input)");
+    let is_diff = kind.is_some_and(|kind| *kind == Kind::Edit);
+    for line in sanitize::text(preview).lines() {
+        let line = match line.chars().next() {
+            Some('+') if is_diff => stderr.paint(Style::Green, line),
+            Some('-') if is_diff => stderr.paint(Style::Red, line),
+            Some('@') if is_diff => stderr.paint(Style::Cyan, line),
             _ => line.to_owned(),
         };
         out += &format!("  │ {line}\n");
@@ -97,105 +154,39 @@ pub fn request(request: &Value, stderr: &Stream<Stderr>) -> String {
     out
 }
 
-pub fn question(question: &Value, stderr: &Stream<Stderr>) -> String {
-    let heading = stderr.paint(Style::Yellow, &harmless::text(&plain(&question["question"]))) + "\n";
-    let option = |(option, number): (&Value, usize)| format!("  {number}. {}\n", harmless::line(&plain(option), 500));
-    std::iter::once(heading).chain(items(&question["options"]).iter().zip(1..).map(option)).collect()
+pub fn question(question: &Question, stderr: &Stream<Stderr>) -> String {
+    let heading = stderr.paint(Style::Yellow, &sanitize::text(&question.question)) + "\n";
+    let option = |(option, number): (&String, usize)| format!("  {number}. {}\n", sanitize::line(option, 500));
+    std::iter::once(heading).chain(question.options.iter().zip(1..).map(option)).collect()
 }
 
-/// A tool call or a denial, in a few words.
-pub fn tool_call(call: &Value) -> String {
-    let input = &call["input"];
-    let telling = ["command", "file_path", "path", "url", "pattern", "title"].iter().find_map(|field| input.get(field));
-    let detail = telling.or(call.get("preview")).filter(|detail| !detail.is_null());
-    detail.into_iter().fold(plain(&call["tool"]), |tool, detail| format!("{tool}: {}", plain(detail)))
+/// The tool, and the part of its input that says most.
+pub fn tool_call_summary(call: &ToolCall) -> String {
+    let candidates = ["command", "file_path", "path", "url", "pattern", "title"];
+    let detail = candidates.iter().find_map(|field| call.input.get(field)).filter(|detail| !detail.is_null());
+    summary(&call.tool, detail.map(plain).as_deref())
+}
+
+pub fn denial_summary(denial: &DenialView) -> String {
+    summary(&denial.tool, denial.preview.as_deref())
 }
 
 /// An approval's tool call, or the first question.
-pub fn request_in_brief(request: &Value) -> String {
-    if request["type"] == "question" { plain(&request["questions"][0]["question"]) } else { tool_call(request) }
-}
-
-/// One line of `events`.
-pub fn event(event: &Value) -> String {
-    let fields = event.as_object().into_iter().flatten();
-    let rest = fields
-        .filter(|(name, value)| !["seq", "at", "turn", "type", "session"].contains(&name.as_str()) && !value.is_null());
-    let rest: String = rest.map(|(name, value)| format!(" {name}={value}")).collect();
-    let [seq, at, turn, kind] = ["seq", "at", "turn", "type"].map(|field| plain(&event[field]));
-    harmless::text(&format!("{seq:>4} {at} {turn:>3} {kind}{rest}\n"))
-}
-
-fn sessions_table(sessions: &[Value]) -> String {
-    let row = |session: &Value| {
-        let last = &session["last_turn"];
-        let waiting = match (items(&session["requests"]).first(), session.get("error")) {
-            (Some(open), _) => format!("{} {}", plain(&open["id"]), request_in_brief(open)),
-            (None, Some(error)) => plain(&error["message"]),
-            (None, None) => "-".to_owned(),
-        };
-        let turn = if last.is_null() { "-".to_owned() } else { format!("{} {}", last["turn"], plain(&last["status"])) };
-        let [name, state, provider, queued, cwd] =
-            ["session", "state", "provider", "queued", "cwd"].map(|field| plain(&session[field]));
-        vec![name, state, provider, turn, queued, age(&session["updated_at"]), cwd, harmless::line(&waiting, CELL)]
-    };
-    let heading = ["NAME", "STATE", "PROVIDER", "LAST TURN", "QUEUED", "UPDATED", "DIRECTORY", "WAITING FOR YOU"];
-    table(heading.map(str::to_owned).into(), sessions.iter().map(row))
-}
-
-fn age(at: &Value) -> String {
-    let Some(Ok(at)) = at.as_str().map(str::parse::<Utc>) else { return "-".to_owned() };
-    let gone = Timestamp::from(SystemTime::now()).since(at.timestamp()).as_secs();
-    let whole = humantime::format_duration(Duration::from_secs(gone)).to_string();
-    format!("{} ago", whole.split(' ').next().unwrap_or_default())
-}
-
-/// A table of objects, or a line for each plain value.
-fn list(values: &[Value]) -> String {
-    let Some(first) = values.first().and_then(Value::as_object) else {
-        return values.iter().map(|value| plain(value) + "\n").collect();
-    };
-    let row = |value: &Value| first.keys().map(|field| plain(&value[field])).collect();
-    table(first.keys().map(|field| field.to_uppercase()).collect(), values.iter().map(row))
-}
-
-fn table(heading: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
-    let on_one_line = |row: Vec<String>| row.iter().map(|cell| harmless::line(cell, 4 * CELL)).collect();
-    let rows: Vec<Vec<String>> = std::iter::once(heading).chain(rows).map(on_one_line).collect();
-    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells: String = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
-}
-
-/// `name: value` lines, with what is nested indented and what is empty left out.
-fn outline<'a>(fields: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
-    let field = |(name, value): (&String, &Value)| {
-        let is_long = |item: &Value| item.is_object() || item.as_str().is_some_and(|text| text.contains(' '));
-        let nested = match value {
-            Value::Null => String::new(),
-            Value::Object(fields) => outline(fields),
-            Value::Array(values) if values.is_empty() || values.iter().any(is_long) => list(values),
-            _ => return format!("{name}: {}\n", plain(value)),
-        };
-        let indented: String = nested.lines().map(|line| format!("  {line}\n")).collect();
-        if nested.is_empty() { nested } else { format!("{name}:\n{indented}") }
-    };
-    fields.into_iter().map(field).collect()
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => "-".to_owned(),
-        Value::String(text) => text.clone(),
-        Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(" "),
-        other => other.to_string(),
+pub fn request_summary(request: &RequestView) -> String {
+    match &request.subject {
+        SubjectView::Questions { questions } => or_dash(questions.first().map(|first| &first.question)),
+        SubjectView::Approval(approval) => summary(&or_dash(approval.tool.as_ref()), approval.preview.as_deref()),
     }
 }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+fn summary(tool: &str, detail: Option<&str>) -> String {
+    detail.map_or_else(|| tool.to_owned(), |detail| format!("{tool}: {detail}"))
+}
+
+/// One line of `events`.
+pub fn event(event: &Event) -> String {
+    let EventFields { seq, at, turn, event_type, rest } = event.fields();
+    let rest: String =
+        rest.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| format!(" {name}={value}")).collect();
+    sanitize::text(&format!("{:>4} {} {:>3} {event_type}{rest}\n", or_dash(seq), or_dash(at), or_dash(turn)))
 }

@@ -1,9 +1,9 @@
 //! `completions`: a shell's completion script.
 
-use clap::Args;
+use clap::{Args, Command};
 
 use crate::cli::completion::{self, Shell};
-use crate::cli::invocation::{Invocation, Outcome};
+use crate::cli::invocation::Invocation;
 
 #[derive(Args)]
 pub struct Completions {
@@ -12,8 +12,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, invocation: &mut Invocation) -> Outcome {
-        invocation.output.verbatim(&completion::script(self.shell));
-        Ok(None)
+    pub fn run(self, invocation: &mut Invocation, command: Command) {
+        invocation.output.verbatim(&completion::script(self.shell, command));
     }
 }

@@ -3,23 +3,25 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::agents::Environment;
-use crate::agents::registry::{self, Known};
-use crate::cli::input::config::{self, Config};
-use crate::cli::invocation::{Invocation, patience};
+use crate::agents::registry::{self, ProviderEntry};
+use crate::cli::default_timeout;
+use crate::cli::invocation::Invocation;
+use crate::cli::output::{Printout, TextLayout};
 use crate::client::{Deadline, Stored, new_id};
-use crate::model::{Code, Failure, Report, head, redact};
+use crate::config::Config;
+use crate::model::{Body, Code, Failure, Report, head, redact};
 use crate::os::{self, ExitWatch, Sweep};
 use crate::store::Home;
 use crate::wire;
 
 const CRON_PATH: &str = "/usr/bin:/bin";
-/// How the variables begin that hold an agent's login.
+/// The prefixes of the variables that hold an agent's login.
 const VENDOR_PREFIXES: [&str; 11] = [
     "ANTHROPIC_",
     "CLAUDE_",
@@ -34,59 +36,97 @@ const VENDOR_PREFIXES: [&str; 11] = [
     "GOOGLE_",
 ];
 
-pub fn run(invocation: &mut Invocation) -> Result<Report, Failure> {
+#[derive(Serialize)]
+struct Checks {
+    version: &'static str,
+    agents: Vec<AgentCheck>,
+    state: StateCheck,
+    config: ConfigCheck,
+    cron: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct AgentCheck {
+    provider: &'static str,
+    installed: bool,
+    version: Option<String>,
+    path: Option<String>,
+    problem: Option<String>,
+}
+
+#[derive(Serialize)]
+struct StateCheck {
+    path: String,
+    sound: bool,
+    sessions: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct ConfigCheck {
+    path: Option<String>,
+    exists: bool,
+    sound: bool,
+}
+
+pub fn run(invocation: &mut Invocation) -> Result<Printout, Failure> {
     let env = Environment::current();
-    let deadline = invocation.deadline(patience::BRIEF);
-    let real = registry::PROVIDERS.iter().filter(|known| !known.programs.is_empty() && known.name != registry::DEMO);
-    let agents: Vec<Value> = std::thread::scope(|scope| {
-        let probes: Vec<_> = real.map(|known| scope.spawn(|| agent(known, &env, deadline))).collect();
+    let deadline = invocation.deadline(default_timeout::SHORT);
+    let real = registry::PROVIDERS.iter().filter(|entry| !entry.programs.is_empty() && entry.name != registry::DEMO);
+    let agents: Vec<AgentCheck> = std::thread::scope(|scope| {
+        let probes: Vec<_> = real.map(|entry| scope.spawn(|| check_agent(entry, &env, deadline))).collect();
         probes.into_iter().filter_map(|probe| probe.join().ok()).collect()
     });
-    if agents.iter().all(|agent| agent["installed"] == false) {
+    if agents.iter().all(|agent| !agent.installed) {
         invocation.warnings.push("no agent is installed; --provider demo works without one".to_owned());
     }
     let home = Home::from_env()?;
-    let (state, config) = (state(&home, &mut invocation.warnings), Config::load());
-    let report = Report::of(json!({
-        "version": wire::RELEASE,
-        "agents": agents,
-        "state": {"path": home.path().to_string_lossy(), "sound": state.is_ok(), "sessions": state.as_ref().ok()},
-        "config": {
-            "path": config::path().map(|path| path.to_string_lossy().into_owned()),
-            "exists": config::path().is_some_and(|path| path.exists()),
-            "sound": config.is_ok(),
+    let (state, config) = (check_state(&home, &mut invocation.warnings), Config::load());
+    let checks = Checks {
+        version: wire::RELEASE,
+        state: StateCheck { path: lossy(home.path()), sound: state.is_ok(), sessions: state.as_ref().ok().copied() },
+        config: ConfigCheck {
+            path: Config::path().as_deref().map(lossy),
+            exists: Config::path().is_some_and(|path| path.exists()),
+            sound: config.is_ok(),
         },
-        "cron": under_cron(&env, &agents),
-    }));
-    Ok(Report { error: state.err().or(config.err()), ..report })
+        cron: under_cron(&env, &agents),
+        agents,
+    };
+    let report = Report { error: state.err().or(config.err()), ..Report::new(Body::custom(&checks)) };
+    Ok(Printout { report, layout: TextLayout::Fields })
 }
 
-fn agent(known: &Known, env: &Environment, deadline: Deadline) -> Value {
-    let path = known.installed(env, Path::new("."));
+/// JSON cannot hold a path that is not UTF-8.
+fn lossy(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn check_agent(entry: &ProviderEntry, env: &Environment, deadline: Deadline) -> AgentCheck {
+    let path = entry.installed(env, Path::new("."));
     let version = path.as_ref().map_err(|failure| failure.message.clone()).and_then(|path| version(path, deadline));
     // Not being installed is no fault, unless the user has said where it is.
-    let expected = path.is_ok() || env.get(&known.program_variable()).is_some();
-    json!({
-        "provider": known.name,
-        "installed": path.is_ok(),
-        "version": version.as_ref().ok(),
-        "path": path.as_ref().ok().map(|path| path.to_string_lossy()),
-        "problem": version.as_ref().err().filter(|_| expected),
-    })
+    let expected = path.is_ok() || env.get(&entry.program_variable()).is_some();
+    AgentCheck {
+        provider: entry.name,
+        installed: path.is_ok(),
+        version: version.as_ref().ok().cloned(),
+        path: path.as_deref().ok().map(lossy),
+        problem: if expected { version.err() } else { None },
+    }
 }
 
 /// The first line that `PROGRAM --version` prints. Whatever it started is stopped.
 fn version(program: &Path, deadline: Deadline) -> Result<String, String> {
     let run = || {
-        let (mut said, marker) = (tempfile::tempfile()?, new_id());
+        let (mut output, marker) = (tempfile::tempfile()?, new_id());
         let mut command = Command::new(program);
         command.arg("--version").env(os::MARKER_VAR, &marker).current_dir("/").stdin(Stdio::null());
-        let mut child = command.stdout(said.try_clone()?).stderr(said.try_clone()?).spawn()?;
+        let mut child = command.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
         let in_time = ExitWatch::new(child.id())?.map_or(Ok(true), |exit| exit.wait(deadline.left()));
         Sweep::new(&marker, os::process::identity(child.id()).as_ref()).finish();
         let status = child.wait()?;
-        said.rewind()?;
-        std::io::Result::Ok((in_time?, status, first_line(said)))
+        output.rewind()?;
+        std::io::Result::Ok((in_time?, status, first_line(output)))
     };
     match run().map_err(|error| format!("it cannot be run: {error}"))? {
         (false, ..) => Err("--version did not answer in time".to_owned()),
@@ -102,7 +142,7 @@ fn first_line(file: File) -> String {
 }
 
 /// The number of sessions, if new ones can be kept here.
-fn state(home: &Home, warnings: &mut Vec<String>) -> Result<usize, Failure> {
+fn check_state(home: &Home, warnings: &mut Vec<String>) -> Result<usize, Failure> {
     let (path, quoted) = (home.path(), shell_words::quote(&home.path().to_string_lossy()).into_owned());
     let nearest = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
     let try_out = || {
@@ -134,7 +174,7 @@ fn state(home: &Home, warnings: &mut Vec<String>) -> Result<usize, Failure> {
 }
 
 /// What a job would miss that has only `HOME` and cron's `PATH`. A variable's value is shown only if it is a folder.
-fn under_cron(env: &Environment, agents: &[Value]) -> Vec<String> {
+fn under_cron(env: &Environment, agents: &[AgentCheck]) -> Vec<String> {
     let is_found = |path: &Path| {
         let by_name = path.file_name().and_then(|name| which::which_in(name, Some(CRON_PATH), "/").ok());
         by_name.is_some_and(|found| found.canonicalize().ok() == path.canonicalize().ok())
@@ -143,9 +183,7 @@ fn under_cron(env: &Environment, agents: &[Value]) -> Vec<String> {
     if let Some(own) = std::env::current_exe().ok().filter(|own| !is_found(own)) {
         advice.push(format!("sidecall is not on cron's PATH ({CRON_PATH}): call it as {}", own.display()));
     }
-    for path in
-        agents.iter().filter_map(|agent| agent["path"].as_str().map(PathBuf::from)).filter(|path| !is_found(path))
-    {
+    for path in agents.iter().filter_map(|agent| agent.path.as_deref().map(Path::new)).filter(|path| !is_found(path)) {
         advice.push(format!(
             "{} is not on cron's PATH: sessions launched from here remember it, but a job that makes its own must set PATH",
             path.display()
@@ -157,7 +195,9 @@ fn under_cron(env: &Environment, agents: &[Value]) -> Vec<String> {
     for (name, folder) in
         [("SIDECALL_HOME", ".local/state/sidecall"), ("XDG_STATE_HOME", ".local/state"), ("XDG_CONFIG_HOME", ".config")]
     {
-        if let Some(value) = env.get(name).filter(|_| usual(name, folder).is_none()) {
+        if let Some(value) = env.get(name)
+            && usual(name, folder).is_none()
+        {
             advice.push(format!("cron would look in another folder: put {name}={} in the crontab", value.display()));
         }
     }

@@ -5,8 +5,9 @@ use std::os::fd::AsFd;
 
 use clap::Args;
 
-use crate::cli::invocation::{Invocation, patience};
-use crate::client::{self, Changes};
+use crate::cli::default_timeout;
+use crate::cli::invocation::Invocation;
+use crate::client::{EventReader, JournalWatch};
 use crate::model::{Code, Failure, SessionName, Span, TurnNumber};
 use crate::os::Interest;
 
@@ -28,21 +29,23 @@ pub struct Events {
 impl Events {
     pub fn run(self, invocation: &mut Invocation) -> Result<(), Failure> {
         let client = invocation.client(&self.name)?;
-        let patience = if self.turn.is_some() { patience::TURN } else { Span::NEVER };
-        let following = self.follow.then(|| (Changes::of(client.dir()), invocation.begin_waiting(patience)));
-        let mut events = client::Events::open(client.dir(), self.after, self.turn, self.follow)?;
+        let timeout = if self.turn.is_some() { default_timeout::TURN } else { Span::NEVER };
+        let following = self.follow.then(|| (JournalWatch::of(client.dir()), invocation.begin_waiting(timeout)));
+        let mut events = EventReader::open(client.dir(), self.after, self.turn, self.follow)?;
         let output = &mut invocation.output;
         output.use_lines();
-        let mut last = self.after;
         loop {
-            while let Some(event) = events.read()?.filter(|_| output.is_open()) {
-                last = event["seq"].as_u64().unwrap_or(last);
-                output.line(&event);
+            while let Some(event) = events.read()?
+                && output.is_open()
+            {
+                output.event(&event);
             }
-            let Some((changes, deadline)) = following.as_ref().filter(|_| output.flush() && !events.is_over()) else {
+            let Some((journal, deadline)) = &following else { return Ok(()) };
+            if !output.flush() || events.is_over() {
                 return Ok(());
-            };
-            let reader_left = changes.wait(io::stdout().as_fd(), Interest::Hangup, *deadline).map_err(|failure| {
+            }
+            let reader_left = journal.wait(io::stdout().as_fd(), Interest::Hangup, *deadline).map_err(|failure| {
+                let last = events.last_seq().unwrap_or(self.after);
                 let hint = format!("Go on from here: sidecall events {} --after {last} --follow", self.name);
                 if failure.code == Code::Internal { failure } else { failure.with_hint(hint) }
             })?;

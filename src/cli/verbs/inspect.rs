@@ -2,11 +2,12 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::cli::input::KeyFlag;
-use crate::cli::invocation::{Invocation, patience};
-use crate::model::{Code, Failure, Inspect as Subject, Op, Report, SessionName, Topic};
+use crate::cli::default_timeout;
+use crate::cli::invocation::Invocation;
+use crate::model::{Body, Code, Failure, Inspect as Subject, Op, Report, SessionName, Topic, to_json};
 use crate::store::Log;
 use crate::wire;
 
@@ -27,42 +28,65 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
-        let (subject, patience) = match (self.topic.as_str(), self.id) {
-            ("request", Some(id)) => (Subject::Request(id), patience::BRIEF),
+        let (subject, timeout) = match (self.topic.as_str(), self.id) {
+            ("request", Some(id)) => (Subject::Request(id), default_timeout::SHORT),
             (topic, Some(_)) => return Err(Failure::new(Code::Usage, format!("the topic {topic} takes no id"))),
             ("diagnostics", None) => return diagnostics(&self.name, invocation),
             (topic, None) => match topic.parse() {
-                Ok(topic) => (Subject::Agent(topic), patience::AGENT_START),
-                Err(_) => (Subject::History, patience::BRIEF),
+                Ok(topic) => (Subject::Agent(topic), default_timeout::AGENT_START),
+                Err(_) => (Subject::History, default_timeout::SHORT),
             },
         };
-        invocation.call(&self.name, Op::Inspect { subject }, KeyFlag { key: None }, patience)
+        invocation.call(&self.name, Op::Inspect { subject }, None, timeout)
     }
 }
 
-/// Works on a session whose sidecar hangs or whose journal is ruined: that is when it is wanted.
+#[derive(Serialize)]
+struct DiagnosticsView<'a> {
+    session: &'a SessionName,
+    diagnostics: Diagnostics,
+}
+
+#[derive(Serialize)]
+struct Diagnostics {
+    #[serde(flatten)]
+    status: StatusExcerpt,
+    release: &'static str,
+    protocol: u32,
+    folder: String,
+    journal_bytes: Option<u64>,
+    problems: Vec<String>,
+    log: Vec<String>,
+}
+
+/// These fields are copied as the sidecar gave them, whatever its release. They are null if there is no status.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct StatusExcerpt {
+    state: Value,
+    provider: Value,
+    native_id: Value,
+    last_turn: Value,
+    sidecar_pid: Value,
+    agent_pid: Value,
+}
+
+/// This must work on a session whose sidecar hangs or whose journal is ruined, since that is when it is wanted.
 fn diagnostics(name: &SessionName, invocation: &mut Invocation) -> Result<Report, Failure> {
     let mut client = invocation.client(name)?;
-    let status = client.ask(Op::Status, invocation.deadline(patience::BRIEF));
+    let status = client.send(Op::Status, invocation.deadline(default_timeout::SHORT));
     if status.fails_with(Code::UnknownSession) {
         return Ok(status);
     }
     let dir = client.dir();
-    let field = |name: &str| status.fields.get(name).unwrap_or(&Value::Null);
-    let problems: Vec<_> = status.error.iter().map(|failure| &failure.message).chain(&status.warnings).collect();
-    let diagnostics = json!({
-        "state": field("state"),
-        "provider": field("provider"),
-        "native_id": field("native_id"),
-        "last_turn": field("last_turn"),
-        "sidecar_pid": field("sidecar_pid"),
-        "agent_pid": field("agent_pid"),
-        "release": wire::RELEASE,
-        "protocol": wire::PROTOCOL,
-        "folder": dir.path().to_string_lossy(),
-        "journal_bytes": dir.journal().metadata().map(|metadata| metadata.len()).ok(),
-        "problems": problems,
-        "log": Log::new(dir).tail(LOG_LINES),
-    });
-    Ok(Report::of(json!({"session": name, "diagnostics": diagnostics})))
+    let diagnostics = Diagnostics {
+        status: StatusExcerpt::deserialize(to_json(&status.body)).unwrap_or_default(),
+        release: wire::RELEASE,
+        protocol: wire::PROTOCOL,
+        folder: dir.path().to_string_lossy().into_owned(),
+        journal_bytes: dir.journal().metadata().map(|metadata| metadata.len()).ok(),
+        problems: status.error.map(|failure| failure.message).into_iter().chain(status.warnings).collect(),
+        log: Log::new(dir).tail(LOG_LINES),
+    };
+    Ok(Report::new(Body::custom(&DiagnosticsView { session: name, diagnostics })))
 }

@@ -1,14 +1,17 @@
-//! `launch`, `resume` and `set`: bring a session into being, or into the state asked for.
+//! `launch`: create a session or reuse it, and perhaps send its first prompt.
 
 use std::path::Path;
 
 use clap::Args;
 
-use crate::cli::creation::{self, AdoptionFlags};
-use crate::cli::input::{KeyFlag, SessionFlags, TurnFlags, directory};
-use crate::cli::invocation::{Invocation, patience};
+use crate::cli::creation;
+use crate::cli::default_timeout;
+use crate::cli::input::{TurnFlags, directory};
+use crate::cli::invocation::Invocation;
 use crate::client::{Client, Deadline, Stored, new_call};
-use crate::model::{Call, Change, Code, Delivery, Failure, Key, Op, Purpose, Report, SessionName, Source};
+use crate::model::{Call, Change, Code, Delivery, Failure, Key, Op, Purpose, Report, SessionName, Source, TurnStatus};
+
+const MAX_OPEN_TRIES: u32 = 5;
 
 #[derive(Args)]
 pub struct Launch {
@@ -39,13 +42,13 @@ impl Launch {
         if change.cwd.is_none() && self.fork.is_none() {
             change.cwd = Some(directory(Path::new("."))?);
         }
-        let deadline = invocation.begin_waiting(patience::AGENT_START);
+        let deadline = invocation.begin_waiting(default_timeout::AGENT_START);
         let Some(prompt) = prompt else {
             let session = self.open(&mut client, &change, self.turn.key.key.clone(), deadline, invocation);
             self.turn.prompt.text.warn_of_unread_stdin(invocation);
             return session;
         };
-        let (call, patience) = self.turn.call(prompt, Change { context: None, ..change.clone() });
+        let (call, timeout) = self.turn.call(prompt, Change { context: None, ..change.clone() });
         if !self.is_repeat(&client, &call) {
             let session = self.open(&mut client, &change, None, deadline, invocation)?;
             if session.error.is_some() {
@@ -54,15 +57,14 @@ impl Launch {
             // A turn that has not ended carries no warnings yet.
             invocation.warnings.extend(session.warnings);
         }
-        Ok(invocation.attend(&mut client, call, patience))
+        Ok(invocation.follow(&mut client, call, timeout))
     }
 
     /// A repeat does nothing, so it must not reopen a session that has been closed since.
     fn is_repeat(&self, client: &Client, call: &Call) -> bool {
         let first = call.key.as_ref().and_then(|_| Stored::read(client.dir()).ok()?.subject_of(call));
-        first.is_some_and(|turn| {
-            let is = |field: &str, word: &str| turn.fields.get(field).is_some_and(|value| value == word);
-            !(is("delivery", Delivery::NotDispatched.as_str()) || self.turn.retry_failed && is("status", "failed"))
+        first.as_ref().and_then(Report::turn).is_some_and(|turn| {
+            !(turn.delivery == Delivery::NotDispatched || self.turn.retry_failed && turn.status == TurnStatus::Failed)
         })
     }
 
@@ -80,8 +82,8 @@ impl Launch {
             let open = Op::Open { change: Box::new(change.clone()), overrules: !self.turn.prompt.text.are_given() };
             let reply = client.call(new_call(open, key.clone()), deadline, &mut ());
             tries += 1;
-            // A session whose first start fails is removed, under the feet of any caller that raced with it.
-            if !reply.fails_with(Code::UnknownSession) || tries == 5 {
+            // A session whose first start fails is removed, so a caller that raced with that start must create it again.
+            if !reply.fails_with(Code::UnknownSession) || tries == MAX_OPEN_TRIES {
                 return Ok(reply);
             }
             *client = Client::new(client.dir().clone());
@@ -109,46 +111,5 @@ impl Launch {
             Some(Source::Forked { session, .. }) if session == *other => Ok(()),
             _ => Err(Failure::new(Code::SessionExists, format!("{name} exists already, and is no fork of {other}"))),
         }
-    }
-}
-
-#[derive(Args)]
-pub struct Resume {
-    /// The session
-    name: SessionName,
-    #[command(flatten)]
-    key: KeyFlag,
-    #[command(flatten)]
-    session: SessionFlags,
-    #[command(flatten)]
-    adoption: AdoptionFlags,
-}
-
-impl Resume {
-    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
-        let client = invocation.client(&self.name)?;
-        let change = Box::new(self.adoption.apply(&client, self.session.change(invocation)?, invocation)?);
-        invocation.call(&self.name, Op::Open { change, overrules: true }, self.key, patience::AGENT_START)
-    }
-}
-
-#[derive(Args)]
-pub struct Set {
-    /// The session
-    name: SessionName,
-    #[command(flatten)]
-    key: KeyFlag,
-    #[command(flatten)]
-    session: SessionFlags,
-}
-
-impl Set {
-    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
-        invocation.client(&self.name)?;
-        let change = Box::new(self.session.change(invocation)?);
-        if change.is_empty() {
-            return Err(Failure::new(Code::Usage, "no setting was given").with_hint("See them: sidecall set --help"));
-        }
-        invocation.call(&self.name, Op::Set { change }, self.key, patience::AGENT_START)
     }
 }

@@ -1,23 +1,35 @@
 //! The verbs, in the order that help lists them: the six main ones first. A verb's flags are built only if it is used.
+//! Each verb has a file of its name, which turns its flags into a call. No verb knows how a reply is printed.
 
+mod answer;
+mod approve;
 mod cancel;
+mod close;
+mod compact;
 mod completions;
-mod control;
-mod decide;
 mod doctor;
 mod events;
 mod inspect;
 mod launch;
+mod list;
+mod mcp;
 mod prompt;
+mod resume;
+mod rewind;
 mod rm;
 mod run;
+mod set;
 mod status;
+mod steer;
 mod wait;
+mod wake;
 
-use clap::Subcommand;
+use clap::{Command, Subcommand};
 
-use super::invocation::{Invocation, Outcome};
-use crate::model::Purpose;
+use super::invocation::{Invocation, VerbResult};
+
+/// The verbs that send text to the agent, so that their usage errors have a `delivery` too.
+pub const SENDING_VERBS: [&str; 6] = ["launch", "prompt", "wake", "steer", "compact", "run"];
 
 macro_rules! examples {
     ($($line:literal),+) => { concat!("Examples:", $("\n  ", $line),+) };
@@ -42,7 +54,7 @@ pub enum Verb {
     Prompt(prompt::Prompt),
     /// Bring back an asleep or closed session, or adopt a conversation begun elsewhere
     #[command(after_help = examples!("sidecall resume fix", "sidecall resume old --provider claude --native-id \"$id\""))]
-    Resume(launch::Resume),
+    Resume(resume::Resume),
     /// Stop the current turn, a queued one, the whole queue, or a background task
     #[command(after_help = examples!("sidecall cancel fix", "sidecall cancel fix --all --grace 2s"))]
     Cancel(cancel::Cancel),
@@ -51,19 +63,19 @@ pub enum Verb {
         "sidecall wake fix 'The build has finished' --from ci",
         "sidecall wake old 'Go on' --provider codex --native-id \"$id\" --headless"
     ))]
-    Wake(prompt::Wake),
+    Wake(wake::Wake),
     /// Allow or deny what the agent asks to do, and go on waiting for the turn
     #[command(after_help = examples!(
         "sidecall approve fix 9f2c41d07ab3",
         "sidecall approve fix 9f2c41d07ab3 --deny --reason 'Not on main'"
     ))]
-    Approve(decide::Approve),
+    Approve(approve::Approve),
     /// Answer the agent's questions, and go on waiting for the turn
     #[command(after_help = examples!(
         "sidecall answer fix 04be77c1d5a0 Blue '[\"Cheese\",\"Basil\"]'",
         "sidecall answer fix 04be77c1d5a0 --dismiss"
     ))]
-    Answer(decide::Answer),
+    Answer(answer::Answer),
     /// Run one turn in a throwaway session
     #[command(after_help = examples!(
         "sidecall run 'What does this project do?' --format text",
@@ -72,7 +84,7 @@ pub enum Verb {
     Run(run::Run),
     /// Add guidance to the running turn
     #[command(after_help = examples!("sidecall steer fix 'Leave the public API as it is'"))]
-    Steer(prompt::Steer),
+    Steer(steer::Steer),
     /// Wait for a turn, or for several, or fetch one that has ended
     #[command(after_help = examples!("sidecall wait fix", "sidecall wait fix:3 --timeout 0", "sidecall wait --any api web"))]
     Wait(wait::Wait),
@@ -81,7 +93,7 @@ pub enum Verb {
     Status(status::Status),
     /// Show every session, or a vendor's own conversations
     #[command(visible_alias = "ls", after_help = examples!("sidecall list --format text", "sidecall list --native --provider claude"))]
-    List(status::List),
+    List(list::List),
     /// Print a session's journal as JSON lines
     #[command(after_help = examples!("sidecall events fix --turn 3", "sidecall events fix --after 120 --follow"))]
     Events(events::Events),
@@ -90,19 +102,19 @@ pub enum Verb {
     Inspect(inspect::Inspect),
     /// Change a session's settings, between turns
     #[command(after_help = examples!("sidecall set fix --allow read --allow 'shell:cargo test*'", "sidecall set fix --provider codex"))]
-    Set(launch::Set),
+    Set(set::Set),
     /// Compact the conversation, as a turn
     #[command(after_help = examples!("sidecall compact fix 'Keep the list of failing tests'"))]
     Compact(prompt::Prompt),
     /// Take the files and the conversation back to before a turn
     #[command(after_help = examples!("sidecall rewind fix 3 --files --dry-run"))]
-    Rewind(control::Rewind),
+    Rewind(rewind::Rewind),
     /// Reconnect, enable or disable an MCP server, for this session only
     #[command(after_help = examples!("sidecall mcp fix disable github"))]
-    Mcp(control::Mcp),
+    Mcp(mcp::Mcp),
     /// Let the running turn end, then stop every process and drop the queue
     #[command(after_help = examples!("sidecall close fix", "sidecall close fix --force --keep"))]
-    Close(cancel::Close),
+    Close(close::Close),
     /// Delete our record of sessions; the agent's own transcripts stay
     #[command(after_help = examples!("sidecall rm fix --force", "sidecall rm --older-than 30d"))]
     Rm(rm::Rm),
@@ -119,14 +131,20 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub fn run(self, invocation: &mut Invocation) -> Outcome {
+    /// `command` builds the whole tree of commands, of which this enum is a part.
+    pub fn run(self, invocation: &mut Invocation, command: fn() -> Command) -> VerbResult {
         let report = match self {
             Self::Events(verb) => return verb.run(invocation).map(|()| None),
-            Self::Completions(verb) => return verb.run(invocation),
+            Self::Completions(verb) => {
+                verb.run(invocation, command());
+                return Ok(None);
+            }
             Self::List(verb) => return verb.run(invocation),
+            Self::Wait(verb) => return verb.run(invocation).map(Some),
+            Self::Doctor => return doctor::run(invocation).map(Some),
             Self::Launch(verb) => verb.run(invocation),
-            Self::Prompt(verb) => verb.run(Purpose::Prompt, invocation),
-            Self::Compact(verb) => verb.run(Purpose::Compact, invocation),
+            Self::Prompt(verb) => verb.run(invocation),
+            Self::Compact(flags) => compact::run(flags, invocation),
             Self::Resume(verb) => verb.run(invocation),
             Self::Cancel(verb) => verb.run(invocation),
             Self::Wake(verb) => verb.run(invocation),
@@ -134,7 +152,6 @@ impl Verb {
             Self::Answer(verb) => verb.run(invocation),
             Self::Run(verb) => verb.run(invocation),
             Self::Steer(verb) => verb.run(invocation),
-            Self::Wait(verb) => verb.run(invocation),
             Self::Status(verb) => verb.run(invocation),
             Self::Inspect(verb) => verb.run(invocation),
             Self::Set(verb) => verb.run(invocation),
@@ -142,8 +159,7 @@ impl Verb {
             Self::Mcp(verb) => verb.run(invocation),
             Self::Close(verb) => verb.run(invocation),
             Self::Rm(verb) => verb.run(invocation),
-            Self::Doctor => doctor::run(invocation),
         };
-        report.map(Some)
+        Ok(Some(report?.into()))
     }
 }

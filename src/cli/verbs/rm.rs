@@ -3,10 +3,12 @@
 use std::time::SystemTime;
 
 use clap::Args;
+use serde::Serialize;
 
+use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
-use crate::client::{CANCEL_BUDGET, Removal, Stored, is_listening};
-use crate::model::{Code, Failure, Report, SessionName, Span, Timestamp};
+use crate::client::{Removal, Stored, is_listening};
+use crate::model::{Body, Code, Failure, Report, SessionName, Span, Timestamp};
 use crate::store::Home;
 
 #[derive(Args)]
@@ -24,6 +26,14 @@ pub struct Rm {
     key: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Removed<'a> {
+    /// The session that could not be removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session: Option<&'a SessionName>,
+    removed: Vec<&'a SessionName>,
+}
+
 pub fn no_key(_: &str) -> Result<String, &'static str> {
     Err("a key is kept in its session, and this command leaves no session behind")
 }
@@ -35,11 +45,12 @@ impl Rm {
             Some(age) => self.older_than(age, &home, &mut invocation.warnings)?,
             None => self.names,
         };
-        // Each session gets the whole default budget.
-        let removal =
-            |invocation: &Invocation| Removal { force: self.force, deadline: invocation.begin_waiting(CANCEL_BUDGET) };
+        // Each session gets the whole default timeout.
+        let removal = |invocation: &Invocation| Removal {
+            force: self.force,
+            deadline: invocation.begin_waiting(default_timeout::CANCEL),
+        };
         let mut removed = Vec::new();
-        let refusal = |name, failure| Report::from(failure).with("session", name);
         // A refusal comes before anything is deleted.
         let checked = names
             .iter()
@@ -51,7 +62,8 @@ impl Rm {
                 Ok(())
             })
         });
-        Ok(done.map_or_else(|(name, failure)| refusal(name, failure), |()| Report::default()).with("removed", removed))
+        let (session, error) = done.err().unzip();
+        Ok(Report { error, ..Report::new(Body::custom(&Removed { session, removed })) })
     }
 
     fn older_than(&self, age: Span, home: &Home, warnings: &mut Vec<String>) -> Result<Vec<SessionName>, Failure> {

@@ -1,15 +1,17 @@
 //! `run`: one turn in a session that lasts no longer than its caller.
 
 use clap::Args;
-use serde::Deserialize;
 
 use super::rm::no_key;
-use crate::cli::attend::Attendant;
 use crate::cli::creation;
+use crate::cli::default_timeout;
+use crate::cli::follow::Follower;
 use crate::cli::input::{PromptFlags, SessionFlags};
-use crate::cli::invocation::{Invocation, patience};
-use crate::client::{CANCEL_BUDGET, Deadline, Removal, new_call, new_id};
-use crate::model::{Call, Code, Creation, Failure, OnApproval, Op, Purpose, Report, SessionName, Task, Until, head};
+use crate::cli::invocation::Invocation;
+use crate::client::{Deadline, Removal, new_call, new_id};
+use crate::model::{
+    Call, Code, Creation, Failure, MaybeKnown, OnApproval, Op, Purpose, Report, SessionName, Task, Until, View, head,
+};
 
 #[derive(Args)]
 pub struct Run {
@@ -34,26 +36,29 @@ impl Run {
         {
             creation.settings.on_approval = OnApproval::Deny;
         }
-        let deadline = invocation.begin_waiting(patience::TURN);
+        let deadline = invocation.begin_waiting(default_timeout::TURN);
         let mut client = invocation.client(&name)?;
         client.create(creation)?;
 
         let lease = client.lease(deadline);
         let op = Op::Prompt { prompt, change: Box::default(), until: Until::Done, retry_failed: false };
-        let mut attendant = Attendant::new(&mut invocation.output, &mut client, deadline);
-        attendant.dismisses_questions = true;
+        let mut follower = Follower::new(&mut invocation.output, &mut client, deadline);
+        follower.dismisses_questions = true;
         let mut report = match &lease {
-            Ok(_) => attendant.attend(Call { stream: self.prompt.stream, ..new_call(op, None) }),
+            Ok(_) => follower.follow(Call { stream: self.prompt.stream, ..new_call(op, None) }),
             Err(failure) => failure.clone().into(),
         };
         if report.fails_with(Code::Timeout) {
             let failure = Failure::new(Code::Timeout, "the timeout passed, and the turn was given up");
             report = client.cancel_own_turn().unwrap_or(report).failing(failure);
         }
-        let tasks = report.fields.get("tasks").and_then(|tasks| Vec::<Task>::deserialize(tasks).ok());
-        report.warnings.extend(tasks.iter().flatten().map(Task::stopped_warning));
+        if let View::Turn(turn) = report.body.view() {
+            report.warnings.extend(turn.tasks.iter().filter_map(MaybeKnown::known).map(Task::stopped_warning));
+        }
         // Dropping the lease would do, but nothing of the session is to outlast this command.
-        if let Err(failure) = (Removal { force: true, deadline: Deadline::after(CANCEL_BUDGET) }).remove(client.dir()) {
+        if let Err(failure) =
+            (Removal { force: true, deadline: Deadline::after(default_timeout::CANCEL) }).remove(client.dir())
+        {
             report.warnings.push(format!("the session {name} is not removed yet: {failure}"));
         }
         Ok(report)

@@ -3,12 +3,15 @@
 use std::str::FromStr;
 
 use clap::Args;
+use serde::Serialize;
 
+use crate::cli::default_timeout;
 use crate::cli::hints;
-use crate::cli::invocation::{Invocation, patience};
+use crate::cli::invocation::Invocation;
+use crate::cli::output::{Printout, TextLayout};
 use crate::client::many::{self, Waited};
 use crate::client::new_call;
-use crate::model::{Call, Code, Failure, Op, Report, SessionName, TurnNumber};
+use crate::model::{Body, Call, Code, Failure, Op, RawJson, Report, SessionName, TurnNumber};
 use crate::store::Home;
 
 #[derive(Args)]
@@ -39,42 +42,49 @@ impl FromStr for TurnName {
     }
 }
 
+#[derive(Serialize)]
+struct Turns {
+    turns: Vec<RawJson>,
+    pending: Vec<RawJson>,
+}
+
 impl Wait {
-    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Printout, Failure> {
         match self.turns.as_slice() {
             turns if self.all || self.any => {
                 let home = Home::from_env()?;
                 let turns = turns.iter().map(|TurnName(name, turn)| (home.session(name), *turn)).collect();
-                Ok(sum_up(many::wait(turns, self.any, invocation.begin_waiting(patience::TURN)), self.any))
+                Ok(summarize(many::wait(turns, self.any, invocation.begin_waiting(default_timeout::TURN)), self.any))
             }
             &[TurnName(ref name, turn)] => {
                 let call = Call { stream: self.stream, ..new_call(Op::Wait { turn }, None) };
                 let mut client = invocation.client(name)?;
-                Ok(invocation.attend(&mut client, call, patience::TURN))
+                Ok(invocation.follow(&mut client, call, default_timeout::TURN).into())
             }
             _ => Err(Failure::new(Code::Usage, "several turns were named").with_hint("Add --all or --any")),
         }
     }
 }
 
-fn sum_up(Waited { mut returned, pending, cut_short }: Waited, any: bool) -> Report {
-    returned.iter_mut().for_each(hints::sharpen);
+fn summarize(Waited { mut returned, pending, error }: Waited, any: bool) -> Printout {
+    returned.iter_mut().for_each(hints::refine);
     let failure_of = |turn: &Report| {
-        let (failure, session) = (turn.error.as_ref()?, turn.fields.get("session")?.as_str()?);
-        let hint = failure.to_json(Some(session))["hint"].as_str().map(str::to_owned);
+        let (failure, session) = (turn.error.as_ref()?, turn.session()?.as_str());
+        let hint = Some(failure.hint_for(Some(session)));
         Some(Failure { message: format!("{session}: {failure}"), hint, ..failure.clone() })
     };
-    let no_turn = returned.iter().filter(|turn| !turn.fields.contains_key("turn")).find_map(failure_of);
+    let no_turn = returned.iter().filter(|turn| turn.turn().is_none()).find_map(failure_of);
     let timeout = (!pending.is_empty() && (!any || returned.is_empty())).then(|| {
         let name = |turn: &Report| {
-            let session = turn.fields.get("session").and_then(|name| name.as_str()).unwrap_or_default();
-            turn.fields.get("turn").map_or_else(|| session.to_owned(), |number| format!("{session}:{number}"))
+            let session = turn.session().map_or("", SessionName::as_str);
+            turn.turn().map_or_else(|| session.to_owned(), |turn| format!("{session}:{}", turn.turn))
         };
         let names = pending.iter().map(name).collect::<Vec<_>>().join(" ");
         Failure::new(Code::Timeout, "the timeout passed; the turns in `pending` go on")
             .with_hint(format!("Go on waiting: sidecall wait --{} {names}", if any { "any" } else { "all" }))
     });
-    let error = cut_short.or(no_turn).or(timeout).or_else(|| returned.iter().find_map(failure_of));
-    let whole = |turns: Vec<Report>| turns.into_iter().map(Report::into_json).collect::<Vec<_>>();
-    Report { error, ..Report::default() }.with("turns", whole(returned)).with("pending", whole(pending))
+    let error = error.or(no_turn).or(timeout).or_else(|| returned.iter().find_map(failure_of));
+    let printed = |turns: &[Report]| turns.iter().map(Report::to_raw).collect();
+    let body = Body::custom(&Turns { turns: printed(&returned), pending: printed(&pending) });
+    Printout { report: Report { error, ..Report::new(body) }, layout: TextLayout::Turns(returned) }
 }

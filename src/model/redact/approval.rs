@@ -1,13 +1,22 @@
-//! Picks, of the secrets in a preview, those that surely do nothing. Whatever is in doubt stays in sight.
+//! Redacts what someone is asked to approve. It hides only the inert secrets: those that surely are neither run nor
+//! taken for a file. Whatever is in doubt stays visible.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::find::{self, Clue, Found};
+use super::find::{self, Match, Syntax};
+use super::hide::hide;
 use super::names::{self, is_in_name};
+use super::private_key;
 use super::shell::{self, Word};
+use super::slices::{QUOTES, after, before, is_one_of, leading, range_in, trailing};
 use super::values::{is_password_like, is_path_like, is_token, is_unlike_a_name};
-use super::{QUOTES, after, before, is_one_of, leading, private_key, range_in, trailing};
+
+/// Every program, path and operand stays visible, even if it looks like a secret.
+pub fn preview(text: &str) -> Cow<'_, str> {
+    hide(text, inert_secrets(text))
+}
 
 pub(super) fn inert_secrets(text: &str) -> Vec<Range<usize>> {
     let found = find::secrets(text);
@@ -20,16 +29,21 @@ pub(super) fn inert_secrets(text: &str) -> Vec<Range<usize>> {
         });
     }
     if !found.is_empty() {
-        let places = places(text, &found);
-        let uses = Uses::of(text, &places);
-        secrets.extend(places.iter().filter_map(|place| place.inert_value(&uses)).map(|value| range_in(text, value)));
+        let occurrences = occurrences(text, &found);
+        let uses = Uses::of(text, &occurrences);
+        secrets.extend(
+            occurrences
+                .iter()
+                .filter_map(|occurrence| occurrence.inert_value(&uses))
+                .map(|value| range_in(text, value)),
+        );
     }
     secrets
 }
 
 /// The variables that `text` expands where their value may be a program, a path or an operand.
 pub(super) fn operand_variables(text: &str) -> BTreeSet<&str> {
-    Uses::of(text, &places(text, &find::secrets(text))).operands
+    Uses::of(text, &occurrences(text, &find::secrets(text))).operands
 }
 
 /// Whether a shell reads this character as itself, and as part of the same word.
@@ -38,26 +52,26 @@ pub(super) fn is_inert(c: char) -> bool {
 }
 
 /// A secret, and the shell word that its name is in.
-struct Place<'a> {
+struct Occurrence<'a> {
     text: &'a str,
-    found: &'a Found<'a>,
+    found: &'a Match<'a>,
     word: Word<'a>,
     /// That word has an `=`, so it may be an assignment with the program after it.
     has_equals: bool,
 }
 
-fn places<'a>(text: &'a str, found: &'a [Found<'a>]) -> Vec<Place<'a>> {
-    let (mut places, mut found) = (Vec::new(), found.iter().peekable());
+fn occurrences<'a>(text: &'a str, found: &'a [Match<'a>]) -> Vec<Occurrence<'a>> {
+    let (mut occurrences, mut found) = (Vec::new(), found.iter().peekable());
     for word in shell::words(text) {
         let has_equals = text.get(word.range.clone()).is_some_and(|word| word.contains('='));
         while let Some(found) = found.next_if(|found| range_in(text, found.name).start < word.range.end) {
-            places.push(Place { text, found, word: word.clone(), has_equals });
+            occurrences.push(Occurrence { text, found, word: word.clone(), has_equals });
         }
     }
-    places
+    occurrences
 }
 
-impl<'a> Place<'a> {
+impl<'a> Occurrence<'a> {
     fn before_name(&self) -> &'a str {
         before(self.text, range_in(self.text, self.found.name).start)
     }
@@ -67,71 +81,72 @@ impl<'a> Place<'a> {
     }
 
     /// What is between the name and the value.
-    fn link(&self) -> &'a str {
+    fn separator(&self) -> &'a str {
         self.text.get(range_in(self.text, self.found.name).end..self.found.value.start).unwrap_or_default()
     }
 
     /// Whether the name opens a quoted string that the value is in too, as in `'Authorization: Bearer VALUE'`.
     fn is_header(&self) -> bool {
         let opens_quote = !self.word.is_quoted || self.word.command.fetches;
-        self.found.clue == Clue::Field
+        self.found.syntax == Syntax::Field
             && opens_quote
             && self.before_name().ends_with(QUOTES)
-            && (self.found.name.eq_ignore_ascii_case("cookie") || !self.link().contains(QUOTES))
+            && (self.found.name.eq_ignore_ascii_case("cookie") || !self.separator().contains(QUOTES))
             && (self.word.command.fetches || self.word.previous.starts_with('-') && !self.word.may_precede_program())
     }
 
-    /// Whether what stands here is neither run nor taken for a file, whatever it looks like.
+    /// Whether the value is neither run nor taken for a file, whatever it looks like.
     fn is_inert(&self) -> bool {
         let Self { word, found, .. } = self;
-        let is_xml = found.clue == Clue::Arrow && self.link() == ">";
-        let is_in_path = self.before_name().ends_with('/') && found.clue != Clue::Login;
+        let is_xml = found.syntax == Syntax::Arrow && self.separator() == ">";
+        let is_in_path = self.before_name().ends_with('/') && found.syntax != Syntax::Login;
         if word.command.takes_files || word.is_redirection && !is_xml || is_in_path {
             return false;
         }
-        match found.clue {
-            Clue::Token | Clue::Login => true,
+        match found.syntax {
+            Syntax::Token | Syntax::Login => true,
             // An interpreter's first operand is its script.
-            Clue::Assignment => !is_one_of(shell::program(word.previous), "sh bash python python3 node exec"),
+            Syntax::Assignment => !is_one_of(shell::program(word.previous), "sh bash python python3 node exec"),
             _ if self.is_header() => true,
             _ if self.has_equals || word.may_precede_program() && !is_xml => false,
-            Clue::NextWord => !word.command.prompts_for_password,
-            Clue::Field => true,
+            Syntax::NextWord => !word.command.prompts_for_password,
+            Syntax::Field => true,
             // In `echo name => file` the arrow does redirect.
-            Clue::Arrow => !word.command.prints,
+            Syntax::Arrow => !word.command.prints,
         }
     }
 
     /// The part of the value that can be hidden.
     fn inert_value(&self, uses: &Uses<'_>) -> Option<&'a str> {
-        let Found { clue, name, .. } = *self.found;
+        let Match { syntax, name, .. } = *self.found;
         let whole = self.text.get(self.found.value.clone())?;
         let is_quoted = self.before_value().ends_with(QUOTES);
-        let is_literal = self.link() == "='" && !self.word.is_quoted && !self.before_name().ends_with(QUOTES);
+        let is_literal = self.separator() == "='" && !self.word.is_quoted && !self.before_name().ends_with(QUOTES);
         let value = leading(whole, |c| is_inert(c) || is_literal && "$&?".contains(c));
         let rest = after(self.text, self.found.value.start + value.len());
         // Hiding the start of a call, a path or a quoted command would hide what it is.
         let is_whole = value.len() == whole.len() && !rest.starts_with(['(', '['])
             || !is_quoted && rest.starts_with(['&', '|', ')', '`', '<', '>'])
-            || !is_quoted && clue == Clue::Assignment && rest.starts_with("$(");
-        let goes_on = rest.strip_prefix(QUOTES).is_some_and(|rest| rest.starts_with(|c| is_in_name(c) || c == '/'));
-        if value.is_empty() || !is_whole || goes_on || !self.is_inert() || uses.operands.contains(name) {
+            || !is_quoted && syntax == Syntax::Assignment && rest.starts_with("$(");
+        let word_continues =
+            rest.strip_prefix(QUOTES).is_some_and(|rest| rest.starts_with(|c| is_in_name(c) || c == '/'));
+        if value.is_empty() || !is_whole || word_continues || !self.is_inert() || uses.operands.contains(name) {
             return None;
         }
         let ends_line = rest.is_empty() || rest.starts_with(['\r', '\n']) || rest.starts_with(" #");
-        let is_secret = match clue {
-            Clue::Token => self.is_inert_token(rest, uses),
-            Clue::Login => !value.contains('/'),
+        let is_secret = match syntax {
+            Syntax::Token => self.is_inert_token(rest, uses),
+            Syntax::Login => !value.contains('/'),
             _ if self.is_header() => !value.starts_with(['/', '.', '~']) && !shell::is_program(value),
             _ if is_path_like(value) || shell::is_program(value) => false,
             _ if (uses.is_indirect || uses.mentions.contains(name)) && !is_unlike_a_name(value) => false,
-            Clue::NextWord if self.word.command.has_only_operands => is_token(value),
-            Clue::NextWord | Clue::Arrow => is_password_like(value),
+            Syntax::NextWord if self.word.command.has_only_operands => is_token(value),
+            Syntax::NextWord | Syntax::Arrow => is_password_like(value),
             // `host:path` and `image:tag` have no space.
-            Clue::Field if self.link() == ":" => false,
+            Syntax::Field if self.separator() == ":" => false,
             // Without quotes `token = other` and `call(token=other)` are code.
-            Clue::Field => is_quoted || is_token(value) || is_password_like(value) && ends_line,
-            Clue::Assignment => {
+            Syntax::Field => is_quoted || is_token(value) || is_password_like(value) && ends_line,
+            Syntax::Assignment => {
                 let is_variable = !name.contains(|c: char| c.is_ascii_lowercase());
                 let is_argument = ["--", "?", "&"].iter().any(|start| self.before_name().ends_with(start));
                 is_quoted || is_variable || is_argument || is_password_like(value)
@@ -143,20 +158,20 @@ impl<'a> Place<'a> {
     /// A file can be named like a token, so a token is hidden only where something says that it is used as one.
     fn is_inert_token(&self, rest: &str, uses: &Uses<'_>) -> bool {
         let Word { command, previous, .. } = self.word;
-        let lead = self.before_value();
+        let prefix = self.before_value();
         let is_in_path = rest.starts_with(['/', '@', ':']) && !command.fetches
             || rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_in_name));
-        if is_in_path || lead.ends_with('.') {
+        if is_in_path || prefix.ends_with('.') {
             return false;
         }
-        let unquoted = lead.trim_end_matches(['"', '\'', '\\']);
-        let linked = unquoted.trim_end_matches(' ');
-        let is_spaced = linked.len() < unquoted.len();
-        let name = trailing(linked.trim_end_matches([' ', '=', ':', '(', '"', '\'', '\\']), is_in_name);
+        let unquoted = prefix.trim_end_matches(['"', '\'', '\\']);
+        let trimmed = unquoted.trim_end_matches(' ');
+        let is_spaced = trimmed.len() < unquoted.len();
+        let name = trailing(trimmed.trim_end_matches([' ', '=', ':', '(', '"', '\'', '\\']), is_in_name);
         let is_data = !names::is_path_name(name) && !names::is_command_name(name) && !uses.operands.contains(name);
-        match linked.chars().next_back() {
+        match trimmed.chars().next_back() {
             // `NAME= word` runs the word.
-            Some('=') if is_spaced && !linked.ends_with(" =") => false,
+            Some('=') if is_spaced && !trimmed.ends_with(" =") => false,
             Some(':') if is_spaced && previous.contains('=') => false,
             Some('=' | ':') if is_spaced => is_data && previous.ends_with(['=', ':']) && !command.runs_operand,
             Some('=') => is_data,
@@ -186,14 +201,17 @@ struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    fn of(text: &'a str, places: &[Place<'_>]) -> Self {
-        let names: BTreeSet<_> = places.iter().map(|place| place.found.name).collect();
-        let named_at: BTreeSet<_> = places.iter().map(|place| range_in(text, place.found.name).end).collect();
-        let is_credential = |place: &&Place<'_>| {
-            let is_assigned = place.found.clue == Clue::Assignment && !place.before_name().ends_with("--");
-            !is_assigned && place.is_inert()
+    fn of(text: &'a str, occurrences: &[Occurrence<'_>]) -> Self {
+        let names: BTreeSet<_> = occurrences.iter().map(|occurrence| occurrence.found.name).collect();
+        let named_at: BTreeSet<_> =
+            occurrences.iter().map(|occurrence| range_in(text, occurrence.found.name).end).collect();
+        let is_credential = |occurrence: &&Occurrence<'_>| {
+            let is_assigned =
+                occurrence.found.syntax == Syntax::Assignment && !occurrence.before_name().ends_with("--");
+            !is_assigned && occurrence.is_inert()
         };
-        let credentials_at: BTreeSet<_> = places.iter().filter(is_credential).map(|it| it.found.value.start).collect();
+        let credentials_at: BTreeSet<_> =
+            occurrences.iter().filter(is_credential).map(|it| it.found.value.start).collect();
         let mut uses = Self { is_indirect: text.contains("${!") || text.contains("$_"), ..Self::default() };
         let mut printed = Vec::new();
         for word in shell::words(text) {
@@ -205,9 +223,9 @@ impl<'a> Uses<'a> {
             let is_printed = command.prints && !command.is_nested && !word.is_redirection;
             for name in spelling.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|it| !it.is_empty()) {
                 let range = range_in(text, name);
-                let lead = before(text, range.start);
-                match lead.strip_suffix('{').unwrap_or(lead).strip_suffix('$') {
-                    Some(lead) if credentials_at.contains(&lead.len()) || is_sent && !command.takes_files => {}
+                let prefix = before(text, range.start);
+                match prefix.strip_suffix('{').unwrap_or(prefix).strip_suffix('$') {
+                    Some(prefix) if credentials_at.contains(&prefix.len()) || is_sent && !command.takes_files => {}
                     Some(_) if is_printed => printed.push(name),
                     Some(_) => drop(uses.operands.insert(name)),
                     None if names.contains(name) && !named_at.contains(&range.end) => drop(uses.mentions.insert(name)),

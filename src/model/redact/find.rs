@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use super::hide::HIDDEN;
 use super::names::{self, is_in_name};
-use super::{QUOTES, after, before, is_one_of, leading, range_in, trailing, values};
+use super::slices::{QUOTES, after, before, is_one_of, leading, range_in, trailing};
+use super::values;
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
-/// What stands after the name of a secret in code, help texts and prose, and is none.
+/// Words that follow the name of a secret in code, help texts and prose, and are no secrets.
 const NOT_SECRETS: &str = "true false null nil none undefined string str bool boolean int required optional \
                            to is or and for the in if was flag option argument";
 
@@ -17,15 +19,16 @@ const AUTH_SCHEMES: &str = "bearer basic token bot digest negotiate ntlm apikey 
 const PASSWORD_FLAGS: [(&str, &str); 6] =
     [("curl", "u"), ("curl", "user"), ("sshpass", "p"), ("login", "p"), ("redis-cli", "a"), ("mysql", "p")];
 
-pub(super) struct Found<'a> {
-    pub clue: Clue,
-    /// The word that gave the secret away: its name, its flag, its URL's scheme, or the token itself.
+pub(super) struct Match<'a> {
+    pub syntax: Syntax,
+    /// The word by which the secret was found: its name, its flag, its URL's scheme, or the token itself.
     pub name: &'a str,
     pub value: Range<usize>,
 }
 
+/// How a secret is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Clue {
+pub(super) enum Syntax {
     /// An issuer's prefix, or the form of a JWT.
     Token,
     /// `scheme://user:VALUE@host`, `curl -u user:VALUE` or `mysql -pVALUE`.
@@ -40,28 +43,28 @@ pub(super) enum Clue {
     NextWord,
 }
 
-/// In the order of their names. Values may overlap.
-pub(super) fn secrets(text: &str) -> Vec<Found<'_>> {
-    let mut search = Search { text, found: Vec::new(), values_read_to: 0, program: "" };
+/// The matches are in the order in which their names occur. Values may overlap.
+pub(super) fn secrets(text: &str) -> Vec<Match<'_>> {
+    let mut scanner = Scanner { text, found: Vec::new(), values_read_to: 0, program: "" };
     let mut at = 0;
     while let Some(gap) = after(text, at).find(|c| is_in_name(c) || matches!(c, '\\' | '\x1b' | '\n')) {
-        at = search.step(at + gap);
+        at = scanner.scan_at(at + gap);
     }
-    search.found
+    scanner.found
 }
 
-struct Search<'a> {
+struct Scanner<'a> {
     text: &'a str,
-    found: Vec<Found<'a>>,
-    /// A name inside another's value is not followed up, or `token=token=...` would take quadratic time.
+    found: Vec<Match<'a>>,
+    /// A name inside another's value is not looked at, or `token=token=...` would take quadratic time.
     values_read_to: usize,
     /// The last word on this line that is in [`PASSWORD_FLAGS`].
     program: &'static str,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Scanner<'a> {
     /// Looks at the word or escape at `at`, and returns where the search goes on.
-    fn step(&mut self, at: usize) -> usize {
+    fn scan_at(&mut self, at: usize) -> usize {
         let rest = after(self.text, at);
         match rest.as_bytes() {
             // An escape or a colour code would otherwise be taken for the start of the next word.
@@ -81,102 +84,105 @@ impl<'a> Search<'a> {
         let (name, end) = (word.trim_start_matches('-'), at + word.len());
         if let Some(length) = values::token_length(after(self.text, end - name.len())) {
             let start = end - name.len();
-            self.found.push(Found { clue: Clue::Token, name, value: start..start + length });
+            self.found.push(Match { syntax: Syntax::Token, name, value: start..start + length });
             return end.max(start + length);
         }
         if let Some(address) = after(self.text, end).strip_prefix("://") {
-            return self.url(name, address);
+            return self.scan_url(name, address);
         }
         if let Some((program, _)) = PASSWORD_FLAGS.iter().find(|(program, _)| *program == name) {
             self.program = program;
         }
         if at >= self.values_read_to {
-            self.named(name, name.len() < word.len(), after(self.text, end));
+            self.scan_named_value(name, name.len() < word.len(), after(self.text, end));
         }
         end
     }
 
-    fn add(&mut self, clue: Clue, name: &'a str, value: &str) {
-        if !value.is_empty() && !value.starts_with(super::HIDDEN) {
-            self.found.push(Found { clue, name, value: range_in(self.text, value) });
+    fn add(&mut self, syntax: Syntax, name: &'a str, value: &str) {
+        if !value.is_empty() && !value.starts_with(HIDDEN) {
+            self.found.push(Match { syntax, name, value: range_in(self.text, value) });
         }
     }
 
     /// Returns where the host ends, since nothing in a host's name is a secret.
-    fn url(&mut self, scheme: &'a str, address: &'a str) -> usize {
+    fn scan_url(&mut self, scheme: &'a str, address: &'a str) -> usize {
         let authority = leading(address, |c| !c.is_whitespace() && !"/\\?#\"'<>`".contains(c));
         let Some((login, host)) = authority.rsplit_once('@') else {
             return range_in(self.text, leading(authority, |c| is_in_name(c) || ".:".contains(c))).end;
         };
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         if values::is_token(user) || values::is_random(user) {
-            self.add(Clue::Login, scheme, user);
+            self.add(Syntax::Login, scheme, user);
         }
-        self.add(Clue::Login, scheme, password);
+        self.add(Syntax::Login, scheme, password);
         range_in(self.text, leading(host, |c| is_in_name(c) || ".:".contains(c))).end
     }
 
-    fn named(&mut self, name: &'a str, is_flag: bool, rest: &'a str) {
+    fn scan_named_value(&mut self, name: &'a str, is_flag: bool, rest: &'a str) {
         if is_flag && self.program == "mysql" && name.starts_with('p') && name.len() > 1 {
             let start = range_in(self.text, name).start;
             if !before(self.text, start).ends_with("--") {
-                let (password, _) = self.value(after(self.text, start + 1), false);
-                return self.add(Clue::Login, name, password);
+                let (password, _) = self.read_value(after(self.text, start + 1), false);
+                return self.add(Syntax::Login, name, password);
             }
         }
         if is_flag && self.program != "mysql" && PASSWORD_FLAGS.contains(&(self.program, name)) {
-            return self.password_flag(name, rest);
+            return self.scan_password_flag(name, rest);
         }
         if is_one_of(name, "cookie set-cookie") {
-            return self.cookies(name, rest);
+            return self.scan_cookies(name, rest);
         }
-        let is_sure = names::is_secret_name(name);
-        if !is_sure && !names::may_be_secret_name(name) {
+        let is_secret_name = names::is_secret_name(name);
+        if !is_secret_name && !names::may_be_secret_name(name) {
             return;
         }
-        let lead = before(self.text, range_in(self.text, name).start);
-        if let Some(element) = rest.strip_prefix('>').filter(|_| is_sure && lead.ends_with(['<', ':'])) {
+        let prefix = before(self.text, range_in(self.text, name).start);
+        if is_secret_name
+            && prefix.ends_with(['<', ':'])
+            && let Some(element) = rest.strip_prefix('>')
+        {
             let content = leading(element, |c| c != '<' && c != '\n');
             self.values_read_to = range_in(self.text, content).end;
             if after(element, content.len()).starts_with("</") {
-                self.add(Clue::Arrow, name, content.trim());
+                self.add(Syntax::Arrow, name, content.trim());
             }
             return;
         }
-        let Some((clue, rest)) = link(rest) else { return };
-        let (mut value, is_quoted) = self.value(rest, lead.ends_with(['?', '&']));
-        let is_yaml = clue == Clue::Field && !is_quoted && names::is_password_name(name) && starts_line(lead);
+        let Some((syntax, rest)) = read_separator(rest) else { return };
+        let (mut value, is_quoted) = self.read_value(rest, prefix.ends_with(['?', '&']));
+        let is_yaml = syntax == Syntax::Field && !is_quoted && names::is_password_name(name) && starts_line(prefix);
         if is_yaml && !value.is_empty() && !is_code(value) {
             let line = leading(after(self.text, range_in(self.text, value).start), |c| !"\r\n".contains(c));
             value = line.split(" #").next().unwrap_or_default().trim_end();
             self.values_read_to = range_in(self.text, line).end;
         }
-        let is_secret = match clue {
+        let is_secret = match syntax {
             _ if !value.contains(char::is_alphanumeric) || !is_quoted && is_one_of(value, NOT_SECRETS) => false,
-            Clue::NextWord if value.starts_with(['-', '<']) || names::is_switch(name) => false,
-            Clue::NextWord if is_flag && (is_sure || is_one_of(name, "pass pwd")) => true,
-            Clue::NextWord => {
+            Syntax::NextWord if value.starts_with(['-', '<']) || names::is_switch(name) => false,
+            Syntax::NextWord if is_flag && (is_secret_name || is_one_of(name, "pass pwd")) => true,
+            Syntax::NextWord => {
                 let is_bearer = name.eq_ignore_ascii_case("bearer");
                 let is_path = values::is_path_like(value) && !values::is_random(value);
                 is_bearer && value.starts_with('$')
-                    || (is_sure || is_bearer) && values::is_unlike_a_name(value) && !is_path
+                    || (is_secret_name || is_bearer) && values::is_unlike_a_name(value) && !is_path
             }
-            Clue::Field | Clue::Arrow if !is_quoted && is_code(value) => false,
-            _ if is_sure => true,
+            Syntax::Field | Syntax::Arrow if !is_quoted && is_code(value) => false,
+            _ if is_secret_name => true,
             // `PWD=/home` and Go's `PASS: TestName` are not passwords.
-            _ if is_one_of(name, "pass pwd") => (is_quoted || clue == Clue::Assignment) && !value.starts_with('/'),
+            _ if is_one_of(name, "pass pwd") => (is_quoted || syntax == Syntax::Assignment) && !value.starts_with('/'),
             _ => values::is_random(value) && !value.contains(' ') && !values::is_path_like(value),
         };
         if is_secret {
-            self.add(clue, name, value);
+            self.add(syntax, name, value);
         } else {
-            // What was no secret may hold one, as in `key="token=abc"`. Only a short value is read twice.
+            // A value that is no secret may contain one, as in `key="token=abc"`. Only a short value is read twice.
             self.values_read_to = if value.len() <= 256 { 0 } else { self.values_read_to };
         }
     }
 
     /// The value that `rest` starts with, less its quotes and a scheme such as `Bearer`, and whether it had quotes.
-    fn value(&mut self, rest: &'a str, is_in_query: bool) -> (&'a str, bool) {
+    fn read_value(&mut self, rest: &'a str, is_in_query: bool) -> (&'a str, bool) {
         let (value, is_quoted) = if let Some(inside) = rest.strip_prefix("\\\"") {
             (leading(without_scheme(inside), |c| !"\\\"\n".contains(c)), true)
         } else if let Some(quote) = rest.chars().next().filter(|first| QUOTES.contains(first)) {
@@ -197,63 +203,65 @@ impl<'a> Search<'a> {
         (value, is_quoted)
     }
 
-    fn password_flag(&mut self, flag: &'a str, rest: &'a str) {
-        let Some((_, rest)) = link(rest) else { return };
-        match self.value(rest, false).0 {
+    fn scan_password_flag(&mut self, flag: &'a str, rest: &'a str) {
+        let Some((_, rest)) = read_separator(rest) else { return };
+        match self.read_value(rest, false).0 {
             value if value.starts_with('-') => {}
-            value if self.program == "curl" => self.add(Clue::Login, flag, value.split_once(':').unwrap_or_default().1),
-            value => self.add(Clue::NextWord, flag, value),
+            value if self.program == "curl" => {
+                self.add(Syntax::Login, flag, value.split_once(':').unwrap_or_default().1)
+            }
+            value => self.add(Syntax::NextWord, flag, value),
         }
     }
 
-    fn cookies(&mut self, header: &'a str, rest: &'a str) {
-        let Some((_, rest)) = link(rest) else { return };
-        let jar = leading(rest.trim_start_matches(QUOTES), |c| !"\"'\r\n".contains(c));
-        self.values_read_to = range_in(self.text, jar).end;
+    fn scan_cookies(&mut self, header: &'a str, rest: &'a str) {
+        let Some((_, rest)) = read_separator(rest) else { return };
+        let cookies = leading(rest.trim_start_matches(QUOTES), |c| !"\"'\r\n".contains(c));
+        self.values_read_to = range_in(self.text, cookies).end;
         // After its first pair `Set-Cookie` has only attributes.
         let count = if header.eq_ignore_ascii_case("cookie") { usize::MAX } else { 1 };
-        for pair in jar.split(';').take(count) {
+        for pair in cookies.split(';').take(count) {
             let Some((name, value)) = pair.trim_start().split_once('=').filter(|(name, _)| !name.contains(' ')) else {
-                self.values_read_to = if jar.len() <= 256 { 0 } else { self.values_read_to };
+                self.values_read_to = if cookies.len() <= 256 { 0 } else { self.values_read_to };
                 return;
             };
             if !name.is_empty() {
-                self.add(Clue::Field, header, leading(value, |c| !c.is_whitespace()));
+                self.add(Syntax::Field, header, leading(value, |c| !c.is_whitespace()));
             }
         }
     }
 }
 
 /// Reads what joins a name to its value. `rest` starts after the name, and what is returned starts at the value.
-fn link(rest: &str) -> Option<(Clue, &str)> {
+fn read_separator(rest: &str) -> Option<(Syntax, &str)> {
     let closed = after(rest, leading(rest, |c| "\\\"']".contains(c)).len());
     let is_quoted = closed.len() < rest.len();
     let spaced = closed.trim_start_matches(BLANKS);
     let has_space = spaced.len() < closed.len();
-    let (clue, value) = match spaced.as_bytes() {
+    let (syntax, value) = match spaced.as_bytes() {
         [b'=', b'=' | b'~', ..] | [b':', b':', ..] => return None,
-        [b'=', b'>', ..] => (Clue::Arrow, after(spaced, 2)),
-        [b':' | b'?', b'=', ..] => (Clue::Field, after(spaced, 2)),
+        [b'=', b'>', ..] => (Syntax::Arrow, after(spaced, 2)),
+        [b':' | b'?', b'=', ..] => (Syntax::Field, after(spaced, 2)),
         // What follows `NAME= ` is the command, and the value is empty.
-        [b'=', ..] if !has_space && !is_quoted => return Some((Clue::Assignment, after(spaced, 1))),
-        [b'=', ..] => (Clue::Field, after(spaced, 1)),
-        [b':', ..] => (Clue::Field, without_type(after(spaced, 1))),
+        [b'=', ..] if !has_space && !is_quoted => return Some((Syntax::Assignment, after(spaced, 1))),
+        [b'=', ..] => (Syntax::Field, after(spaced, 1)),
+        [b':', ..] => (Syntax::Field, without_type(after(spaced, 1))),
         _ if is_quoted => return paired_value(spaced),
-        _ if has_space => (Clue::NextWord, spaced),
+        _ if has_space => (Syntax::NextWord, spaced),
         _ => return None,
     };
-    Some((clue, value.trim_start_matches(BLANKS)))
+    Some((syntax, value.trim_start_matches(BLANKS)))
 }
 
 /// The value in `key="NAME" value="..."`, `"name": "NAME", "value": "..."` or `("NAME", "...")`.
-fn paired_value(rest: &str) -> Option<(Clue, &str)> {
+fn paired_value(rest: &str) -> Option<(Syntax, &str)> {
     let next = rest.strip_prefix(',').unwrap_or(rest).trim_start_matches(BLANKS);
     match next.strip_prefix('"').unwrap_or(next).strip_prefix("value") {
         Some(rest) => {
             let value = rest.strip_prefix('"').unwrap_or(rest).strip_prefix([':', '='])?;
-            Some((Clue::Field, value.trim_start_matches(BLANKS)))
+            Some((Syntax::Field, value.trim_start_matches(BLANKS)))
         }
-        None => (rest.starts_with(',') && next.starts_with(QUOTES)).then_some((Clue::NextWord, next)),
+        None => (rest.starts_with(',') && next.starts_with(QUOTES)).then_some((Syntax::NextWord, next)),
     }
 }
 
@@ -277,8 +285,8 @@ fn is_code(value: &str) -> bool {
     !callee.is_empty() && after(value, callee.len()).starts_with(['(', '[', '<']) && !values::is_password_like(value)
 }
 
-fn starts_line(lead: &str) -> bool {
-    let indent = trailing(lead, |c| " \t-".contains(c));
-    let lead = before(lead, lead.len() - indent.len());
-    lead.is_empty() || lead.ends_with('\n')
+fn starts_line(prefix: &str) -> bool {
+    let indent = trailing(prefix, |c| " \t-".contains(c));
+    let prefix = before(prefix, prefix.len() - indent.len());
+    prefix.is_empty() || prefix.ends_with('\n')
 }

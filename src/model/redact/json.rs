@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{HIDDEN, approval, find, hide, names, preview, shell, values};
+use super::hide::{HIDDEN, hide};
+use super::{approval, find, names, shell, values};
 
-pub(super) fn redact(input: &mut Value) -> bool {
+/// Redacts a tool's input in place, as carefully as a preview, and says whether anything was hidden.
+pub fn input(input: &mut Value) -> bool {
     let mut operands = BTreeSet::new();
     collect_operands(input, &mut operands);
-    member("", input, &operands)
+    redact_member("", input, &operands)
 }
 
 /// A command in one member may expand a variable that another member sets.
@@ -25,28 +27,30 @@ fn collect_operands(value: &Value, operands: &mut BTreeSet<String>) {
     }
 }
 
-fn member(name: &str, value: &mut Value, operands: &BTreeSet<String>) -> bool {
+fn redact_member(name: &str, value: &mut Value, operands: &BTreeSet<String>) -> bool {
     match value {
         Value::String(_) if operands.contains(name) => false,
         Value::String(text) if is_credential(name, text) => {
             *text = HIDDEN.to_owned();
             true
         }
-        Value::String(text) => match preview(text) {
+        Value::String(text) => match approval::preview(text) {
             Cow::Owned(shown) => {
                 *text = shown;
                 true
             }
             Cow::Borrowed(_) => false,
         },
-        Value::Array(items) if names::is_command_name(name) && items.iter().all(Value::is_string) => arguments(items),
-        Value::Array(items) => items.iter_mut().fold(false, |any, item| member(name, item, operands) | any),
+        Value::Array(items) if names::is_command_name(name) && items.iter().all(Value::is_string) => {
+            redact_arguments(items)
+        }
+        Value::Array(items) => items.iter_mut().fold(false, |any, item| redact_member(name, item, operands) | any),
         Value::Object(fields) => {
             // Variables and headers also come as `{"name": ..., "value": ...}`.
-            let named = fields.get("name").and_then(Value::as_str).map(str::to_owned);
+            let own_name = fields.get("name").and_then(Value::as_str).map(str::to_owned);
             fields.iter_mut().fold(false, |any, (name, field)| {
-                let name = named.as_deref().filter(|_| name == "value").unwrap_or(name);
-                member(name, field, operands) | any
+                let name = if name == "value" { own_name.as_deref().unwrap_or(name) } else { name };
+                redact_member(name, field, operands) | any
             })
         }
         _ => false,
@@ -76,7 +80,7 @@ fn is_random_word(text: &str) -> bool {
 }
 
 /// Redacts the words of a command together, because a flag and its value are two items.
-fn arguments(items: &mut [Value]) -> bool {
+fn redact_arguments(items: &mut [Value]) -> bool {
     let line = items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
     let mut secrets = approval::inert_secrets(&line);
     secrets.sort_by_key(|secret| secret.start);

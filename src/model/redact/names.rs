@@ -1,8 +1,8 @@
 //! What the name of a variable, flag, header or field says about its value.
 
-use super::{after, before, is_one_of};
+use super::slices::{after, before, is_one_of};
 
-/// These end the name of a secret even with no separator before them, as in `PGPASSWORD`.
+/// A name that ends in one of these names a secret, even with no separator before it, as in `PGPASSWORD`.
 const SECRET_ENDINGS: [&str; 20] = [
     "token",
     "secret",

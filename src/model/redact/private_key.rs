@@ -2,28 +2,31 @@
 
 use std::ops::Range;
 
+use super::slices::range_in;
+use super::values::is_random;
+
 /// `in_key` says whether a key is open, before `text` and after it.
 pub(super) fn in_output(text: &str, in_key: &mut bool) -> Vec<Range<usize>> {
-    material(text, in_key, |c| !is_base64(c), |word, part| word.len() >= 16 || word == part)
+    find_key_material(text, in_key, |c| !is_base64(c), |word, part| word.len() >= 16 || word == part)
 }
 
-/// `reboot` is base64 too, so where it may run only a key's exact width counts.
+/// A command such as `reboot` is valid base64 too, so in a preview a word must have the exact width of a key's line.
 pub(super) fn in_preview(text: &str) -> Vec<Range<usize>> {
     let is_material =
-        |word: &str, _: &str| matches!(word.len(), 64 | 70) && !word.contains("///") && !is_spelled_path(word);
-    material(text, &mut false, char::is_whitespace, is_material)
+        |word: &str, _: &str| matches!(word.len(), 64 | 70) && !word.contains("///") && !is_path_of_words(word);
+    find_key_material(text, &mut false, char::is_whitespace, is_material)
 }
 
 /// A path can be padded to a key's width, but a key's line is not made of words between slashes.
-fn is_spelled_path(word: &str) -> bool {
-    word.contains('/') && !super::values::is_random(word)
+fn is_path_of_words(word: &str) -> bool {
+    word.contains('/') && !is_random(word)
 }
 
 fn is_base64(c: char) -> bool {
     c.is_ascii_alphanumeric() || "+/=".contains(c)
 }
 
-fn material(
+fn find_key_material(
     text: &str,
     in_key: &mut bool,
     ends_word: fn(char) -> bool,
@@ -40,7 +43,7 @@ fn material(
                     let is_key =
                         |word: &&str| !word.is_empty() && word.chars().all(is_base64) && is_material(word, trimmed);
                     let material = word.strip_prefix(['+', '-']).into_iter().chain([word]).find(is_key);
-                    found.extend(material.map(|material| super::range_in(text, material)));
+                    found.extend(material.map(|material| range_in(text, material)));
                 }
             }
         }

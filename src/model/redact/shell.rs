@@ -1,13 +1,13 @@
-//! Says of each word of a preview where it would stand if a shell ran it.
+//! Splits a preview into words, and says what role each would have if a shell ran it.
 //!
 //! This is no parser, because a preview may be a diff or prose as well, and a quoted string may be a script for
 //! another shell. So quoted text is split into words too, and a program counts wherever its name stands in a command.
 
 use std::ops::Range;
 
-use super::{after, is_one_of, leading};
+use super::slices::{after, before, is_one_of, leading};
 
-/// Programs to which every word is a file, a process or a package, whatever it looks like.
+/// Programs that take every operand for a file or a process, whatever it looks like.
 const FILE_PROGRAMS: &str = "rm rmdir unlink shred mv cp ln cat tac head tail less touch mkdir chmod chown chgrp dd tee \
                              truncate tar zip unzip gzip rsync scp find cd pushd ls source kill killall pkill mount umount";
 
@@ -27,7 +27,7 @@ pub(super) struct Word<'a> {
     pub range: Range<usize>,
     /// The word before it in its command, or nothing if it is the first.
     pub previous: &'a str,
-    /// What stands before it in its command.
+    /// What the words before it say about its command.
     pub command: Command,
     /// It follows `<` or `>`.
     pub is_redirection: bool,
@@ -47,7 +47,7 @@ pub(super) struct Command {
     pub logs_in: bool,
     /// It is a database client, whose `--password` takes no value.
     pub prompts_for_password: bool,
-    /// It has had `--`.
+    /// `--` has ended its flags.
     pub has_only_operands: bool,
     /// It reads from a pipe.
     pub is_piped: bool,
@@ -97,7 +97,7 @@ pub(super) struct Words<'a> {
 }
 
 impl<'a> Words<'a> {
-    fn separate(&mut self, separator: char, is_escaped: bool) {
+    fn note_separator(&mut self, separator: char, is_escaped: bool) {
         // What runs inside `NAME=$(...)` says nothing about the words after it.
         if separator == ')' && self.assigned_at.take_if(|nesting| *nesting + 1 == self.nesting).is_some() {
             self.next.command.takes_files = false;
@@ -140,7 +140,7 @@ impl<'a> Words<'a> {
         }
     }
 
-    fn pass(&mut self, word: &'a str) {
+    fn note_word(&mut self, word: &'a str) {
         let mut is_escaped = false;
         for c in word.chars() {
             if matches!(c, '"' | '\'') && !is_escaped {
@@ -182,9 +182,9 @@ impl<'a> Iterator for Words<'a> {
     type Item = Word<'a>;
 
     fn next(&mut self) -> Option<Word<'a>> {
-        let mut is_escaped = super::before(self.text, self.at).ends_with('\\');
+        let mut is_escaped = before(self.text, self.at).ends_with('\\');
         for separator in leading(after(self.text, self.at), is_separator).chars() {
-            self.separate(separator, std::mem::take(&mut is_escaped));
+            self.note_separator(separator, std::mem::take(&mut is_escaped));
             self.at += 1;
         }
         let text = leading(after(self.text, self.at), |c| !is_separator(c));
@@ -198,7 +198,7 @@ impl<'a> Iterator for Words<'a> {
         let is_descriptor =
             text.bytes().all(|byte| byte.is_ascii_digit()) && after(self.text, self.at).starts_with(['<', '>']);
         if text != "\\" && !is_descriptor {
-            self.pass(text);
+            self.note_word(text);
         }
         Some(word)
     }

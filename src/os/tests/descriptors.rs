@@ -10,6 +10,8 @@ use std::time::Duration;
 use rustix::process::{Signal, getpid, kill_process};
 
 use super::{DEADLINE, in_own_process};
+use crate::os::poll::wait_for;
+use crate::os::signals::CaughtSignals;
 use crate::os::*;
 
 const NOW: Duration = Duration::ZERO;
@@ -17,26 +19,26 @@ const NOW: Duration = Duration::ZERO;
 #[test]
 fn peeking_at_input_takes_none_of_it() {
     let (mut reader, mut writer) = io::pipe().unwrap();
-    assert_eq!(peek(&reader, NOW), Input::Silent);
+    assert_eq!(peek(&reader, NOW), Peeked::Silent);
     writer.write_all(b"x").unwrap();
     drop(writer);
-    assert_eq!(peek(&reader, NOW), Input::Bytes);
+    assert_eq!(peek(&reader, NOW), Peeked::Bytes);
     assert_eq!(reader.read(&mut [0; 2]).unwrap(), 1);
-    assert_eq!(peek(&reader, DEADLINE), Input::Empty);
+    assert_eq!(peek(&reader, DEADLINE), Peeked::Empty);
 
     let (near, mut far) = UnixStream::pair().unwrap();
-    assert_eq!(peek(&near, NOW), Input::Silent);
+    assert_eq!(peek(&near, NOW), Peeked::Silent);
     far.write_all(b"x").unwrap();
-    assert_eq!(peek(&near, NOW), Input::Bytes);
+    assert_eq!(peek(&near, NOW), Peeked::Bytes);
 
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(b"x").unwrap();
-    assert_eq!(peek(&file, NOW), Input::Empty, "at its end");
+    assert_eq!(peek(&file, NOW), Peeked::Empty, "at its end");
     file.rewind().unwrap();
-    assert_eq!((peek(&file, NOW), file.stream_position().unwrap()), (Input::Bytes, 0));
+    assert_eq!((peek(&file, NOW), file.stream_position().unwrap()), (Peeked::Bytes, 0));
 
-    assert_eq!(peek(File::open("/dev/null").unwrap(), DEADLINE), Input::Empty);
-    assert_eq!(peek(File::open("/dev/ptmx").unwrap(), DEADLINE), Input::Terminal);
+    assert_eq!(peek(File::open("/dev/null").unwrap(), DEADLINE), Peeked::Empty);
+    assert_eq!(peek(File::open("/dev/ptmx").unwrap(), DEADLINE), Peeked::Terminal);
 }
 
 #[test]
@@ -104,15 +106,15 @@ fn signals_say_which_came_and_children_start_with_none_of_our_settings() {
             signals.take()
         };
         kill_process(getpid(), Signal::HUP).unwrap();
-        assert_eq!(next(), Caught { stop: Some("SIGHUP"), child: false });
+        assert_eq!(next(), CaughtSignals { stop: Some("SIGHUP"), child: false });
 
         let leaky = File::open("/dev/null").unwrap();
         rustix::io::fcntl_setfd(&leaky, rustix::io::FdFlags::empty()).unwrap();
         let args = ["-c", "grep -E 'SigIgn|SigBlk' /proc/self/status; ls /proc/$$/fd; exit 3"].map(Into::into);
         let env = [("PATH".into(), "/usr/bin:/bin".into())];
-        let program = Program { path: "sh".as_ref(), args: &args, cwd: "/".as_ref(), env: &env, marker: "m" };
+        let program = ChildCommand { path: "sh".as_ref(), args: &args, cwd: "/".as_ref(), env: &env, marker: "m" };
         let mut child = program.spawn().unwrap();
-        assert_eq!(next(), Caught { stop: None, child: true });
+        assert_eq!(next(), CaughtSignals { stop: None, child: true });
         let ended: Vec<_> = reap().into_iter().map(|(pid, status)| (pid, status.code())).collect();
         assert_eq!(ended, [(child.identity.pid, Some(3))]);
         let output = io::read_to_string(&mut child.stdout).unwrap();

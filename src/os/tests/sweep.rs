@@ -29,7 +29,8 @@ impl Scene {
 
     fn start(&mut self, marker: &str, script: &str) -> ProcessIdentity {
         let (args, env) = (["-c", script].map(Into::into), [("PATH".into(), "/usr/bin:/bin".into())]);
-        let program = Program { path: Path::new("/bin/sh"), args: &args, cwd: self.folder.path(), env: &env, marker };
+        let program =
+            ChildCommand { path: Path::new("/bin/sh"), args: &args, cwd: self.folder.path(), env: &env, marker };
         self.children.push(program.spawn().unwrap());
         self.children.last().unwrap().identity.clone()
     }
@@ -49,7 +50,7 @@ impl Scene {
     fn living(&self) -> Vec<Stat> {
         let here = self.folder.path().canonicalize().unwrap();
         process::all_pids()
-            .filter(|&pid| process::cwd(pid).is_some_and(|cwd| cwd == here))
+            .filter(|&pid| std::fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == here))
             .filter_map(Stat::of)
             .collect()
     }
@@ -122,11 +123,11 @@ fn a_process_is_asked_before_it_is_killed() {
     let root = scene.start_agent("trap 'echo $$ > asked.pid' TERM; echo $$ > up.pid; while :; do read _; done");
     scene.pids(["up"]);
     let (mut sweep, start) = (Sweep::new(&scene.marker, Some(&root)), Instant::now());
-    assert!(matches!(sweep.step(start), Step::Again(_)));
+    assert!(matches!(sweep.step(start), SweepStep::Again(_)));
     scene.pids(["asked"]);
-    assert!(matches!(sweep.step(start), Step::Again(_)) && process::is_running(&root));
+    assert!(matches!(sweep.step(start), SweepStep::Again(_)) && process::is_running(&root));
     // However late the next step comes, it kills before it gives up.
-    assert!(matches!(sweep.step(start + DEADLINE), Step::Again(_)));
+    assert!(matches!(sweep.step(start + DEADLINE), SweepStep::Again(_)));
     eventually("its end", || !process::is_running(&root));
 }
 

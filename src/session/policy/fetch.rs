@@ -18,12 +18,12 @@ impl<'a> UrlGlob<'a> {
     pub fn new(glob: &'a str) -> Self {
         let (scheme, rest) = glob.split_once("://").map_or((None, glob), |(scheme, rest)| (Some(scheme), rest));
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let (host, port) = match authority.rsplit_once(':').filter(|_| !authority.ends_with(']')) {
-            Some((host, port)) => (host, Some(port)),
-            None => (authority, None),
+        let (host, port) = match authority.rsplit_once(':') {
+            Some((host, port)) if !authority.ends_with(']') => (host, Some(port)),
+            _ => (authority, None),
         };
         // The author of `https://example.com*` means all of that site, and not `example.com.other.test`.
-        let open_ended = host.strip_suffix('*').filter(|_| path.is_empty() && port.is_none());
+        let open_ended = if path.is_empty() && port.is_none() { host.strip_suffix('*') } else { None };
         let is_a_name = |site: &&str| {
             !site.is_empty() && !site.ends_with(['.', '-']) && (site.contains('.') || !site.contains('*'))
         };

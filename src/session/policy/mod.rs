@@ -9,31 +9,27 @@ mod glob;
 mod lint;
 mod paths;
 mod protected;
+mod scope;
 mod shell_allow;
 mod shell_deny;
 
-use std::path::{Path, PathBuf};
-
 pub use lint::flaw;
+pub use scope::Scope;
 
-use super::{Files, State};
+use super::ports::Files;
+use super::state::State;
 use crate::model::{Action, Kind, OnApproval, Rule, Settings, Target, Verdict, head, limits};
 
-/// So much of each list of rules is quoted in a denial.
+/// A denial quotes this much of each list of rules.
 const QUOTED_BYTES: usize = 1_000;
 
-pub(super) struct Policy<'a> {
-    settings: &'a Settings,
-    cwd: &'a Path,
-    /// Where the session has put vendors' homes and programs.
-    vendor_paths: Vec<&'a Path>,
-    files: &'a dyn Files,
+pub struct Policy<'a> {
+    scope: Scope<'a>,
 }
 
 impl<'a> Policy<'a> {
-    pub fn of(state: &'a State, settings: &'a Settings, files: &'a dyn Files) -> Self {
-        let pinned = state.pinned_env.iter().filter(|(name, _)| *name != "PATH");
-        Self { settings, cwd: &state.cwd, vendor_paths: pinned.map(|(_, path)| Path::new(path)).collect(), files }
+    pub fn of(state: &'a State, files: &'a dyn Files) -> Self {
+        Self { scope: Scope::of(state, &state.settings, files) }
     }
 
     /// `None` leaves it to a caller.
@@ -50,7 +46,7 @@ impl<'a> Policy<'a> {
         if bar.is_none() && !action.is_safety_check && self.rules_allow(action) {
             return Some(Verdict::Allow);
         }
-        match (self.settings.on_approval, bar) {
+        match (self.scope.settings.on_approval, bar) {
             (OnApproval::Ask, _) => None,
             (OnApproval::Deny, _) if action.is_safety_check => deny("no rule answers a safety check of the agent's"),
             (OnApproval::Deny, _) => deny("no rule allows it"),
@@ -64,14 +60,14 @@ impl<'a> Policy<'a> {
         if let Some(excess) = excess(&action.target) {
             return Some(format!("denied by policy: {excess}"));
         }
-        let mut rules = self.settings.deny.iter().filter(|rule| rule.kind == action.kind).peekable();
+        let mut rules = self.scope.settings.deny.iter().filter(|rule| rule.kind == action.kind).peekable();
         rules.peek()?;
         let commands =
             if let Target::Command { line, .. } = &action.target { shell_deny::commands(line) } else { None };
         let rule = rules.find(|rule| match (&rule.glob, &action.target) {
             (None, _) | (_, Target::Unknown) => true,
             (Some(glob), Target::Paths(paths)) => {
-                paths.is_empty() || paths.iter().any(|it| self.path_may_fit(glob, it))
+                paths.is_empty() || paths.iter().any(|it| paths::may_fit(&self.scope, glob, it))
             }
             (Some(glob), Target::Command { .. }) => commands.as_ref().is_none_or(|all| shell_deny::may_fit(glob, all)),
             (Some(glob), Target::Name(url)) if rule.kind == Kind::Fetch => fetch::may_fit(glob, url),
@@ -85,15 +81,22 @@ impl<'a> Policy<'a> {
     }
 
     fn rules_allow(&self, action: &Action) -> bool {
-        let rules = self.settings.allow.iter().filter(|rule| rule.kind == action.kind);
+        let rules = self.scope.settings.allow.iter().filter(|rule| rule.kind == action.kind);
         let globs: Vec<_> = rules.map(|rule| rule.glob.as_deref()).collect();
         let has_bare_rule = globs.contains(&None);
         match (action.kind, &action.target) {
             _ if globs.is_empty() => false,
-            (Kind::Read | Kind::Edit, Target::Paths(paths)) => self.allows_paths(&globs, paths, action.kind),
+            (Kind::Read | Kind::Edit, Target::Paths(paths)) => {
+                paths::are_allowed(&self.scope, &globs, paths, action.kind)
+            }
             (Kind::Shell, Target::Command { line, cwd }) => {
                 has_bare_rule
-                    || self.allows_line(&globs.into_iter().flatten().collect::<Vec<_>>(), line, cwd.as_deref())
+                    || shell_allow::allows_line(
+                        &self.scope,
+                        &globs.into_iter().flatten().collect::<Vec<_>>(),
+                        line,
+                        cwd.as_deref(),
+                    )
             }
             (Kind::Read | Kind::Edit | Kind::Shell, _) => false,
             _ if has_bare_rule => true,
@@ -104,17 +107,7 @@ impl<'a> Policy<'a> {
     }
 
     fn denial(&self, cause: &str) -> String {
-        with_rules(&format!("denied by policy: {cause}"), self.settings)
-    }
-
-    /// The session's directory, and those of `--add-dir`.
-    fn roots(&self) -> impl Iterator<Item = &Path> {
-        std::iter::once(self.cwd).chain(self.settings.add_dir.iter().map(PathBuf::as_path))
-    }
-
-    /// Whether an absolute path is in one of the session's directories, once its links are resolved.
-    pub fn is_inside(&self, path: &Path) -> bool {
-        self.files.resolve(path).is_some_and(|path| self.roots().any(|root| path.starts_with(root)))
+        with_rules(&format!("denied by policy: {cause}"), self.scope.settings)
     }
 }
 

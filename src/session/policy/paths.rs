@@ -2,9 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Policy;
 use super::glob::{Glob, SPECIAL};
 use super::protected::Protected;
+use super::scope::Scope;
 use crate::model::Kind;
 
 /// A glob as the folder that it starts in, and the pattern below that. Without a pattern it names one file, or one
@@ -44,60 +44,57 @@ fn lowercase(path: &Path) -> PathBuf {
     path.to_string_lossy().to_lowercase().into()
 }
 
-impl Policy<'_> {
-    /// Each path must fit some rule, once resolved. A glob of `None` stands for the session's directories.
-    pub(super) fn allows_paths(&self, globs: &[Option<&str>], paths: &[PathBuf], kind: Kind) -> bool {
-        let protected = (kind == Kind::Edit).then(|| Protected::of(self));
-        let compile = |glob: &str| {
-            let PathGlob { base, pattern } = PathGlob::new(glob, self.cwd, self.files.home())?;
-            Some((base, pattern.as_deref().map(Glob::path)))
-        };
-        let compiled: Vec<_> = globs.iter().map(|glob| glob.and_then(compile)).collect();
-        let is_allowed = |path: &PathBuf| {
-            let written = self.cwd.join(path);
-            let Some(real) = self.files.resolve(&written) else { return false };
-            let guarded = protected.iter().flat_map(|it| [it.names_in(&normalize(&written)), it.names_in(&real)]);
-            let guarded: Vec<_> = guarded.flatten().collect();
-            globs.iter().zip(&compiled).any(|(glob, compiled)| match (glob, compiled) {
-                (None, _) => guarded.is_empty() && self.roots().any(|root| real.starts_with(root)),
-                (Some(glob), Some((base, pattern))) => {
-                    let below = real.strip_prefix(base).ok().and_then(Path::to_str);
-                    below.is_some_and(|below| pattern.as_ref().is_none_or(|pattern| pattern.fits(below)))
-                        && guarded.iter().all(|name| Protected::is_named_by(name, glob))
-                }
-                (Some(_), None) => false,
-            })
-        };
-        !paths.is_empty() && paths.iter().all(is_allowed)
-    }
+/// Each path must fit some rule, once resolved. A glob of `None` stands for the session's directories.
+pub fn are_allowed(scope: &Scope, globs: &[Option<&str>], paths: &[PathBuf], kind: Kind) -> bool {
+    let protected = (kind == Kind::Edit).then(|| Protected::of(scope));
+    let compile = |glob: &str| {
+        let PathGlob { base, pattern } = PathGlob::new(glob, scope.cwd, scope.files.home())?;
+        Some((base, pattern.as_deref().map(Glob::path)))
+    };
+    let compiled: Vec<_> = globs.iter().map(|glob| glob.and_then(compile)).collect();
+    let is_allowed = |path: &PathBuf| {
+        let written = scope.cwd.join(path);
+        let Some(real) = scope.files.resolve(&written) else { return false };
+        let guarded = protected.iter().flat_map(|it| [it.names_in(&normalize(&written)), it.names_in(&real)]);
+        let guarded: Vec<_> = guarded.flatten().collect();
+        globs.iter().zip(&compiled).any(|(glob, compiled)| match (glob, compiled) {
+            (None, _) => guarded.is_empty() && scope.roots().any(|root| real.starts_with(root)),
+            (Some(glob), Some((base, pattern))) => {
+                let below = real.strip_prefix(base).ok().and_then(Path::to_str);
+                below.is_some_and(|below| pattern.as_ref().is_none_or(|pattern| pattern.fits(below)))
+                    && guarded.iter().all(|name| Protected::is_named_by(name, glob))
+            }
+            (Some(_), None) => false,
+        })
+    };
+    !paths.is_empty() && paths.iter().all(is_allowed)
+}
 
-    /// A deny glob covers what is below a folder that it fits, and a search of a folder that may hold such a file. It
-    /// is tried in each of the session's directories, and without a slash at any depth, as in `.gitignore`.
-    pub(super) fn path_may_fit(&self, glob: &str, path: &Path) -> bool {
-        let written = self.cwd.join(path);
-        let Some(real) = self.files.resolve(&written) else { return true };
-        let is_folder = self.files.is_directory(&real);
-        let paths = [lowercase(&normalize(&written)), lowercase(&real)];
-        let fits = |glob: Option<PathGlob>| {
-            let Some(PathGlob { base, pattern }) = glob else { return true };
-            let bases: Vec<_> = self.files.resolve(&base).iter().chain([&base]).map(|base| lowercase(base)).collect();
-            let compiled = pattern.as_deref().map(Glob::path_in_any_case);
-            let reaches_down = is_folder && pattern.as_ref().is_some_and(|it| it.contains('/') || it.contains("**"));
-            let fits_below = |below: &Path| {
-                let mut folders = below.ancestors().map(Path::to_string_lossy);
-                reaches_down
-                    || compiled.as_ref().is_none_or(|glob| folders.any(|it| !it.is_empty() && glob.may_fit(&it)))
-            };
-            let fits_at = |base: &PathBuf, path: &PathBuf| {
-                is_folder && base.starts_with(path) || path.strip_prefix(base).is_ok_and(fits_below)
-            };
-            bases.iter().any(|base| paths.iter().any(|path| fits_at(base, path)))
+/// A deny glob covers what is below a folder that it fits, and a search of a folder that may hold such a file. It
+/// is tried in each of the session's directories, and without a slash at any depth, as in `.gitignore`.
+pub fn may_fit(scope: &Scope, glob: &str, path: &Path) -> bool {
+    let written = scope.cwd.join(path);
+    let Some(real) = scope.files.resolve(&written) else { return true };
+    let is_folder = scope.files.is_directory(&real);
+    let paths = [lowercase(&normalize(&written)), lowercase(&real)];
+    let fits = |glob: Option<PathGlob>| {
+        let Some(PathGlob { base, pattern }) = glob else { return true };
+        let bases: Vec<_> = scope.files.resolve(&base).iter().chain([&base]).map(|base| lowercase(base)).collect();
+        let compiled = pattern.as_deref().map(Glob::path_in_any_case);
+        let reaches_down = is_folder && pattern.as_ref().is_some_and(|it| it.contains('/') || it.contains("**"));
+        let fits_below = |below: &Path| {
+            let mut folders = below.ancestors().map(Path::to_string_lossy);
+            reaches_down || compiled.as_ref().is_none_or(|glob| folders.any(|it| !it.is_empty() && glob.may_fit(&it)))
         };
-        let is_floating = glob.starts_with("**") || !glob.trim_end_matches('/').contains('/') && !glob.starts_with('~');
-        // The folders above the session's own do not count, or `tmp` would fit every file of a project in `/tmp`.
-        let outside = (!self.roots().any(|root| real.starts_with(root))).then_some(Path::new("/"));
-        self.roots().any(|root| fits(PathGlob::new(glob, root, self.files.home())))
-            || is_floating
-                && self.roots().chain(outside).any(|root| fits(PathGlob::new(&format!("**/{glob}"), root, None)))
-    }
+        let fits_at = |base: &PathBuf, path: &PathBuf| {
+            is_folder && base.starts_with(path) || path.strip_prefix(base).is_ok_and(fits_below)
+        };
+        bases.iter().any(|base| paths.iter().any(|path| fits_at(base, path)))
+    };
+    let is_floating = glob.starts_with("**") || !glob.trim_end_matches('/').contains('/') && !glob.starts_with('~');
+    // The folders above the session's own do not count, or `tmp` would fit every file of a project in `/tmp`.
+    let outside = (!scope.roots().any(|root| real.starts_with(root))).then_some(Path::new("/"));
+    scope.roots().any(|root| fits(PathGlob::new(glob, root, scope.files.home())))
+        || is_floating
+            && scope.roots().chain(outside).any(|root| fits(PathGlob::new(&format!("**/{glob}"), root, None)))
 }

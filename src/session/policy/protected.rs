@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Policy;
+use super::scope::Scope;
 
 /// Git's own files and hooks, and the settings, hooks and MCP files of agents and of the editors that hold one.
 /// They count at any depth, and in any case.
@@ -61,11 +61,11 @@ pub struct Protected<'a> {
 }
 
 impl<'a> Protected<'a> {
-    pub fn of(policy: &Policy<'a>) -> Self {
-        let Policy { cwd, settings, files, .. } = *policy;
+    pub fn of(scope: &Scope<'a>) -> Self {
+        let Scope { cwd, settings, files, .. } = *scope;
         let links = NAMES.iter().map(|name| (cwd.join(name), (*name).to_owned()));
         let configured = settings.mcp_config.iter().chain(&settings.env_file).map(PathBuf::as_path);
-        let configured = configured.chain(policy.vendor_paths.iter().copied());
+        let configured = configured.chain(scope.vendor_paths.iter().copied());
         let configured =
             configured.filter_map(|path| Some((cwd.join(path), path.file_name()?.to_str()?.to_lowercase())));
         let places = links.chain(configured).filter_map(|(path, name)| Some((files.resolve(&path)?, name)));

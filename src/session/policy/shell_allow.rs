@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Policy;
-use super::bash::{self, Command, Joint, Line, Word};
+use super::bash::{self, Command, Joint, ShellLine, Word};
 use super::glob::Glob;
 use super::paths::normalize;
+use super::scope::Scope;
 
 /// Each `cd` that may or may not happen doubles the directories that a command may run in.
 const MAX_DIRECTORIES: usize = 32;
@@ -25,58 +25,56 @@ struct ShellGlob<'a> {
     source: &'a str,
 }
 
-impl Policy<'_> {
-    /// `directory` is where the agent says that the line will run.
-    pub(super) fn allows_line(&self, globs: &[&str], line: &str, directory: Option<&Path>) -> bool {
-        let start = self.cwd.join(directory.unwrap_or(self.cwd));
-        let Some(line) = without_wrapper(line).filter(|line| !line.is_complex && !line.commands.is_empty()) else {
-            return false;
-        };
-        if line.commands.iter().filter(|command| program(command) == "cd").count() > MAX_CDS {
-            return false;
-        }
-        let globs: Vec<_> = globs.iter().map(|glob| ShellGlob::new(glob)).collect();
-        // Where the next command runs if all before it succeeded, and wherever it may run otherwise.
-        let mut latest = BTreeSet::from([start]);
-        let mut possible = latest.clone();
-        let mut is_inside = possible.iter().all(|path| self.is_inside(path));
-        for command in &line.commands {
-            if !is_inside {
-                return false;
-            }
-            if command.joint != Joint::And {
-                latest.clone_from(&possible);
-            }
-            if let Some(entered) = self.entered_by(command, &latest) {
-                possible.extend(entered.iter().cloned());
-                latest = if command.joint == Joint::Other { possible.clone() } else { entered };
-                is_inside = possible.len() <= MAX_DIRECTORIES;
-            } else if globs.iter().any(|glob| glob.fits(command)) {
-                is_inside = !["cd", "pushd", "popd"].contains(&program(command));
-            } else {
-                return false;
-            }
-        }
-        true
+/// `directory` is where the agent says that the line will run.
+pub fn allows_line(scope: &Scope, globs: &[&str], line: &str, directory: Option<&Path>) -> bool {
+    let start = scope.cwd.join(directory.unwrap_or(scope.cwd));
+    let Some(line) = without_wrapper(line).filter(|line| !line.is_complex && !line.commands.is_empty()) else {
+        return false;
+    };
+    if line.commands.iter().filter(|command| program(command) == "cd").count() > MAX_CDS {
+        return false;
     }
+    let globs: Vec<_> = globs.iter().map(|glob| ShellGlob::new(glob)).collect();
+    // Where the next command runs if all before it succeeded, and wherever it may run otherwise.
+    let mut latest = BTreeSet::from([start]);
+    let mut possible = latest.clone();
+    let mut is_inside = possible.iter().all(|path| scope.is_inside(path));
+    for command in &line.commands {
+        if !is_inside {
+            return false;
+        }
+        if command.joint != Joint::And {
+            latest.clone_from(&possible);
+        }
+        if let Some(entered) = entered_by(scope, command, &latest) {
+            possible.extend(entered.iter().cloned());
+            latest = if command.joint == Joint::Other { possible.clone() } else { entered };
+            is_inside = possible.len() <= MAX_DIRECTORIES;
+        } else if globs.iter().any(|glob| glob.fits(command)) {
+            is_inside = !["cd", "pushd", "popd"].contains(&program(command));
+        } else {
+            return false;
+        }
+    }
+    true
+}
 
-    /// Where a plain `cd DIR` leads from each of these directories, if that is always inside.
-    fn entered_by(&self, command: &Command, from: &BTreeSet<PathBuf>) -> Option<BTreeSet<PathBuf>> {
-        let [Word { text: cd, is_whole: true, .. }, Word { text: to, is_whole: true, .. }] = command.words.as_slice()
-        else {
-            return None;
-        };
-        if cd != "cd" || !command.assignments.is_empty() || to.is_empty() || to.starts_with(['-', '+', '~', '=']) {
-            return None;
-        }
-        // A shell takes `..` off the path as written, and follows links only where that fails.
-        let targets: BTreeSet<_> = from.iter().flat_map(|from| [normalize(&from.join(to)), from.join(to)]).collect();
-        targets.iter().all(|path| self.is_inside(path)).then_some(targets)
+/// Where a plain `cd DIR` leads from each of these directories, if that is always inside.
+fn entered_by(scope: &Scope, command: &Command, from: &BTreeSet<PathBuf>) -> Option<BTreeSet<PathBuf>> {
+    let [Word { text: cd, is_whole: true, .. }, Word { text: to, is_whole: true, .. }] = command.words.as_slice()
+    else {
+        return None;
+    };
+    if cd != "cd" || !command.assignments.is_empty() || to.is_empty() || to.starts_with(['-', '+', '~', '=']) {
+        return None;
     }
+    // A shell takes `..` off the path as written, and follows links only where that fails.
+    let targets: BTreeSet<_> = from.iter().flat_map(|from| [normalize(&from.join(to)), from.join(to)]).collect();
+    targets.iter().all(|path| scope.is_inside(path)).then_some(targets)
 }
 
 /// The line, or the one inside it if it is only `SHELL -lc LINE`, as agents wrap their commands.
-fn without_wrapper(line: &str) -> Option<Line> {
+fn without_wrapper(line: &str) -> Option<ShellLine> {
     let outer = bash::parse(line)?;
     let is_shell = |program: &str| {
         let (folder, name) = program.rsplit_once('/').unwrap_or(("/bin", program));
@@ -135,7 +133,10 @@ impl<'a> ShellGlob<'a> {
 fn split_assignment(glob: &str) -> Option<(&str, &str)> {
     let (name, _) = glob.split_once('=')?;
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_name {
+        return None;
+    }
     let ends_word = |at: &usize| shell_words::split(&glob[..*at]).is_ok();
-    let end = glob.match_indices(' ').map(|(at, _)| at).find(ends_word).filter(|_| is_name)?;
+    let end = glob.match_indices(' ').map(|(at, _)| at).find(ends_word)?;
     Some((&glob[..end], glob[end..].trim_start()))
 }

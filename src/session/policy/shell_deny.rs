@@ -176,7 +176,7 @@ impl Search {
             if SHELLS.contains(&name(word)) && word.text != "." {
                 self.shell(rest, may_be_program, nesting)?;
             }
-            if let Some(line) = line_in(word).filter(|_| takes_lines) {
+            if takes_lines && let Some(line) = line_in(word) {
                 word.is_whole.then_some(())?;
                 self.line(line, nesting + 1)?;
             }

@@ -12,7 +12,7 @@ use crate::session::Input;
 const SLEEP: Op = Op::Close { force: false, keep: true };
 
 fn model(name: &str) -> Change {
-    Change { model: Some(name.into()), ..Change::default() }
+    Change { model: Patch::Set(name.into()), ..Change::default() }
 }
 
 fn fresh() -> Change {
@@ -155,7 +155,7 @@ fn no_crash_leaves_a_closed_session_with_a_queue() {
 #[test]
 fn a_headless_turn_does_not_ignore_the_context_that_it_was_given() {
     let mut machine = after_one_turn(&[Capability::Resume, Capability::Headless]);
-    let wake = machine.ask(shaped(fresh(), |prompt| prompt.headless = true));
+    let wake = machine.ask(shaped(fresh(), |prompt| prompt.route = RouteChoice::Headless));
     assert!(machine.replies.contains_key(&wake));
     machine.heard(wake, json!({"code": "unsupported", "delivery": "not_dispatched"}));
 }

@@ -158,7 +158,7 @@ fn rewound_turns_are_left_out_of_a_handoff() {
 fn a_change_that_the_new_agent_refuses_leaves_the_old_settings() {
     let mut machine = Machine::new();
     machine.turn("one", Change::default());
-    let set = machine.ask(Op::Set { change: Box::new(Change { effort: Some("high".into()), ..switch("b") }) });
+    let set = machine.ask(Op::Set { change: Box::new(Change { effort: Patch::Set("high".into()), ..switch("b") }) });
     machine.boot(RESUMES);
     machine.heard(set, json!({"code": "unsupported"}));
     assert_eq!(machine.disk.state().settings, Settings::new("a".parse().unwrap()));
@@ -186,9 +186,6 @@ fn a_turn_whose_dispatch_may_be_in_a_garbled_line_is_lost_and_not_sent_again() {
     let mut state = crate::session::State::begin(&earlier[0]).unwrap();
     earlier[1..].iter().for_each(|record| state.apply(record));
     state.damaged(Damage::Garbled { offset: 0 });
-    let turn = view::turn(&state, &machine.disk, 1, view::Presence::Asleep).unwrap();
-    assert_eq!(
-        (&turn.fields["status"], &turn.fields["delivery"], state.needs_recovery()),
-        (&json!("lost"), &json!("unknown"), true)
-    );
+    let turn = view::turn(&state, &machine.disk, 1, view::Presence::Asleep).unwrap().into_json();
+    assert_eq!((&turn["status"], &turn["delivery"], state.needs_recovery()), (&json!("lost"), &json!("unknown"), true));
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::model::*;
+use crate::session::ports::Decision;
+use crate::session::state::history;
 use crate::session::*;
 
 #[derive(Default)]
@@ -14,6 +16,7 @@ pub struct Disk {
     pub synced: usize,
     labels: HashMap<Label, usize>,
     pub is_held: bool,
+    pub is_outdated: bool,
 }
 
 pub struct Machine {
@@ -24,9 +27,15 @@ pub struct Machine {
     pub replies: BTreeMap<CallerId, Report>,
     /// It outlives a crash, until the next sidecar's recovery.
     pub process: Option<Process>,
-    pub hooks: usize,
+    pub notifies: usize,
     /// The turns whose prompts reached an agent, with what it was sent.
     pub received: Vec<(TurnNumber, String)>,
+    /// Whether calls come from the agent's own processes.
+    pub from_agent: bool,
+    /// The processes that outlive each sweep.
+    pub survivors: Vec<u32>,
+    /// If set, it gains a line for each record and each effect.
+    pub trace: Option<String>,
     last_caller: CallerId,
 }
 
@@ -79,10 +88,10 @@ impl World for Disk {
     }
 
     fn agent_is_outdated(&self) -> Result<bool, Failure> {
-        Ok(false)
+        Ok(self.is_outdated)
     }
 
-    fn last_words(&self) -> String {
+    fn stderr_tail(&self) -> String {
         "Trust this folder?".into()
     }
 
@@ -111,8 +120,11 @@ impl Machine {
             effects: VecDeque::new(),
             replies: BTreeMap::new(),
             process: None,
-            hooks: 0,
+            notifies: 0,
             received: Vec::new(),
+            from_agent: false,
+            survivors: Vec::new(),
+            trace: None,
             last_caller: 0,
         }
     }
@@ -125,7 +137,12 @@ impl Machine {
         let now = self.now();
         let Some(session) = &mut self.session else { return };
         let Decision { records, effects } = session.decide(input, now, &self.disk);
-        assert_eq!(session.progress.as_ref().map(|progress| progress.number), session.state.running_turn());
+        assert_eq!(session.active_turn(), session.state().running_turn());
+        if let Some(trace) = &mut self.trace {
+            trace.extend(records.iter().map(|record| json(record) + "\n"));
+            trace.extend(effects.iter().map(|effect| describe(effect) + "\n"));
+            trace.push_str(&format!("deadline {:?}\n", session.deadline(now)));
+        }
         for record in records {
             assert_eq!(record.seq, self.disk.records.len() as u64 + 1);
             self.disk.push(record);
@@ -139,6 +156,9 @@ impl Machine {
         if self.session.is_none() {
             let state = self.disk.state();
             if let Some(report) = asleep::answer(&state, &self.disk, &call).unwrap() {
+                if let Some(trace) = &mut self.trace {
+                    trace.push_str(&format!("from the journal {}\n", json(&report)));
+                }
                 self.replies.insert(self.last_caller, report);
                 return self.last_caller;
             }
@@ -149,7 +169,7 @@ impl Machine {
             self.session = Some(Session::new(state, 1));
             self.feed(Input::Recovered("its sidecar died".into()));
         }
-        self.feed(Input::Call { caller: self.last_caller, call: Box::new(call), from_agent: false });
+        self.feed(Input::Call { caller: self.last_caller, call: Box::new(call), from_agent: self.from_agent });
         self.last_caller
     }
 
@@ -160,10 +180,10 @@ impl Machine {
             None => return false,
             Some(Effect::Reply { caller, report }) => assert!(self.replies.insert(caller, report).is_none()),
             Some(Effect::Stream { .. }) => {}
-            Some(Effect::Notify { .. }) => self.hooks += 1,
+            Some(Effect::Notify { .. }) => self.notifies += 1,
             Some(Effect::Start(startup)) => {
                 assert!(self.process.is_none(), "two agents at once");
-                assert_eq!(startup.marker, self.session.as_ref().unwrap().state.marker());
+                assert_eq!(startup.marker, self.session.as_ref().unwrap().state().marker());
                 startup.headless.iter().for_each(|turn| self.receive(&turn.text));
                 self.process = Some(Process { startup: *startup, told: VecDeque::new(), is_swept: false });
                 self.feed(Input::Spawned(ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() }));
@@ -177,9 +197,9 @@ impl Machine {
             Some(Effect::Sweep) => assert!(!std::mem::replace(&mut self.process.as_mut().unwrap().is_swept, true)),
             Some(Effect::Leave { .. }) => {
                 assert!(self.process.is_none() && self.effects.is_empty(), "it left something behind");
-                let (kept, folded) = (self.session.take().unwrap().state, self.disk.state());
+                let (kept, folded) = (self.session.take().unwrap().state().clone(), self.disk.state());
                 assert!(kept == folded && !folded.needs_recovery());
-                self.hooks = 0;
+                self.notifies = 0;
             }
         }
         true
@@ -197,7 +217,7 @@ impl Machine {
 
     pub fn finish_sweep(&mut self) -> bool {
         let swept = self.process.take_if(|process| process.is_swept).is_some();
-        swept.then(|| self.feed(Input::Swept { survivors: Vec::new() })).is_some()
+        swept.then(|| self.feed(Input::Swept { survivors: self.survivors.clone() })).is_some()
     }
 
     /// Moves the clock to the next deadline, or to `limit` if that comes first. Returns whether a timer fired.
@@ -212,8 +232,21 @@ impl Machine {
         let Disk { records, synced, is_held, .. } = std::mem::take(&mut self.disk);
         records.into_iter().take(synced + kept).for_each(|record| self.disk.push(record));
         (self.disk.synced, self.disk.is_held) = (self.disk.records.len(), is_held);
-        (self.session, self.hooks) = (None, 0);
+        (self.session, self.notifies) = (None, 0);
         self.effects.clear();
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap()
+}
+
+fn describe(effect: &Effect) -> String {
+    match effect {
+        Effect::Reply { caller, report } => format!("reply {caller} {}", json(report)),
+        Effect::Stream { caller, event } => format!("stream {caller} {}", json(event)),
+        Effect::Notify { command, input } => format!("notify {command:?} {}", json(input)),
+        other => format!("{other:?}"),
     }
 }
 

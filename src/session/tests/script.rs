@@ -91,7 +91,8 @@ impl Machine {
     #[track_caller]
     pub fn heard(&self, caller: CallerId, expected: Value) -> Value {
         let report = self.replies[&caller].clone();
-        let reply = report.clone().with("code", report.error.map(|error| error.code)).into_json();
+        let mut reply = report.clone().into_json();
+        reply["code"] = to_json(report.error.map(|error| error.code));
         for (field, value) in expected.as_object().unwrap() {
             assert_eq!(&reply[field], value, "{field} of {reply}");
         }

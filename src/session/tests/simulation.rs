@@ -1,32 +1,15 @@
-//! Random callers, a random agent and a crash between any two effects. Each schedule follows from its seed alone;
-//! `SIDECALL_TEST_SEED=N` runs just that one.
+//! Random callers, a random agent and a crash between any two effects. Each schedule follows from its seed alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::machine::{Machine, approval, call, prompt, ready};
+use super::seeds::{Dice, for_each_seed};
 use crate::model::*;
-use crate::session::{CallerId, Input, history};
+use crate::session::state::history;
+use crate::session::{CallerId, Input};
 
-/// Unless `SIDECALL_TEST_SCHEDULES` asks for more, as CI does.
-const QUICK_RUN: u64 = 500;
 const MOVES: usize = 70;
-
-struct Dice(u64);
-
-impl Dice {
-    /// SplitMix64.
-    fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed ^ (mixed >> 31)) % bound
-    }
-
-    fn one_in(&mut self, odds: u64) -> bool {
-        self.below(odds) == 0
-    }
-}
 
 struct Schedule {
     machine: Machine,
@@ -45,22 +28,17 @@ struct Schedule {
 }
 
 impl Schedule {
-    fn run(seed: u64) -> Self {
+    fn run(mut dice: Dice, machine: Machine) -> Self {
         use Capability::*;
-        let mut dice = Dice(seed);
         let mut capabilities = vec![Steer, Model, Headless, RewindConversation, InspectModels, Mcp, Tasks];
         capabilities.extend((!dice.one_in(8)).then_some(Resume));
         let (waiting, answered, completed) = Default::default();
-        let machine = Machine::new();
         let mut schedule =
             Self { machine, dice, capabilities, waiting, answered, calls: 0, agent: None, completed, is_calm: false };
         for _ in 0..MOVES {
             schedule.make_a_move();
         }
         schedule.come_to_rest();
-        if std::env::var_os("SIDECALL_TEST_SEED").is_some() {
-            schedule.machine.disk.records.iter().for_each(|record| println!("{}", to_json(record)));
-        }
         schedule.check();
         schedule
     }
@@ -106,10 +84,10 @@ impl Schedule {
     fn collect_replies(&mut self) {
         for (caller, report) in std::mem::take(&mut self.machine.replies) {
             let Some(call) = self.waiting.remove(&caller) else { continue };
-            let turn = report.fields.get("turn").and_then(|turn| turn.as_u64());
-            if let (Op::Prompt { .. }, Some(turn)) = (&call.op, turn) {
+            let turn = report.turn();
+            if let (Op::Prompt { .. }, Some(&TurnView { turn, ended_at, .. })) = (&call.op, turn) {
                 assert!(self.machine.disk.is_synced(&Label::Prompt(turn)), "acknowledged before it was on disk");
-                let has_ended = !report.fields["ended_at"].is_null();
+                let has_ended = ended_at.is_some();
                 assert!(!has_ended || self.machine.disk.is_synced(&Label::Outcome(turn)), "told before it was on disk");
             }
             self.answered.push((call, report));
@@ -123,10 +101,14 @@ impl Schedule {
         let request = state.and_then(|state| state.requests.first()).map_or("none", Request::id).to_owned();
         let change = match dice.below(24) {
             0 => Change { provider: ["a", "b"][dice.below(2) as usize].parse().ok(), ..Change::default() },
-            1 => Change { model: Some(dice.below(2).to_string()), ..Change::default() },
+            1 => Change { model: Patch::Set(dice.below(2).to_string()), ..Change::default() },
             2 => Change { context: Some(ContextChoice::Handoff), ..Change::default() },
-            3 => Change { notify: Some(vec!["hook".into()]), request_ttl: Some(Span::seconds(5)), ..Change::default() },
-            4 => Change { effort: Some("unsupported".into()), ..Change::default() },
+            3 => Change {
+                notify: Patch::Set(vec!["hook".into()]),
+                request_ttl: Some(Span::seconds(5)),
+                ..Change::default()
+            },
+            4 => Change { effort: Patch::Set("unsupported".into()), ..Change::default() },
             _ => Change::default(),
         };
         let key = dice.one_in(3).then(|| format!("key {}", dice.below(4)));
@@ -137,7 +119,7 @@ impl Schedule {
             23 => Op::Cancel { target: CancelTarget::Turn(turn), grace: None },
             24 => Op::Close { force: dice.one_in(2), keep: !dice.one_in(3) },
             25..28 => Op::Open { change: Box::new(change), overrules: true },
-            28 => Op::Set { change: Box::new(Change { model: Some(turn.to_string()), ..change }) },
+            28 => Op::Set { change: Box::new(Change { model: Patch::Set(turn.to_string()), ..change }) },
             29..33 => Op::Decide {
                 request,
                 choice: if dice.one_in(2) { Choice::Allow } else { Choice::Deny(None) },
@@ -151,7 +133,7 @@ impl Schedule {
         };
         if let Op::Prompt { prompt, until, .. } = &mut op {
             *until = [Until::Saved, Until::Delivered, Until::Accepted, Until::Done][dice.below(4) as usize];
-            prompt.headless = dice.one_in(12);
+            prompt.route = RouteChoice::from_flags(dice.one_in(12), None);
             prompt.turn_limit = if dice.one_in(8) { Span::seconds(20) } else { Span::NEVER };
             prompt.purpose = if dice.one_in(5) { Purpose::Wake } else { Purpose::Prompt };
         }
@@ -165,9 +147,9 @@ impl Schedule {
         if self.machine.session.is_none() {
             return false;
         }
-        if self.machine.hooks > 0 {
-            self.machine.hooks -= 1;
-            self.machine.feed(Input::HookEnded(self.dice.one_in(2).then(|| "failed".into())));
+        if self.machine.notifies > 0 {
+            self.machine.notifies -= 1;
+            self.machine.feed(Input::NotifyEnded(self.dice.one_in(2).then(|| "failed".into())));
             return true;
         }
         if self.machine.finish_sweep() {
@@ -266,7 +248,7 @@ impl Schedule {
             let (turn, delivery) = (outcome.turn.number, outcome.turn.delivery);
             assert!(ended.insert(turn, outcome.status).is_none(), "turn {turn} ended twice");
             assert!(
-                outcome.status != Ending::Completed || self.completed.contains(&turn),
+                outcome.status != EndStatus::Completed || self.completed.contains(&turn),
                 "turn {turn} did not complete"
             );
             assert!(
@@ -276,13 +258,13 @@ impl Schedule {
         }
         assert!(ended.keys().copied().eq(1..disk.state().next_turn), "a turn has no recorded end");
         for (call, report) in self.answered.iter().filter(|(call, _)| matches!(call.op, Op::Prompt { .. })) {
-            let Some(turn) = report.fields.get("turn").and_then(|turn| turn.as_u64()) else {
+            let Some(view @ &TurnView { turn, .. }) = report.turn() else {
                 assert!(report.error.is_some() && history::sent_by(disk, &call.id).unwrap().is_none(), "{report:?}");
                 continue;
             };
-            let status = report.fields["status"].as_str().unwrap().parse::<Ending>();
+            let status = view.status.to_string().parse::<EndStatus>();
             assert!(status.is_err() || status == Ok(ended[&turn]), "the caller of turn {turn} was told {status:?}");
-            assert!(report.fields["delivery"] != "accepted" || was_received(turn));
+            assert!(view.delivery != Delivery::Accepted || was_received(turn));
         }
     }
 }
@@ -300,20 +282,17 @@ fn answer(control: &Control, dice: &mut Dice) -> ControlReply {
 
 #[test]
 fn no_schedule_loses_a_prompt_sends_one_twice_or_leaves_a_process() {
-    if let Ok(seed) = std::env::var("SIDECALL_TEST_SEED") {
-        return drop(Schedule::run(seed.parse().unwrap()));
-    }
     let mut endings = BTreeMap::new();
-    let schedules = std::env::var("SIDECALL_TEST_SCHEDULES").map_or(QUICK_RUN, |count| count.parse().unwrap());
-    for seed in 0..schedules {
-        let schedule =
-            std::panic::catch_unwind(|| Schedule::run(seed)).unwrap_or_else(|_| panic!("SIDECALL_TEST_SEED={seed}"));
-        for record in &schedule.machine.disk.records {
+    let schedules = for_each_seed("simulation", |dice, machine| {
+        let Schedule { machine, .. } = Schedule::run(dice, machine);
+        for record in &machine.disk.records {
             if let Entry::Ended(outcome) = &record.entry {
                 *endings.entry(outcome.status).or_insert(0) += 1;
             }
         }
-    }
+        machine
+    });
+    let Some(schedules) = schedules else { return };
     // A simulation that seldom gets anywhere proves little.
     assert!(endings.len() == 4 && endings.values().all(|&count| count > schedules / 10), "{endings:?}");
 }

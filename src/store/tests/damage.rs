@@ -71,7 +71,7 @@ proptest! {
         }
 
         prop_assert_eq!(&session.read().1.seqs, &intact);
-        let shown = drain(&mut Cursor::open(&session.dir, 0).unwrap());
+        let shown = drain(&mut JournalCursor::open(&session.dir, 0).unwrap());
         prop_assert_eq!(&shown.into_iter().flatten().collect::<Vec<_>>(), &intact);
         session.reopen();
         prop_assert_eq!(&session.state.seqs, &intact);
@@ -99,7 +99,7 @@ proptest! {
 
         let (reader, seen) = session.read();
         prop_assert!((0..LABELS).all(|name| reader.find(&label(name)).unwrap().is_some()));
-        prop_assert!(seen.damage.is_empty() && reader.recent.is_empty() && !reader.misled.get(), "it is rebuilt");
+        prop_assert!(seen.damage.is_empty() && reader.recent().is_empty() && !reader.index_is_wrong(), "it is rebuilt");
     }
 }
 
@@ -180,7 +180,7 @@ fn an_empty_headless_or_newer_journal_is_refused_untouched() {
         session.overwrite(JOURNAL, text.as_bytes());
         assert_eq!(Journal::open::<Seen>(&session.dir).err().unwrap().code, code);
         assert_eq!(Writer::open::<Seen>(&session.dir, &session.life).err().unwrap().code, code);
-        assert_eq!(Cursor::open(&session.dir, 0).err().unwrap().code, code);
+        assert_eq!(JournalCursor::open(&session.dir, 0).err().unwrap().code, code);
         assert_eq!(session.bytes(JOURNAL), text.as_bytes());
     }
     std::fs::remove_file(session.dir.journal()).unwrap();

@@ -87,7 +87,7 @@ fn the_log_keeps_its_newest_lines_within_its_bound() {
     let mut log = Log::new(&session.dir);
     for number in 0..400 {
         log.write(&format!("{number} {}", "é".repeat(5_000)));
-        assert!(session.file("sidecar.log").metadata().unwrap().len() <= log::MOST_BYTES);
+        assert!(session.file("sidecar.log").metadata().unwrap().len() <= log::MAX_BYTES);
     }
     log.write("two\nlines \x1b[2J\n");
     let lines = log.tail(usize::MAX);

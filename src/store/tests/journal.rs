@@ -73,12 +73,12 @@ proptest! {
                 }
             }
             let (reader, seen) = session.read();
-            prop_assert_eq!(seen, Seen { seqs: (1..=reader.seq()).collect(), damage: Vec::new() });
+            prop_assert_eq!(seen, Seen { seqs: (1..=reader.position().seq).collect(), damage: Vec::new() });
             for name in (0..200).step_by(3) {
                 prop_assert_eq!(session.found(name), appended.get(&name).copied());
                 prop_assert_eq!(reader.find(&label(name)).unwrap().map(|record| record.seq), synced.get(&name).copied());
             }
-            prop_assert!(!reader.misled.get());
+            prop_assert!(!reader.index_is_wrong());
         }
     }
 }
@@ -98,7 +98,7 @@ fn a_long_history_is_not_read_or_kept_in_memory() {
             session.checkpoint();
         }
     }
-    assert!(session.read().0.recent.len() < 300, "checkpoints come by themselves");
+    assert!(session.read().0.recent().len() < 300, "checkpoints come by themselves");
     session.checkpoint();
     assert!(session.bytes("journal.jsonl").len() > 1 << 20);
 
@@ -107,12 +107,12 @@ fn a_long_history_is_not_read_or_kept_in_memory() {
     assert_eq!(reader.find(&label(7)).unwrap(), Some(labelled(9, 7)));
     assert_eq!(reader.find(&label(10_000)).unwrap(), None);
     let opening = bytes_read_by_this_thread() - before;
-    assert!(opening < 16 << 10 && reader.recent.is_empty(), "{opening} bytes");
-    assert_eq!(drain(&mut Cursor::open(&session.dir, 10_000).unwrap()), [Ok(10_001)]);
+    assert!(opening < 16 << 10 && reader.recent().is_empty(), "{opening} bytes");
+    assert_eq!(drain(&mut JournalCursor::open(&session.dir, 10_000).unwrap()), [Ok(10_001)]);
     assert!(bytes_read_by_this_thread() - before < 128 << 10);
 
     assert!((0..10_000).all(|name| reader.find(&label(name)).unwrap().is_some_and(|found| found.seq == name + 2)));
-    assert!(!reader.misled.get());
+    assert!(!reader.index_is_wrong());
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn readers_beside_a_writer_miss_nothing_and_see_no_damage() {
         while !writer.is_finished() {
             let known = synced.load(Ordering::SeqCst);
             let (reader, seen) = Journal::open::<Seen>(&dir).unwrap();
-            assert_eq!(seen, Seen { seqs: (1..=reader.seq()).collect(), damage: Vec::new() });
+            assert_eq!(seen, Seen { seqs: (1..=reader.position().seq).collect(), damage: Vec::new() });
             for name in (0..known).rev().step_by(97) {
                 assert_eq!(reader.find(&label(name)).unwrap(), Some(labelled(name + 2, name)));
             }
@@ -147,7 +147,7 @@ fn a_cursor_starts_after_any_record() {
     }
     session.write([]);
     for after in (0..=121).chain([u64::MAX]) {
-        let first = Cursor::open(&session.dir, after).unwrap().read().unwrap();
+        let first = JournalCursor::open(&session.dir, after).unwrap().read().unwrap();
         assert_eq!(first.map(|record| record.unwrap().seq), (after < 120).then(|| after + 1));
     }
 }
@@ -155,7 +155,7 @@ fn a_cursor_starts_after_any_record() {
 #[test]
 fn a_cursor_follows_whole_lines_until_the_session_is_removed() {
     let mut session = Fixture::new();
-    let mut cursor = Cursor::open(&session.dir, 0).unwrap();
+    let mut cursor = JournalCursor::open(&session.dir, 0).unwrap();
     assert_eq!(drain(&mut cursor), [Ok(1)]);
 
     std::fs::File::options().append(true).open(session.dir.journal()).unwrap().write_all(br#"{"seq":2,"at"#).unwrap();
@@ -231,7 +231,7 @@ fn a_record_of_a_later_release_is_skipped_unless_it_needs_a_feature() {
     fixture.reopen();
     fixture.write([7]);
     assert_eq!(fixture.read().1, Seen { seqs: vec![1, 2, 3], damage: Vec::new() });
-    assert_eq!(drain(&mut Cursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(3)]);
+    assert_eq!(drain(&mut JournalCursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(3)]);
 
     let readable = fixture.bytes("journal.jsonl");
     for kind in ["budget_set", "closed", "dispatched"] {
@@ -240,7 +240,7 @@ fn a_record_of_a_later_release_is_skipped_unless_it_needs_a_feature() {
         let before = [fixture.bytes("journal.jsonl"), b"torn".to_vec()].concat();
         fixture.overwrite("journal.jsonl", &before);
         let opened = Writer::open::<Seen>(&fixture.dir, &fixture.life).err().unwrap();
-        let followed = Cursor::open(&fixture.dir, 3).unwrap().read().unwrap_err();
+        let followed = JournalCursor::open(&fixture.dir, 3).unwrap().read().unwrap_err();
         for failure in [opened, followed] {
             assert_eq!(failure.code, crate::model::Code::VersionMismatch);
             assert!(failure.message.contains("\"budget\""), "{failure}");
@@ -267,5 +267,5 @@ fn the_format_is_raised_by_the_first_record_that_needs_a_feature() {
     assert!(fixture.bytes("journal.jsonl").starts_with(br#"{"format":2,"#));
     std::fs::remove_file(fixture.file("snapshot.json")).unwrap();
     assert_eq!(fixture.read().1, Seen { seqs: vec![1, 2, 3, 4], damage: Vec::new() });
-    assert_eq!(drain(&mut Cursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(2), Ok(3), Ok(4)]);
+    assert_eq!(drain(&mut JournalCursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(2), Ok(3), Ok(4)]);
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use super::*;
-use crate::store::Holder;
+use crate::store::LockHolder;
 
 fn within(span: Duration) -> Option<Instant> {
     Some(Instant::now() + span)
@@ -58,7 +58,7 @@ fn a_refusal_names_the_holder_of_a_conversation() {
     let held = claim(&a, "one").unwrap();
     assert_eq!(
         claim(&b, "one").unwrap_err(),
-        Holder { pid: Some(std::process::id()), session: Some(a.name().clone()) }
+        LockHolder { pid: Some(std::process::id()), session: Some(a.name().clone()) }
     );
     assert!(claim(&b, "other").is_ok());
     drop(held);
@@ -69,5 +69,5 @@ fn a_refusal_names_the_holder_of_a_conversation() {
 fn a_holder_that_could_not_sign_is_still_named() {
     let session = Fixture::new();
     std::fs::write(session.dir.home().locks().join("a.life"), "").unwrap();
-    assert_eq!(session.dir.life_holder(), Some(Holder { pid: Some(std::process::id()), session: None }));
+    assert_eq!(session.dir.life_holder(), Some(LockHolder { pid: Some(std::process::id()), session: None }));
 }

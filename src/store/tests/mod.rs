@@ -11,7 +11,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use super::{Batch, Cursor, Home, Journal, Lock, SessionDir, Writer};
+use super::{Batch, Home, Journal, JournalCursor, Lock, SessionDir, Writer};
 use crate::model::{Damage, Entry, Fold, Label, Record, Ticket, Timestamp};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -128,7 +128,7 @@ impl Fixture {
     }
 }
 
-fn drain(cursor: &mut Cursor) -> Vec<Result<u64, Damage>> {
+fn drain(cursor: &mut JournalCursor) -> Vec<Result<u64, Damage>> {
     std::iter::from_fn(|| cursor.read().unwrap()).map(|line| line.map(|record| record.seq)).collect()
 }
 

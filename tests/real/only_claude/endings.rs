@@ -1,7 +1,7 @@
 //! Turns that end without a whole answer: cut off, stopped by a hook, or refused by the API.
 
 use serde_json::{Value, json};
-use sidecall::model::Utc;
+use sidecall::testing::Utc;
 
 use super::{headless, hook};
 use crate::rig::Rig;

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::agents::acp::Plain;
-use crate::agents::{Driver, Environment, Launch, Outbox, Start, Vendor};
+use crate::agents::{Driver, Environment, Launch, LaunchContext, Outbox, Vendor};
 use crate::model::{
     AgentCommand, AgentEvent, Ask, Control, Failure, Headless, McpServer, Message, Opening, Tuning, TurnEnd, Verdict,
 };
@@ -39,7 +39,7 @@ impl Setup {
         let env: Environment = [("HOME", "/no/home")].into_iter().collect();
         let (cwd, scratch) = (Path::new(self.cwd), Path::new("/scratch"));
         let Self { opening, tuning, servers, .. } = self;
-        let start = Start { cwd, opening, tuning, mcp_servers: servers, env: &env, program: &[], scratch };
+        let start = LaunchContext { cwd, opening, tuning, mcp_servers: servers, env: &env, scratch };
         turn.map_or_else(|| vendor.live(&start), |turn| vendor.headless(&start, turn))
     }
 

@@ -1,10 +1,7 @@
 //! The driver, frame by frame. Every frame that it sends in any of these tests is held against the official types.
 
 mod actions;
-mod bench;
-mod grok;
-mod kimi;
-mod late;
+pub mod bench;
+mod late_text;
 mod opening;
-mod property;
 mod turns;

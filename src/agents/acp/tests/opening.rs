@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::bench::{Bench, PLAIN, Setup, introduction, options, session};
-use crate::agents::acp::cursor::Cursor;
+use crate::agents::acp::{Plain, Quirks};
 use crate::model::{
     AgentCommand, AgentEvent, Capability, Code, Control, ControlReply, Inspection, McpServer, McpState, McpTransport,
     Mode, Opening, Topic, Tuning,
@@ -62,6 +62,28 @@ fn a_bare_agent_claims_nothing_that_it_did_not_advertise() {
 }
 
 #[test]
+fn a_row_of_quirks_alone_corrects_what_an_agent_advertises() {
+    use Capability::*;
+    let vendor = Plain::with(Quirks {
+        env: &[("QUIET", "1")],
+        has: &[Compact],
+        lacks: &[Mcp, InspectMcp, InspectContext],
+        resume_command: Some(&["agent", "--resume"]),
+        unlisted_modes: &["default", "plan"],
+        ..Quirks::NONE
+    });
+    let launch = Setup::default().launch(&vendor, None).unwrap();
+    assert_eq!(launch.env, [("QUIET".into(), Some("1".into()))]);
+    let mut bench = Bench::of(launch);
+    bench.answer("initialize", json!({"protocolVersion": 1}));
+    bench.answer("session/new", json!({"sessionId": "s"}));
+    assert_eq!(bench.answer("session/set_mode", json!({}))["modeId"], "default");
+    let [AgentEvent::Ready(ready)] = &bench.events()[..] else { panic!() };
+    assert_eq!(ready.capabilities, [Questions, InspectCommands, Compact, Plan].into());
+    assert_eq!(ready.resume_command.as_deref().unwrap(), ["agent", "--resume", "s"]);
+}
+
+#[test]
 fn what_a_load_replays_is_not_passed_on() {
     let mut bench = Setup::resuming().start(&PLAIN);
     bench.answer("initialize", json!({"agentCapabilities": {"loadSession": true}}));
@@ -103,16 +125,6 @@ fn a_failed_start_has_the_code_of_its_cause() {
         bench.answer("initialize", introduction);
         assert_eq!(bench.failure().code, code);
     }
-}
-
-#[test]
-fn a_login_that_waits_for_a_person_is_given_up() {
-    let mut bench = Setup::default().start(&Cursor);
-    bench.answer("initialize", introduction());
-    bench.refuse("session/new", json!({"code": -32000, "message": "Authentication required"}));
-    assert_eq!(bench.expect("authenticate")["params"]["methodId"], "cursor_login");
-    assert!(bench.tick());
-    assert_eq!(bench.failure().code, Code::AuthRequired);
 }
 
 #[test]

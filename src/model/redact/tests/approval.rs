@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::output::tokens;
-use crate::model::redact::{HIDDEN, input, preview};
+use crate::model::redact::hide::HIDDEN;
+use crate::model::redact::{input, preview};
 
 #[test]
 fn a_credential_is_hidden() {

@@ -6,6 +6,7 @@ mod property;
 
 use serde_json::json;
 
+use super::hide::HIDDEN;
 use super::*;
 
 #[test]

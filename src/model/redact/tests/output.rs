@@ -1,6 +1,7 @@
 //! Output loses every secret that we know, and nothing else.
 
-use crate::model::redact::{HIDDEN, text};
+use crate::model::redact::hide::HIDDEN;
+use crate::model::redact::{excerpt, text};
 
 /// Tokens are put together here, so that no scanner takes this file for a leak.
 pub(super) fn tokens() -> Vec<String> {
@@ -117,5 +118,15 @@ fn ordinary_text_stays() {
         "token=[redacted] Cookie: a=[redacted]",
     ] {
         assert_eq!(text(line), line);
+    }
+}
+
+#[test]
+fn an_excerpt_never_ends_in_the_start_of_a_secret() {
+    for token in tokens() {
+        for bytes in 0..token.len() {
+            let shown = excerpt(&format!("bad {token} given"), "bad ".len() + bytes);
+            assert!(format!("bad {HIDDEN} given").starts_with(&shown), "{shown}");
+        }
     }
 }

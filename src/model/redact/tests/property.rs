@@ -5,7 +5,8 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::output::tokens;
-use crate::model::redact::{HIDDEN, preview, text};
+use crate::model::redact::hide::HIDDEN;
+use crate::model::redact::{preview, text};
 
 /// In each command, `§` is a program, a path or an operand, and `¤` is a word that makes it look like a secret.
 const COMMANDS: [&str; 26] = [

@@ -4,13 +4,15 @@
 //! everyday ones of those are put right, and its tree is then checked against the line itself. A line that bash might
 //! split in another way counts as one that cannot be parsed.
 
+mod line;
 mod reader;
 mod words;
 
 use std::ops::ControlFlow;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
+pub use line::{Command, Joint, ShellLine};
 pub use words::Word;
 
 /// The parser reports after each hundred steps. This many leave room for the longest sound line.
@@ -20,38 +22,8 @@ const MAX_HEREDOCS: usize = 64;
 /// A line is parsed again for each newline that the parser has passed over.
 const MAX_PARSES: usize = 16;
 
-#[derive(Debug, Default)]
-pub struct Line {
-    /// Wherever they stand, in loops and substitutions too.
-    pub commands: Vec<Command>,
-    /// It is more than lists and pipelines of commands whose words are written out, with no redirection but `2>&1`
-    /// and `>/dev/null`.
-    pub is_complex: bool,
-}
-
-#[derive(Debug)]
-pub struct Command {
-    /// The `NAME=value` words before it, as written.
-    pub assignments: Vec<String>,
-    /// The rest as written, less redirections.
-    pub source: String,
-    pub words: Vec<Word>,
-    pub joint: Joint,
-}
-
-/// The operator before a command.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Joint {
-    /// `;`, `&`, a newline, or nothing.
-    #[default]
-    Sequence,
-    And,
-    /// `||` or a pipe.
-    Other,
-}
-
 /// `None` if the line cannot be parsed, or not for sure.
-pub fn parse(line: &str) -> Option<Line> {
+pub fn parse(line: &str) -> Option<ShellLine> {
     if line.contains(|c: char| c.is_ascii_control() && !"\t\n".contains(c)) || line.matches("<<").count() > MAX_HEREDOCS
     {
         return None;
@@ -99,8 +71,4 @@ fn syntax_tree(ascii: &[u8], reports: &mut usize) -> Option<Tree> {
     let options = ParseOptions::new().progress_callback(&mut progress);
     let tree = parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))?;
     (!tree.root_node().has_error()).then_some(tree)
-}
-
-fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.children(&mut node.walk()).collect()
 }

@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::words::{has_expansion, has_unescaped, words};
-use super::{Command, Joint, Line, children};
+use super::line::{Command, Joint, ShellLine};
+use super::words::{children, has_expansion, has_unescaped, words};
 
 /// A list nests one level for each `&&`, so this bounds its length too.
 const MAX_DEPTH: usize = 200;
@@ -11,12 +11,12 @@ const MAX_DEPTH: usize = 200;
 const METACHARACTERS: &str = ";&|<>()`'\" \t\n";
 
 /// The error is the offset of a newline that ends a command and was passed over, if that is what is wrong.
-pub fn read(source: &str, root: Node<'_>) -> Result<Line, Option<usize>> {
+pub fn read(source: &str, root: Node<'_>) -> Result<ShellLine, Option<usize>> {
     let mut reader = Reader {
         source,
         read_to: 0,
         joint: Joint::default(),
-        line: Line::default(),
+        line: ShellLine::default(),
         latest: None,
         missed_newline: None,
     };
@@ -31,7 +31,7 @@ struct Reader<'a> {
     source: &'a str,
     read_to: usize,
     joint: Joint,
-    line: Line,
+    line: ShellLine,
     /// The command that ended last, by its index.
     latest: Option<usize>,
     missed_newline: Option<usize>,
@@ -184,7 +184,10 @@ impl<'a> Reader<'a> {
         self.line.is_complex |= own != "2>&1" && !matches!(to_nowhere, Some(">" | ">>"));
         let Some((first, last)) = more.first().zip(more.last()) else { return Some(()) };
         // To `sh`, the words after `&>FILE` are another command.
-        let command = self.line.commands.get_mut(owner.filter(|_| !own.starts_with('&'))?)?;
+        if own.starts_with('&') {
+            return None;
+        }
+        let command = self.line.commands.get_mut(owner?)?;
         command.source.extend([" ", self.source.get(first.range.start..last.range.end)?]);
         command.words.extend(more);
         Some(())

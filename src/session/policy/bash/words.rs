@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::children;
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Word {
     /// Without its quotes, as far as it can be known.
@@ -78,4 +76,8 @@ pub fn has_unescaped(text: &str, which: impl Fn(char) -> bool) -> bool {
 pub fn has_expansion(text: &str) -> bool {
     let expands = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_({[\\@*#?!$-".contains(c));
     unescaped(text).any(|(at, c)| c == '$' && expands(&text[at + 1..]))
+}
+
+pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.children(&mut node.walk()).collect()
 }

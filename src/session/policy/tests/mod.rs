@@ -43,8 +43,8 @@ fn settings(allow: &[&str], deny: &[&str], on_approval: OnApproval) -> Settings 
 }
 
 fn decide(settings: &Settings, action: &Action) -> Option<Verdict> {
-    Policy { settings, cwd: Path::new("/app"), vendor_paths: vec![Path::new("/app/kimi-home")], files: &Disk }
-        .verdict(action)
+    let vendor_paths = vec![Path::new("/app/kimi-home")];
+    Policy { scope: Scope { settings, cwd: Path::new("/app"), vendor_paths, files: &Disk } }.verdict(action)
 }
 
 fn allows(rules: &[&str], action: &Action) -> bool {

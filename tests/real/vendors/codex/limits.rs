@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use sidecall::model::{Timestamp, Utc};
+use sidecall::testing::{Timestamp, Utc};
 
 use super::Codex;
 use super::script::{Config, ROUTES, begin, begun, confined, directive, woken};

@@ -1,0 +1,38 @@
+//! The content of a `session/prompt`.
+
+use serde_json::{Value, json};
+
+use super::options::AgentOptions;
+use super::quirks::Quirks;
+use crate::model::{Image, Message, Tuning};
+
+/// Hides a leading `/` from an agent that trims the text first, which a space would not. It is invisible.
+pub const WORD_JOINER: &str = "\u{2060}";
+
+/// The content blocks for `message`.
+pub fn blocks(message: Message, quirks: &Quirks, options: &AgentOptions, tuning: &Tuning) -> Value {
+    let (text, images) = match message {
+        Message::Text { mut text, images, .. } => {
+            let escape = match quirks.command_escape {
+                Some(escape) => escape(&text),
+                None if options.might_be_command(&text) => WORD_JOINER,
+                None => "",
+            };
+            text.insert_str(0, escape);
+            if let Some(instruction) = tuning.schema_instruction() {
+                text.extend(["\n\n", &instruction]);
+            }
+            (text, images)
+        }
+        Message::Command(command) => (command, Vec::new()),
+        Message::Compact(keep) => (format!("/compact {keep}").trim_end().to_owned(), Vec::new()),
+    };
+    let image = |it: Image| with_content(json!({"type": "image", "mimeType": it.media_type}), "data", it.data);
+    std::iter::once(with_content(json!({"type": "text"}), "text", text)).chain(images.into_iter().map(image)).collect()
+}
+
+/// `json!` would copy the content, which may be megabytes long.
+fn with_content(mut block: Value, member: &str, content: String) -> Value {
+    block[member] = content.into();
+    block
+}

@@ -1,0 +1,135 @@
+//! Reads Claude Code's own files: the transcripts, and the register of its running processes.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Deserializer, Value};
+use uuid::Uuid;
+
+use super::errors::no_conversation;
+use super::message::text_of;
+use crate::agents::shared::json::non_empty;
+use crate::agents::{ConversationHolder, Environment, NativeConversation};
+use crate::model::{Failure, NativeId, Opening, Timestamp, head, limits};
+use crate::os::process;
+
+pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+/// A title is written again near the end of the transcript whenever the session is saved.
+const TITLE_WINDOW: u64 = 64 << 10;
+const TITLE_BYTES: usize = 120;
+/// A longer name of a project's folder is cut, and given a hash that we cannot compute.
+const MAX_PROJECT_NAME: usize = 200;
+
+pub struct ClaudeHome(PathBuf);
+
+impl ClaudeHome {
+    pub fn of(env: &Environment) -> Option<Self> {
+        env.vendor_home(HOME_VARIABLE, ".claude").map(Self)
+    }
+
+    /// Nothing locks a conversation, but each process says in `sessions/PID.json` which one it is on.
+    pub fn holder(&self, id: &NativeId, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
+        let register = match fs::read_dir(self.0.join("sessions")) {
+            Ok(register) => register,
+            Err(error) if error.kind() == ErrorKind::NotFound => return ConversationHolder::Nobody,
+            Err(_) => return ConversationHolder::Unknown,
+        };
+        let files = register.flatten().map(|entry| entry.path()).filter(|path| has_extension(path, "json"));
+        let mut holder = ConversationHolder::Nobody;
+        for entry in files.filter_map(|path| first_value(&path)).filter(|entry| entry["sessionId"] == id.as_str()) {
+            let Some(pid) = entry["pid"].as_u64().and_then(|pid| pid.try_into().ok()) else { continue };
+            // A killed process leaves its entry behind, and its pid may be in use again.
+            let is_same = |started: u64| entry["procStart"].as_str().is_none_or(|said| said.parse() == Ok(started));
+            if process::start_time(pid).is_some_and(is_same) {
+                if !ours(pid) {
+                    return ConversationHolder::Process(pid);
+                }
+            } else if is_in_other_namespace(&entry) {
+                holder = ConversationHolder::Unknown;
+            }
+        }
+        holder
+    }
+
+    pub fn locate(&self, id: &NativeId) -> Result<NativeConversation, Failure> {
+        let name = format!("{}.jsonl", checked_id(id)?);
+        let copies = self.projects().filter_map(|project| conversation(&project.join(&name)));
+        copies.max_by_key(|copy| copy.updated_at).ok_or_else(|| {
+            no_conversation(id).with_hint("See the ones that it has: sidecall list --native --provider claude")
+        })
+    }
+
+    /// Where a process that opens this conversation in `cwd` will write. A resumed one stays where it began.
+    /// `None` if that cannot be foreseen.
+    pub fn transcript(&self, id: &NativeId, cwd: &Path, opening: &Opening) -> Option<PathBuf> {
+        let name = format!("{id}.jsonl");
+        let in_name = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let project: String = cwd.to_string_lossy().encode_utf16().map(in_name).collect();
+        let usual = (project.len() <= MAX_PROJECT_NAME).then(|| self.0.join("projects").join(project).join(&name));
+        if !matches!(opening, Opening::Resume(_)) || usual.as_ref().is_some_and(|path| path.is_file()) {
+            return usual;
+        }
+        self.projects().map(|project| project.join(&name)).find(|path| path.is_file())
+    }
+
+    pub fn conversations(&self) -> Vec<NativeConversation> {
+        let transcripts = self.projects().flat_map(|project| children(&project));
+        transcripts.filter(|path| has_extension(path, "jsonl")).filter_map(|path| conversation(&path)).collect()
+    }
+
+    fn projects(&self) -> impl Iterator<Item = PathBuf> {
+        children(&self.0.join("projects"))
+    }
+}
+
+/// `--resume` would take anything but a UUID for a title or a path.
+pub fn checked_id(id: &NativeId) -> Result<&str, Failure> {
+    match Uuid::try_parse(id.as_str()) {
+        Ok(_) => Ok(id.as_str()),
+        Err(_) => Err(no_conversation(id)),
+    }
+}
+
+/// Only the first value is read, because the remains of a longer entry may follow it.
+fn first_value(path: &Path) -> Option<Value> {
+    Deserializer::from_slice(&fs::read(path).ok()?).into_iter().next()?.ok()
+}
+
+/// The entry was made in a container that shares this folder, so its pid means nothing here.
+fn is_in_other_namespace(entry: &Value) -> bool {
+    entry["pidDomain"].as_str().zip(process::pid_namespace()).is_some_and(|(theirs, ours)| !theirs.ends_with(&ours))
+}
+
+/// `None` unless `path` is a transcript with a message in it. Others cannot be resumed.
+fn conversation(path: &Path) -> Option<NativeConversation> {
+    let native_id = path.file_stem()?.to_str()?.parse().ok().filter(|id| checked_id(id).is_ok())?;
+    let mut file = File::open(path).ok()?;
+    let metadata = file.metadata().ok()?;
+    let first = entries((&file).take(limits::AGENT_LINE_BYTES as u64)).find(|entry| entry["type"] == "user")?;
+    file.seek(SeekFrom::Start(metadata.len().saturating_sub(TITLE_WINDOW))).ok()?;
+    let latest: Vec<_> = entries(file.take(TITLE_WINDOW)).collect();
+    let named = |field: &str| latest.iter().rev().find_map(|entry| non_empty(&entry[field]));
+    let title = named("customTitle").or_else(|| named("aiTitle"));
+    let title = title.unwrap_or_else(|| text_of(&first["message"]["content"]));
+    Some(NativeConversation {
+        native_id,
+        cwd: first["cwd"].as_str().map(PathBuf::from),
+        title: title.trim().lines().next().map(|line| head(line, TITLE_BYTES).to_owned()),
+        updated_at: metadata.modified().ok().map(|time| Timestamp::from(time).utc()),
+        headless_only: false,
+    })
+}
+
+fn entries(lines: impl Read) -> impl Iterator<Item = Value> {
+    BufReader::new(lines).split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
+}
+
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}

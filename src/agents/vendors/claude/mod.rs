@@ -1,0 +1,74 @@
+//! Claude Code, driven by its own stream-json protocol.
+
+mod catalog;
+mod connection;
+mod conversation;
+mod driver;
+mod errors;
+mod files;
+mod hooks;
+mod launch;
+mod message;
+mod outcome;
+mod project;
+mod requests;
+mod rewind;
+mod servers;
+mod settings;
+mod tasks;
+mod text;
+mod tools;
+mod tracker;
+mod transcript;
+mod turn;
+mod usage;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use self::files::ClaudeHome;
+pub use self::files::HOME_VARIABLE;
+use self::launch::launch;
+use crate::agents::shared::{classify, one_turn};
+use crate::agents::{ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
+use crate::model::{Code, Failure, Headless, NativeId};
+
+pub struct Claude;
+
+impl Vendor for Claude {
+    fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
+        launch(start)
+    }
+
+    fn headless(&self, start: &LaunchContext<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        if turn.cloud_env.is_some() {
+            return Err(Failure::new(Code::Unsupported, "Claude Code has no --cloud-env"));
+        }
+        // As plain text on stdin, the prompt could be taken for a slash command.
+        Ok(one_turn::launch(launch(start)?, turn, |status, stderr| {
+            classify::start_failure("Claude Code", status, stderr)
+        }))
+    }
+
+    fn can_distrust(&self) -> bool {
+        true
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        project::settings(cwd, env.vendor_home(HOME_VARIABLE, ".claude").as_deref())
+    }
+
+    fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
+        ClaudeHome::of(env).map_or(ConversationHolder::Unknown, |home| home.holder(id, ours))
+    }
+
+    fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        ClaudeHome::of(env).map(|home| home.locate(id)).transpose()
+    }
+
+    fn conversations(&self, env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        Ok(ClaudeHome::of(env).map(|home| home.conversations()).unwrap_or_default())
+    }
+}

@@ -1,0 +1,55 @@
+//! Codex: live and headless turns over `codex app-server`, tasks in its cloud, and its records on disk.
+
+mod app_server;
+mod errors;
+mod headless;
+mod project;
+mod records;
+mod sandbox;
+mod schema;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use crate::agents::{ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Probe, Vendor};
+use crate::model::{Failure, Headless, NativeId};
+
+pub use records::HOME_VARIABLE;
+
+pub struct Codex;
+
+impl Vendor for Codex {
+    fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
+        Ok(app_server::launch(start, None))
+    }
+
+    fn headless(&self, start: &LaunchContext<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        headless::launch(start, turn)
+    }
+
+    fn probe(&self, turn: &Headless) -> Option<Probe> {
+        turn.cloud_env.is_some().then_some(headless::CLOUD_PROBE)
+    }
+
+    fn can_distrust(&self) -> bool {
+        true
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        project::settings(cwd, env)
+    }
+
+    fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
+        records::holder(id, env, ours)
+    }
+
+    fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        records::locate(id, env)
+    }
+
+    fn conversations(&self, env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        Ok(records::all(env))
+    }
+}

@@ -1,0 +1,138 @@
+//! What Codex keeps in its home: rollouts, which are its conversations, and the locks of those that are open.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::agents::shared::json::{list, non_empty, string};
+use crate::agents::{ConversationHolder, Environment, NativeConversation};
+use crate::model::{Code, Failure, NativeId, ProcessIdentity, Timestamp, head};
+use crate::os::process;
+
+pub const HOME_VARIABLE: &str = "CODEX_HOME";
+
+/// So much is read at the start of a rollout. It opens with the model's instructions, so its first prompt is far in.
+const HEAD_BYTES: u64 = 1 << 20;
+const TITLE_BYTES: usize = 120;
+/// Rollouts are in `sessions/YEAR/MONTH/DAY`.
+const DEPTH: usize = 3;
+
+pub fn home(env: &Environment) -> Option<PathBuf> {
+    env.vendor_home(HOME_VARIABLE, ".codex")
+}
+
+/// Whoever has a thread open locks a file named for it. Taking that lock, however briefly, would make a client's
+/// resume fail, so the kernel is asked who has it.
+pub fn holder(id: &NativeId, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
+    thread_local! {
+        /// The lock file that our own agent was last seen to hold, which it does for life. Reading the kernel's
+        /// table takes several milliseconds, more than all the rest of a dispatch.
+        static OUR_LOCK: RefCell<Option<(PathBuf, u64, ProcessIdentity)>> = const { RefCell::new(None) };
+    }
+    let (Some(home), Some(name)) = (home(env), id.as_file_name()) else { return ConversationHolder::Unknown };
+    let locks = home.join("thread-writer-locks");
+    let path = locks.join(format!("{name}.lock"));
+    let Ok(inode) = fs::metadata(&path).map(|file| file.ino()) else {
+        // Without the folder, this may be a Codex that takes no locks.
+        return if locks.is_dir() { ConversationHolder::Nobody } else { ConversationHolder::Unknown };
+    };
+    let is_this = |(seen, seen_inode, agent): &(PathBuf, u64, ProcessIdentity)| {
+        *seen == path && *seen_inode == inode && process::is_running(agent) && ours(agent.pid)
+    };
+    if OUR_LOCK.with_borrow(|lock| lock.as_ref().is_some_and(is_this)) {
+        return ConversationHolder::Nobody;
+    }
+    match process::lock_holder(&path) {
+        Some(pid) if ours(pid) => {
+            OUR_LOCK.set(process::identity(pid).map(|agent| (path, inode, agent)));
+            ConversationHolder::Nobody
+        }
+        Some(pid) => ConversationHolder::Process(pid),
+        None => ConversationHolder::Nobody,
+    }
+}
+
+pub fn locate(id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+    let Some(home) = home(env).filter(|home| home.is_dir()) else { return Ok(None) };
+    let Some(files) = rollouts(&home).remove(id.as_str()) else {
+        let message = format!("Codex has no conversation {id} in {}", home.display());
+        return Err(Failure::new(Code::ConversationLost, message));
+    };
+    Ok(describe(id.as_str(), &files, &names(&home)).map(|(conversation, _)| conversation))
+}
+
+/// Subagents' threads are left out.
+pub fn all(env: &Environment) -> Vec<NativeConversation> {
+    let Some(home) = home(env) else { return Vec::new() };
+    let names = names(&home);
+    let described = rollouts(&home).into_iter().filter_map(|(id, files)| describe(&id, &files, &names));
+    described.filter_map(|(conversation, is_subagent)| (!is_subagent).then_some(conversation)).collect()
+}
+
+/// Each thread's files, the oldest first. A rewind continues a thread in a new file.
+fn rollouts(home: &Path) -> BTreeMap<String, Vec<PathBuf>> {
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut paths = vec![home.join("sessions")];
+    for _ in 0..=DEPTH {
+        paths = paths.into_iter().flat_map(entries).collect();
+    }
+    paths.sort();
+    let mut threads = BTreeMap::<_, Vec<_>>::new();
+    for path in paths {
+        if let Some(id) = thread_of(&path) {
+            threads.entry(id.to_owned()).or_default().push(path);
+        }
+    }
+    threads
+}
+
+/// Reads `rollout-TIME-THREAD.jsonl` and `rollout-TIME-THREAD_OTHER.jsonl`, compressed or not.
+fn thread_of(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?;
+    let (id, _) = name.get("2026-01-01T00-00-00-".len()..)?.split_once(['_', '.'])?;
+    uuid::Uuid::try_parse(id).is_ok().then_some(id)
+}
+
+/// The names that the user gave to threads. A later line replaces an earlier one.
+fn names(home: &Path) -> BTreeMap<String, String> {
+    let entries = lines(&home.join("session_index.jsonl"), u64::MAX);
+    entries.filter_map(|entry| Some((non_empty(&entry["id"])?, non_empty(&entry["thread_name"])?))).collect()
+}
+
+/// The conversation, and whether it is a subagent's.
+fn describe(id: &str, files: &[PathBuf], names: &BTreeMap<String, String>) -> Option<(NativeConversation, bool)> {
+    let mut lines = lines(files.first()?, HEAD_BYTES);
+    let meta = lines.next().unwrap_or_default();
+    let conversation = NativeConversation {
+        native_id: id.parse().ok()?,
+        cwd: meta["payload"]["cwd"].as_str().map(PathBuf::from),
+        title: names.get(id).cloned().or_else(|| lines.find_map(|line| title_in(&line["payload"]))),
+        updated_at: (files.iter().filter_map(|file| fs::metadata(file).ok()?.modified().ok()).max())
+            .map(|time| Timestamp::from(time).utc()),
+        headless_only: false,
+    };
+    Some((conversation, !meta["payload"]["source"]["subagent"].is_null()))
+}
+
+/// The first line of a prompt, in either of the forms that rollouts have.
+fn title_in(event: &Value) -> Option<String> {
+    let prompt = match (string(&event["type"]), string(&event["item"]["type"])) {
+        ("user_message", _) => event["message"].as_str(),
+        (_, "UserMessage") => list(&event["item"]["content"]).iter().find_map(|part| part["text"].as_str()),
+        _ => None,
+    };
+    Some(head(prompt?.trim().lines().next()?, TITLE_BYTES).to_owned())
+}
+
+/// The JSON lines that lie whole in the first `bytes` of a file.
+fn lines(path: &Path, bytes: u64) -> impl Iterator<Item = Value> + use<> {
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    let lines =
+        file.into_iter().flat_map(move |file| BufReader::new(file.take(bytes)).split(b'\n').map_while(Result::ok));
+    lines.filter_map(|line| serde_json::from_slice(&line).ok())
+}

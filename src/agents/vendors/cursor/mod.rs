@@ -1,0 +1,74 @@
+//! Cursor's CLI. All of this follows its documents and other clients' reports: it has never met the real program.
+
+mod dialect;
+mod errors;
+mod files;
+mod headless;
+
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use files::HOME_VARIABLE;
+
+use self::dialect::{CursorDialect, QUIRKS};
+use self::files::CursorHome;
+use crate::agents::{ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor, acp};
+use crate::model::{Failure, Headless, NativeId};
+use crate::os::process;
+
+const PROGRAM: &str = "cursor-agent";
+/// So much of a script is searched for the program that it wraps.
+const MAX_SCRIPT_BYTES: u64 = 16 << 10;
+const PROJECT_FILES: [&str; 3] = [".cursor/hooks.json", ".cursor/mcp.json", ".cursor/cli.json"];
+
+pub struct Cursor;
+
+impl Vendor for Cursor {
+    fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
+        Ok(acp::launch(QUIRKS, CursorDialect::default(), start))
+    }
+
+    fn headless(&self, start: &LaunchContext<'_>, turn: &Headless) -> Result<Launch, Failure> {
+        headless::launch(start, turn)
+    }
+
+    fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+        let is_home = env.get("HOME").is_some_and(|home| cwd == home);
+        PROJECT_FILES.iter().map(|file| cwd.join(file)).filter(|file| !is_home && file.is_file()).collect()
+    }
+
+    /// Whether its client keeps the store open between turns is not known, so only a sighting counts.
+    fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
+        let stored = CursorHome::of(env).and_then(|home| home.find(id));
+        let openers = stored.map(|stored| process::openers(&stored.store())).unwrap_or_default();
+        openers.into_iter().find(|pid| !ours(*pid)).map_or(ConversationHolder::Unknown, ConversationHolder::Process)
+    }
+
+    /// Its layout is undocumented, so a conversation that is not found may yet exist.
+    fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
+        Ok(CursorHome::of(env).and_then(|home| home.find(id)).and_then(|stored| stored.describe(id.clone())))
+    }
+
+    fn conversations(&self, env: &Environment) -> Result<Vec<NativeConversation>, Failure> {
+        Ok(CursorHome::of(env)
+            .iter()
+            .flat_map(CursorHome::all)
+            .filter_map(|(id, stored)| stored.describe(id))
+            .collect())
+    }
+}
+
+/// Whether a program is Cursor's by what it links to or wraps. Grok, among others, also installs one called `agent`.
+pub fn is_its_program(path: &Path) -> bool {
+    let Ok(target) = path.canonicalize() else { return false };
+    let wraps_it = || {
+        let mut start = Vec::new();
+        let is_read = File::open(&target).and_then(|file| file.take(MAX_SCRIPT_BYTES).read_to_end(&mut start)).is_ok();
+        is_read && start.starts_with(b"#!") && String::from_utf8_lossy(&start).contains(PROGRAM)
+    };
+    path.ends_with(PROGRAM) || target.iter().any(|part| part == PROGRAM) || wraps_it()
+}

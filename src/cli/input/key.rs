@@ -1,0 +1,12 @@
+//! The flag that makes a call idempotent.
+
+use clap::Args;
+
+use crate::model::Key;
+
+#[derive(Args)]
+pub struct KeyFlag {
+    /// Make a repeat harmless: with the same key, it does nothing and prints the first result
+    #[arg(long, value_name = "K", help_heading = "Common options")]
+    pub key: Option<Key>,
+}

@@ -1,0 +1,38 @@
+//! The flags that say where a session works and with which settings.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use crate::agents::registry;
+use crate::cli::invocation::Invocation;
+use crate::config::{Config, SettingFlags, check_files, directory, one_of};
+use crate::model::{Change, ContextChoice, Failure};
+
+#[derive(Args)]
+pub struct SessionFlags {
+    /// The directory that the agent works in, for life [default: the current one]
+    #[arg(long, short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath)]
+    cwd: Option<PathBuf>,
+    /// How the next agent process gets the conversation; for this call only
+    #[arg(long, value_name = "HOW", value_parser = one_of::<ContextChoice>(ContextChoice::WORDS))]
+    context: Option<ContextChoice>,
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+impl SessionFlags {
+    /// The change that the flags ask for, with a named agent spelt out and the files that it names checked.
+    pub fn change(&self, invocation: &mut Invocation) -> Result<Change, Failure> {
+        let mut change = self.settings.change(Path::new("."))?;
+        match &self.settings.provider {
+            Some(name) if registry::find(name).is_err() => change = change.over(Config::load()?.agent(name)?),
+            Some(name) => change.provider = Some(name.clone()),
+            None if self.settings.names_a_command() => change.provider = registry::BY_COMMAND.parse().ok(),
+            None => {}
+        }
+        check_files(&change)?;
+        invocation.warn_of_rules(change.allow.iter().flatten());
+        Ok(Change { context: self.context, cwd: self.cwd.as_deref().map(directory).transpose()?, ..change })
+    }
+}

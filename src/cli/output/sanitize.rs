@@ -1,0 +1,67 @@
+//! Makes an agent's words safe to show: whatever could move the cursor, recolour, reorder or hide text is escaped.
+
+use std::fmt::Write;
+
+/// Newlines and tabs stay.
+pub fn text(text: &str) -> String {
+    escape_dangerous(text, |c, out| out.extend(c.escape_default()))
+}
+
+/// One line of at most `width` characters, which ends in `…` if anything is left out. A newline is escaped too,
+/// since a space in its place would make two commands look like one.
+pub fn line(words: &str, width: usize) -> String {
+    let words = words.trim_matches([' ', '\t', '\n']);
+    let start = crate::model::head(words, width.saturating_mul(8));
+    let spaced: Vec<_> = start.split([' ', '\t']).filter(|word| !word.is_empty()).collect();
+    let shown = text(&spaced.join(" ")).replace('\n', "\\n");
+    match shown.chars().nth(width).is_some() || start.len() < words.len() {
+        true => shown.chars().take(width.saturating_sub(1)).chain(['…']).collect(),
+        false => shown,
+    }
+}
+
+/// The JSON keeps its meaning, because dangerous characters can occur only inside its strings.
+pub fn json(json: &str) -> String {
+    escape_dangerous(json, |c, out| {
+        for unit in c.encode_utf16(&mut [0; 2]) {
+            let _ = write!(out, "\\u{unit:04x}");
+        }
+    })
+}
+
+fn escape_dangerous(text: &str, escape: impl Fn(char, &mut String)) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_dangerous(c) { escape(c, &mut out) } else { out.push(c) }
+    }
+    out
+}
+
+fn is_dangerous(c: char) -> bool {
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let invisible = matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
+    c.is_control() && !matches!(c, '\n' | '\t') || reorders || invisible
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TRICKS: &str = "rm -rf ~\r\x1b[2Kls\u{9b}1m\u{202e}\x08\u{e0041}";
+
+    #[test]
+    fn nothing_can_hide_part_of_a_command() {
+        assert_eq!(text(TRICKS), r"rm -rf ~\r\u{1b}[2Kls\u{9b}1m\u{202e}\u{8}\u{e0041}");
+        assert_eq!(text("é\t🦀\n"), "é\t🦀\n");
+        assert_eq!(line("one\t  two three", 8), "one two…");
+        assert_eq!(line("echo a\nrm b\rc\n", 80), r"echo a\nrm b\rc");
+        assert_eq!(line(&format!("echo{}; rm b", " ".repeat(999)), 20), "echo…");
+    }
+
+    #[test]
+    fn json_keeps_its_meaning() {
+        let shown = json(&serde_json::json!(TRICKS).to_string());
+        assert!(shown.is_ascii());
+        assert_eq!(serde_json::from_str::<String>(&shown).unwrap(), TRICKS);
+    }
+}

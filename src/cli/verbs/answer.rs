@@ -1,0 +1,25 @@
+//! `answer`: answer or dismiss the agent's questions.
+
+use clap::Args;
+
+use crate::cli::decision::DecisionFlags;
+use crate::cli::invocation::Invocation;
+use crate::model::{Choice, Failure, Report};
+
+#[derive(Args)]
+pub struct Answer {
+    #[command(flatten)]
+    decision: DecisionFlags,
+    /// One for each question, in order; a JSON array for several choices
+    #[arg(value_name = "ANSWER", required_unless_present = "dismiss", allow_negative_numbers = true)]
+    answers: Vec<String>,
+    /// Leave the questions unanswered; the turn goes on
+    #[arg(long, conflicts_with = "answers")]
+    dismiss: bool,
+}
+
+impl Answer {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        self.decision.send(if self.dismiss { Choice::Dismiss } else { Choice::Answers(self.answers) }, invocation)
+    }
+}

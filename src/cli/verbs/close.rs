@@ -1,0 +1,32 @@
+//! `close`: stop all that a session runs.
+
+use clap::Args;
+
+use crate::cli::default_timeout;
+use crate::cli::input::KeyFlag;
+use crate::cli::invocation::Invocation;
+use crate::model::{Failure, Op, Report, SessionName, Span};
+
+/// How long a plain `close` lets the running turn go on.
+const LAST_TURN: Span = Span::seconds(600);
+
+#[derive(Args)]
+pub struct Close {
+    /// The session
+    name: SessionName,
+    /// Cancel the running turn instead of giving it up to 10 minutes
+    #[arg(long)]
+    force: bool,
+    /// Only put the session to sleep, queue and all
+    #[arg(long)]
+    keep: bool,
+    #[command(flatten)]
+    key: KeyFlag,
+}
+
+impl Close {
+    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+        let timeout = if self.force { default_timeout::CANCEL } else { default_timeout::cancel_after(LAST_TURN) };
+        invocation.call(&self.name, Op::Close { force: self.force, keep: self.keep }, self.key.key, timeout)
+    }
+}

@@ -1,0 +1,114 @@
+//! `config.toml`: defaults for new sessions, and agents that the user has given a name.
+//!
+//! ```toml
+//! [defaults]
+//! provider = "claude"
+//! allow = ["read", "shell:cargo test*"]
+//!
+//! [agents.reviewer]       # --provider reviewer
+//! provider = "codex"
+//! sandbox = "read-only"
+//!
+//! [agents.claude]         # defaults for new sessions of one provider
+//! model = "opus"
+//! ```
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::settings::{SettingFlags, check_files};
+use super::user_file::{self, MAX_SETTINGS_BYTES};
+use crate::agents::registry;
+use crate::model::{Change, Code, Failure, Provider, Rule};
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    defaults: SettingFlags,
+    agents: BTreeMap<Provider, SettingFlags>,
+    /// Where its relative paths start.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+impl Config {
+    pub fn path() -> Option<PathBuf> {
+        let xdg = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+        Some(xdg.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("sidecall/config.toml"))
+    }
+
+    /// A missing file counts as an empty one.
+    pub fn load() -> Result<Self, Failure> {
+        let Some(path) = Self::path().filter(|path| path.symlink_metadata().is_ok()) else {
+            return Ok(Self::default());
+        };
+        let text = user_file::read_text(&path, "the config file", MAX_SETTINGS_BYTES)?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let refuse = |line: Option<usize>, cause: &str| {
+            let (place, jump) = line.map(|line| (format!("line {line} of "), format!("+{line} "))).unwrap_or_default();
+            let hint = format!("Mend it: ${{EDITOR:-vi}} {jump}{}", shell_words::quote(&path.to_string_lossy()));
+            Failure::new(Code::InvalidInput, format!("{place}the config file {}: {cause}", path.display()))
+                .with_hint(hint)
+        };
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            refuse(error.span().map(|span| user_file::line_at(text.as_bytes(), span.start)), error.message().trim_end())
+        })?;
+        let config = Self { folder: path.parent().map(Path::to_owned).unwrap_or_default(), ..config };
+        let mut named = config.defaults.provider.iter().chain(config.agents.keys());
+        named.try_for_each(|name| config.agent(name).map(drop)).map_err(|cause| refuse(None, &cause.message))?;
+        Ok(config)
+    }
+
+    /// The deny rules of `[defaults]`.
+    pub fn default_denials(&self) -> Vec<Rule> {
+        self.defaults.deny_rules()
+    }
+
+    pub fn agent_names(&self) -> impl Iterator<Item = &Provider> {
+        self.agents.keys()
+    }
+
+    /// The settings that `--provider NAME` stands for. One that has only a command is a provider of its own, so that
+    /// it is never given another ACP agent's conversation.
+    pub fn agent(&self, name: &Provider) -> Result<Change, Failure> {
+        let built_in = registry::find(name);
+        let Some(agent) = self.agents.get(name) else {
+            return built_in.map(|_| Change { provider: Some(name.clone()), ..Change::default() });
+        };
+        let refuse = |cause| Err(Failure::new(Code::InvalidInput, format!("[agents.{name}] {cause}")));
+        let provider = match &agent.provider {
+            Some(other) if built_in.is_ok() && other != name => return refuse("has the name of another provider"),
+            Some(provider) => registry::find(provider).map(|_| provider)?,
+            None if built_in.is_ok() || agent.names_a_command() => name,
+            None => return refuse("needs a provider or a command"),
+        };
+        Ok(Change { provider: Some(provider.clone()), ..agent.change(&self.folder)? })
+    }
+
+    /// Fills in what `change` leaves out, for a new session: from the default agent if it names none, then from its
+    /// provider's table, then from the defaults. `installed` picks the provider if nothing else does.
+    pub fn complete(
+        &self,
+        mut change: Change,
+        installed: impl FnOnce() -> Result<Provider, Failure>,
+    ) -> Result<Change, Failure> {
+        let by_command = || if self.defaults.names_a_command() { registry::BY_COMMAND.parse().ok() } else { None };
+        let default_agent =
+            self.defaults.provider.clone().or_else(by_command).map(|name| self.agent(&name)).transpose()?;
+        let default_provider = default_agent.as_ref().and_then(|agent| agent.provider.clone());
+        if change.provider.is_none() {
+            change = change.over(default_agent.unwrap_or_default());
+        }
+        let provider = change.provider.clone().map_or_else(installed, Ok)?;
+        let mut defaults = self.defaults.change(&self.folder)?;
+        if default_provider.is_some_and(|default| default != provider) {
+            // One provider's settings mean nothing to another. The sandbox is kept, since dropping it would unconfine
+            // the agent in silence.
+            defaults = Change { sandbox: defaults.sandbox, ..defaults.without_profile() };
+        }
+        let complete = change.over(self.agent(&provider)?).over(defaults);
+        check_files(&complete).map(|()| complete)
+    }
+}

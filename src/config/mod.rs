@@ -1,0 +1,16 @@
+//! The readers of what users write: text files, `config.toml` and the flags that share its keys, and the env, MCP and
+//! schema files. Each refuses bad input by name. None knows of a running session or of how results are printed.
+
+mod config_file;
+pub mod env_file;
+pub mod mcp_file;
+mod resolve;
+pub mod schema_file;
+mod settings;
+pub mod user_file;
+mod values;
+
+pub use config_file::Config;
+pub use resolve::directory;
+pub use settings::{SettingFlags, check_files};
+pub use values::one_of;

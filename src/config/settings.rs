@@ -1,0 +1,68 @@
+//! The settings as users give them, spelt the same as flags and as keys of `config.toml`. The table in
+//! `model/settings` lists them; the types and functions that its `flag` lines name are imported here.
+
+use std::path::Path;
+
+use clap::{Args, ValueHint};
+use serde::Deserialize;
+
+use super::values::{DenyRule, RuleOrNone, Words, one_of, span};
+use super::{env_file, mcp_file, resolve};
+use crate::model::{Change, Code, Failure, Mode, OnApproval, Provider, Rule, Sandbox, Span, with_setting_flags};
+
+macro_rules! define_flags {
+    ($($(#[$attribute:meta])* $name:ident: $flag:ty $(=> $resolve:path)?,)*) => {
+        #[derive(Args, Deserialize, Default)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        #[command(next_help_heading = "Settings (they stay until changed; '' clears one)")]
+        pub struct SettingFlags {
+            /// claude, codex, kimi, grok, cursor, demo, a known ACP agent, or an agent named in config.toml
+            #[arg(long, short, value_name = "P")]
+            pub provider: Option<Provider>,
+            $($(#[$attribute])* $name: Option<$flag>,)*
+        }
+
+        impl SettingFlags {
+            /// All but the provider, which may be a named agent. Relative paths start at `base`.
+            pub fn change(&self, base: &Path) -> Result<Change, Failure> {
+                let mut change = Change::default();
+                $(if let Some(value) = self.$name.clone() {
+                    $(let value = $resolve(&value, base)?;)?
+                    change.$name = Some(value).into();
+                })*
+                Ok(change)
+            }
+        }
+    };
+}
+with_setting_flags!(define_flags);
+
+impl SettingFlags {
+    pub fn names_a_command(&self) -> bool {
+        self.command.as_ref().is_some_and(|words| !words.0.is_empty())
+    }
+
+    pub(super) fn deny_rules(&self) -> Vec<Rule> {
+        DenyRule::kept(self.deny.as_deref().unwrap_or_default())
+    }
+}
+
+/// A file that the agent's start would refuse is refused now, while nothing has happened.
+pub fn check_files(change: &Change) -> Result<(), Failure> {
+    let (env, mcp) = (change.env_file.value(), change.mcp_config.value());
+    for path in env.into_iter().chain(mcp) {
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+            || path.starts_with("/dev") && !path.starts_with("/dev/shm")
+        {
+            let message = format!("{} is not a plain file, so it cannot be read at each start", path.display());
+            return Err(Failure::new(Code::InvalidInput, message).with_hint("Save it as a file, and name that"));
+        }
+    }
+    if let Some(path) = env {
+        env_file::read(path)?;
+    }
+    if let Some(path) = mcp {
+        mcp_file::read(path)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! The syntax of settings' values, on the command line and in `config.toml`. Nothing here looks at the disk.
+
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::{Deserialize, Deserializer};
+
+use crate::model::{Rule, Span};
+use crate::session::rule_flaw;
+
+/// A rule, or `none`, which clears those before it.
+#[derive(Clone, Deserialize)]
+pub struct RuleOrNone(Option<Rule>);
+
+/// A deny rule that could never fit is refused, since its author would count on it. An allow rule only gets a warning.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct DenyRule(RuleOrNone);
+
+impl RuleOrNone {
+    /// The rules after the last `none`.
+    pub fn kept<'a>(given: impl IntoIterator<Item = &'a Self>) -> Vec<Rule> {
+        let mut kept = Vec::new();
+        for Self(rule) in given {
+            match rule {
+                Some(rule) => kept.push(rule.clone()),
+                None => kept.clear(),
+            }
+        }
+        kept
+    }
+}
+
+impl DenyRule {
+    /// The rules after the last `none`.
+    pub fn kept(given: &[Self]) -> Vec<Rule> {
+        RuleOrNone::kept(given.iter().map(|rule| &rule.0))
+    }
+}
+
+impl FromStr for RuleOrNone {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self(if text == "none" { None } else { Some(text.parse()?) }))
+    }
+}
+
+impl FromStr for DenyRule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let rule: RuleOrNone = text.parse()?;
+        rule.0.as_ref().and_then(rule_flaw).map_or(Ok(Self(rule)), Err)
+    }
+}
+
+impl TryFrom<String> for DenyRule {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// A command, split as a shell would split it.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Words(pub Vec<String>);
+
+impl FromStr for Words {
+    type Err = String;
+
+    fn from_str(line: &str) -> Result<Self, String> {
+        shell_words::split(line).map(Self).map_err(|error| error.to_string())
+    }
+}
+
+impl TryFrom<String> for Words {
+    type Error = String;
+
+    fn try_from(line: String) -> Result<Self, String> {
+        line.parse()
+    }
+}
+
+/// In the config file, plain seconds need no quotes.
+pub fn span<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Span>, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    text.parse().map(Some).map_err(serde::de::Error::custom)
+}
+
+/// Parses one of the model's enums, whose words then show in help and completions.
+pub fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = String> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+}

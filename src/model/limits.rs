@@ -1,0 +1,17 @@
+//! The sizes past which input is refused.
+
+pub const PROMPT_BYTES: usize = 8 << 20;
+/// Linux's limit on the length of one argument, less its NUL.
+pub const ARGV_PROMPT_BYTES: usize = 131_071;
+pub const IMAGE_BYTES: usize = 20 << 20;
+pub const QUEUED_TURNS: usize = 1_000;
+pub const KEY_BYTES: usize = 512;
+pub const AGENT_LINE_BYTES: usize = 64 << 20;
+pub const PREVIEW_BYTES: usize = 4_096;
+/// A shell line or URL that an agent asks about. Linux takes no longer argument, so `sh -c` could not run more.
+pub const COMMAND_BYTES: usize = 128 << 10;
+pub const PATH_BYTES: usize = 4_096;
+/// The number of paths in one tool call.
+pub const PATHS: usize = 1_000;
+pub const RULE_BYTES: usize = 1_024;
+pub const HANDOFF_BYTES: usize = 64 << 10;

@@ -1,0 +1,239 @@
+//! Every setting, defined once. From its entry follow the flag and the key of `config.toml`, the fields of `Change` and
+//! `Settings`, how a change is applied, and what `status` shows. A new entry goes last:
+//!
+//! ```text
+//! max_tries {
+//!     /// How often to try [default: 3]
+//!     #[arg(long, value_name = "N")]
+//!     #[serde(alias = "max_tries")]
+//!     flag: u32,
+//!     change: Option<u32>,
+//!     stored: Option<u32> = None,
+//!     default: u32 = 3,
+//!     in_first_release: false,
+//! }
+//! ```
+//!
+//! The lines come in this order, and only the last is required.
+//!
+//! - `flag` is the type that is parsed, below its help text and its attributes for clap and for `config.toml`, whose
+//!   key is the flag's name. `=> FUNCTION` makes the change's value of it. `config/settings.rs` imports these names.
+//! - `per_provider: CHANGE => STORED` stands for `change` and `stored` in a setting that each provider has apart.
+//! - `change` is the type in `Change`: `Patch<T>` if an empty value clears the setting, or else `Option<T>`.
+//! - `stored` is the type in `Settings`, and its value in a new session.
+//! - `default` is what a stored `None` means. `status` shows it, and a method with the setting's name returns it.
+//! - `needs` names the `Feature` that keeps an older release from ignoring a session's setting, and says for which
+//!   values. A setting that is safe to ignore needs none.
+//! - `in_first_release` is false for every new setting, which is then left out of the JSON while it is unset. So old
+//!   journals still read, and the digest by which a repeat of `set --key` is recognised stays the same. Its stored
+//!   value must start as its type's `Default`.
+//!
+//! Paths are stored absolute, since the sidecar has no directory of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::define::define_settings;
+use super::patch::{Apply, Holds, Patch, is_unset, layer, overrule};
+use super::values::{ContextChoice, Mode, OnApproval, Sandbox};
+use crate::model::{Feature, NativeId, Provider, Rule, Span};
+
+define_settings! {
+    command {
+        /// Any ACP agent's command; with --provider, what stands for that program. Never run by a shell
+        #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
+        flag: Words => resolve::command,
+        per_provider: Patch<Vec<String>> => Option<Vec<String>>,
+        in_first_release: true,
+    }
+    model {
+        /// The model; see: sidecall inspect NAME models
+        #[arg(long, short, value_name = "M")]
+        flag: String,
+        per_provider: Patch<String> => Option<String>,
+        in_first_release: true,
+    }
+    effort {
+        /// How hard the model thinks, in the agent's own words
+        #[arg(long, value_name = "E")]
+        flag: String,
+        per_provider: Patch<String> => Option<String>,
+        in_first_release: true,
+    }
+    instructions {
+        /// Standing instructions, added to the agent's own
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        flag: String,
+        change: Patch<String>,
+        stored: Option<String> = None,
+        in_first_release: true,
+    }
+    title {
+        /// A title for the session
+        #[arg(long, value_name = "T")]
+        flag: String,
+        change: Patch<String>,
+        stored: Option<String> = None,
+        in_first_release: true,
+    }
+    mode {
+        /// Ask before acting, or only plan [default: ask]
+        #[arg(long, value_parser = one_of::<Mode>(Mode::WORDS))]
+        flag: Mode,
+        change: Option<Mode>,
+        stored: Mode = Mode::Ask,
+        in_first_release: true,
+    }
+    sandbox {
+        /// The agent's own sandbox, where it has one
+        #[arg(long, value_parser = one_of::<Sandbox>(Sandbox::WORDS))]
+        flag: Sandbox,
+        per_provider: Option<Sandbox> => Option<Sandbox>,
+        in_first_release: true,
+    }
+    on_approval {
+        /// What becomes of an approval that no rule allows [default: ask]
+        #[arg(long, value_name = "POLICY", value_parser = one_of::<OnApproval>(OnApproval::WORDS))]
+        #[serde(alias = "on_approval")]
+        flag: OnApproval,
+        change: Option<OnApproval>,
+        stored: OnApproval = OnApproval::Ask,
+        in_first_release: true,
+    }
+    allow {
+        /// Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules
+        #[arg(long, value_name = "RULE")]
+        flag: Vec<RuleOrNone> => resolve::allow_rules,
+        change: Option<Vec<Rule>>,
+        stored: Vec<Rule> = Vec::new(),
+        in_first_release: true,
+    }
+    deny {
+        /// Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules
+        #[arg(long, value_name = "RULE")]
+        flag: Vec<DenyRule> => resolve::deny_rules,
+        change: Option<Vec<Rule>>,
+        stored: Vec<Rule> = Vec::new(),
+        needs: Deny if |rules: &Vec<Rule>| !rules.is_empty(),
+        in_first_release: false,
+    }
+    add_dir {
+        /// One more directory that counts as inside, for the rules and for the agent
+        #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        #[serde(alias = "add_dir")]
+        flag: Vec<String> => resolve::added_directories,
+        change: Option<Vec<PathBuf>>,
+        stored: Vec<PathBuf> = Vec::new(),
+        needs: AddDir if |paths: &Vec<PathBuf>| !paths.is_empty(),
+        in_first_release: false,
+    }
+    untrusted {
+        /// Load none of the directory's own hooks, MCP servers or agent settings, and let no prompt attach a file
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        flag: bool,
+        change: Option<bool>,
+        stored: Option<bool> = None,
+        default: bool = false,
+        needs: Untrusted if |untrusted: &bool| *untrusted,
+        in_first_release: false,
+    }
+    request_ttl {
+        /// Deny or dismiss a request that has waited this long [default: 12h]
+        #[arg(long, value_name = "D")]
+        #[serde(alias = "request_ttl", deserialize_with = "span")]
+        flag: Span,
+        change: Option<Span>,
+        stored: Span = Span::seconds(12 * 3600),
+        in_first_release: true,
+    }
+    idle {
+        /// Sleep after this long with nothing to do [default: 30m]
+        #[arg(long, value_name = "D")]
+        #[serde(deserialize_with = "span")]
+        flag: Span,
+        change: Option<Span>,
+        stored: Span = Span::seconds(30 * 60),
+        in_first_release: true,
+    }
+    silence_limit {
+        /// Fail a turn whose agent sends nothing for this long [default: 30m]
+        #[arg(long, value_name = "D")]
+        #[serde(alias = "silence_limit", deserialize_with = "span")]
+        flag: Span,
+        change: Option<Span>,
+        stored: Span = Span::seconds(30 * 60),
+        in_first_release: true,
+    }
+    notify {
+        /// Run this for each request and each ending, with the turn's JSON on stdin
+        #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
+        flag: Words => resolve::command,
+        change: Patch<Vec<String>>,
+        stored: Option<Vec<String>> = None,
+        in_first_release: true,
+    }
+    mcp_config {
+        /// A JSON file of mcpServers, read at each start of the agent
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        #[serde(alias = "mcp_config")]
+        flag: String => resolve::path,
+        change: Patch<PathBuf>,
+        stored: Option<PathBuf> = None,
+        in_first_release: true,
+    }
+    mcp_disabled {
+        // It has no flag: `sidecall mcp` changes it.
+        stored: BTreeSet<String> = BTreeSet::new(),
+        in_first_release: true,
+    }
+    env_file {
+        /// NAME=value lines for the agent's environment, read at each start and never stored
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        #[serde(alias = "env_file")]
+        flag: String => resolve::path,
+        change: Patch<PathBuf>,
+        stored: Option<PathBuf> = None,
+        in_first_release: true,
+    }
+    clean_env {
+        /// Pass on only HOME, PATH, the locale and a few more variables
+        #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+        #[serde(alias = "clean_env")]
+        flag: bool,
+        change: Option<bool>,
+        stored: bool = false,
+        in_first_release: true,
+    }
+}
+
+impl Change {
+    pub fn is_empty(&self) -> bool {
+        is_unset(self)
+    }
+
+    /// Whether it asks for a new conversation in place of the provider's own.
+    pub fn renews_conversation(&self) -> bool {
+        self.context.is_some_and(ContextChoice::renews_conversation)
+    }
+}
+
+impl Settings {
+    /// The current provider's own settings.
+    pub fn profile(&self) -> Profile {
+        self.profiles.get(&self.provider).cloned().unwrap_or_default()
+    }
+
+    pub fn shown(&self) -> ShownSettings<'_> {
+        ShownSettings(self)
+    }
+
+    /// A warning if these settings have deny rules in place of `earlier` ones, which their author may think still hold.
+    pub fn replaced_denials(&self, earlier: &[Rule]) -> Option<String> {
+        let gone: Vec<_> = earlier.iter().filter(|rule| !self.deny.contains(rule)).map(Rule::to_string).collect();
+        (!gone.is_empty() && !self.deny.is_empty())
+            .then(|| format!("deny rules replace the earlier ones, so these no longer apply: {}", gone.join(", ")))
+    }
+}

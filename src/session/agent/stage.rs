@@ -1,0 +1,93 @@
+//! The stages of the agent's process, each with what is known only in that stage.
+
+use std::time::Duration;
+
+use super::spec::{AgentSpec, Owner};
+use crate::model::{Capabilities, Context, Failure, Opening, Program, Settings, Tuning, TurnNumber, Usage};
+use crate::session::ports::Tick;
+use crate::session::state::State;
+
+#[derive(Default)]
+pub enum AgentStage {
+    #[default]
+    Down,
+    Starting(Box<StartingAgent>),
+    Live(Box<LiveAgent>),
+    /// The vendor's one-shot command is running the active turn.
+    Headless,
+    Stopping(Box<StoppingAgent>),
+}
+
+pub struct StartingAgent {
+    pub spec: AgentSpec,
+    pub(super) opening: Opening,
+    /// The conversation is new, and is to be told nothing of earlier turns.
+    pub(super) fresh: bool,
+    /// The ways to open the conversation that have already failed for this spec.
+    pub(super) refused: Vec<Opening>,
+    pub(super) deadline: Option<Tick>,
+    pub(super) slash_commands: Vec<String>,
+    pub(super) totals: Option<Usage>,
+}
+
+pub struct LiveAgent {
+    pub program: Program,
+    pub tuning: Tuning,
+    pub slash_commands: Vec<String>,
+    /// The `context` that the next turn reports, unless it needs a handoff.
+    pub context: Context,
+    /// The vendor's running totals as last heard.
+    pub totals: Usage,
+    /// A new conversation got an id that is in use, so this agent's ids name nothing that could be claimed.
+    pub reuses_ids: bool,
+    /// The last turn that this process ended.
+    pub last_turn: Option<TurnNumber>,
+    pub(super) capabilities: Capabilities,
+    pub(super) started_for: Owner,
+}
+
+impl LiveAgent {
+    pub fn runs_with(&self, settings: &Settings) -> bool {
+        self.program == settings.program() && self.tuning.serves(settings)
+    }
+}
+
+pub struct StoppingAgent {
+    pub(super) reason: String,
+    /// When the sweep begins. `None` once it has begun.
+    pub(super) sweep_at: Option<Tick>,
+    pub(super) failed_start: Option<(Box<StartingAgent>, Failure)>,
+}
+
+/// A part's wish that the agent be stopped. The reason goes into the journal.
+#[must_use]
+pub struct Stop {
+    pub reason: String,
+    /// The time that the agent gets to leave by itself. With `None` it is not asked.
+    pub(super) drain: Option<Duration>,
+}
+
+impl Stop {
+    const DRAIN: Duration = Duration::from_secs(3);
+    const DRAIN_AFTER_INTERRUPT: Duration = Duration::from_secs(8);
+
+    /// Asks the agent to leave, and kills it if it lingers.
+    pub fn ask(reason: &str) -> Self {
+        Self { reason: reason.to_owned(), drain: Some(Self::DRAIN) }
+    }
+
+    /// An agent whose turn was just interrupted gets longer to leave.
+    pub fn after_interrupt() -> Self {
+        Self { reason: "its turn was stopped".to_owned(), drain: Some(Self::DRAIN_AFTER_INTERRUPT) }
+    }
+
+    pub fn kill(reason: &str) -> Self {
+        Self { reason: reason.to_owned(), drain: None }
+    }
+
+    /// Makes way for the agent of `spec`. It is refused if that one could not open the conversation.
+    pub fn to_restart(spec: &AgentSpec, state: &State) -> Result<Self, Failure> {
+        state.conversations.opening(&spec.settings.provider, spec.context, &[])?;
+        Ok(Self::ask("to start again with other settings"))
+    }
+}

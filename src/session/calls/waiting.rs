@@ -1,0 +1,70 @@
+//! When a waiting caller gets a reply: once its turn has come far enough, or once its time is up.
+
+use crate::model::{Code, Delivery, Failure, Report, TurnNumber, Until};
+use crate::session::output::{Awaited, Caller, Transaction, mark_replayed};
+use crate::session::ports::Effect;
+use crate::session::state::State;
+use crate::session::turns::{ActiveTurn, show_turn};
+use crate::session::view;
+
+/// Answers at once if the turn has ended.
+pub fn wait_for_turn(
+    tx: &mut Transaction,
+    active: Option<&ActiveTurn>,
+    caller: &Caller,
+    number: TurnNumber,
+    until: Until,
+) {
+    if !tx.state().is_open(number) {
+        return tx.reply(caller.id, mark_replayed(show_turn(tx, active, number), caller.replayed));
+    }
+    tx.waiters_mut().add(caller, Awaited::Turn(number, until));
+    if caller.stream
+        && let Some(text) = active.and_then(|active| active.text_so_far(number))
+    {
+        tx.effect(Effect::Stream { caller: caller.id, event: view::text_delta(number, text) });
+    }
+}
+
+pub fn answer_due(tx: &mut Transaction, active: Option<&ActiveTurn>) {
+    let now = tx.now.tick;
+    let late = |what| Failure::new(Code::Timeout, format!("the time is up, and {what}"));
+    let due = tx.take_waiters(|waiter, state| {
+        is_satisfied(&waiter.awaited, state) || waiter.deadline.is_some_and(|deadline| deadline <= now)
+    });
+    for waiter in due {
+        let report = match waiter.awaited {
+            Awaited::Turn(number, _) if !is_satisfied(&waiter.awaited, tx.state()) => {
+                view::timed_out(show_turn(tx, active, number), number)
+            }
+            Awaited::Turn(number, Until::Done) => show_turn(tx, active, number),
+            Awaited::Turn(number, _) => Report { error: None, ..show_turn(tx, active, number) },
+            Awaited::Operation(_) => view::failure(tx.state(), late("what was asked may yet be done")),
+            Awaited::NextSidecar { sends_text } => {
+                view::refusal(tx.state(), sends_text, late("the session is still going to sleep; nothing was done"))
+            }
+        };
+        tx.reply(waiter.caller, mark_replayed(report, waiter.replayed));
+    }
+}
+
+/// Answers all who wait for a queued turn with `failure`. The turns stay queued.
+pub fn turn_away(tx: &mut Transaction, failure: &Failure) {
+    let queued = tx.state().queue.iter().map(|turn| turn.number);
+    for turn in queued.filter(|&turn| tx.waiters().has_caller_for_turn(turn)).collect::<Vec<_>>() {
+        tx.reply_for_turn(turn, show_turn(tx, None, turn).failing(failure.clone()));
+    }
+}
+
+/// Whether a turn that is still open has come as far as was asked.
+fn is_satisfied(awaited: &Awaited, state: &State) -> bool {
+    let Awaited::Turn(number, until) = *awaited else { return false };
+    let running = state.running.as_ref().filter(|running| running.turn.number == number);
+    let is_accepted = running.is_some_and(|running| running.turn.delivery == Delivery::Accepted);
+    match until {
+        Until::Saved => true,
+        Until::Delivered => is_accepted || state.blocker(number).is_some(),
+        Until::Accepted => is_accepted,
+        Until::Done => state.requests_of(number).next().is_some(),
+    }
+}

@@ -1,0 +1,69 @@
+//! `steer`: guidance for the running turn.
+
+use crate::model::{
+    Capability, Control, ControlId, ControlReply, Delivery, Entry, Failure, Guidance, Report, TurnNumber, head,
+};
+use crate::session::agent::{Supervisor, unsupported};
+use crate::session::calls::admission::no_active_turn;
+use crate::session::output::{Caller, Operation, Repeat, Transaction};
+use crate::session::turns::attachments::attachable;
+use crate::session::turns::{ActiveTurn, show_turn};
+
+/// Guidance that the agent has been sent and has not confirmed.
+pub struct Steer {
+    operation: Operation,
+    turn: TurnNumber,
+    text: String,
+    /// An agent may say that its model has read the guidance before it confirms that it has it.
+    was_read: bool,
+}
+
+impl Steer {
+    pub fn begin(
+        tx: &mut Transaction,
+        agent: &Supervisor,
+        active: Option<&ActiveTurn>,
+        caller: &Caller,
+        text: String,
+        typed_bytes: Option<usize>,
+    ) -> Result<(Control, Self), Failure> {
+        let turn = active.filter(|turn| turn.is_running()).ok_or_else(|| no_active_turn(tx.state()))?.number();
+        if !agent.can(Capability::Steer) {
+            return Err(unsupported(&tx.state().settings.provider, "steer"));
+        }
+        let operation = Operation::begin(tx, caller, Some(turn), Repeat::Harmful);
+        let typed = 0..head(&text, typed_bytes.unwrap_or(usize::MAX)).len();
+        let attachable = attachable(tx, &tx.state().settings, &text, typed);
+        Ok((Control::Steer { text: text.clone(), attachable }, Self { operation, turn, text, was_read: false }))
+    }
+
+    pub fn mark_read(&mut self) {
+        self.was_read = true;
+    }
+
+    pub fn answered(
+        self,
+        tx: &mut Transaction,
+        active: Option<&ActiveTurn>,
+        id: ControlId,
+        reply: Result<ControlReply, Failure>,
+    ) {
+        let Self { operation, turn, text, was_read } = self;
+        if let Err(failure) = reply {
+            let report = show_turn(tx, active, turn).with_delivery(Delivery::Rejected);
+            return operation.refuse_with(tx, report.failing(failure));
+        }
+        tx.record(Some(turn), Entry::Steered(Guidance { id, text }));
+        if was_read {
+            tx.record(Some(turn), Entry::GuidanceRead { id });
+        }
+        let report = Report { error: None, ..show_turn(tx, active, turn) };
+        operation.finish(tx, report.with_delivery(Delivery::Joined));
+    }
+
+    /// The agent stopped before it answered, so nobody knows whether it got the guidance.
+    pub fn lost(self, tx: &mut Transaction, active: Option<&ActiveTurn>, failure: Failure) {
+        let report = show_turn(tx, active, self.turn).with_delivery(Delivery::Unknown);
+        self.operation.finish(tx, report.failing(failure));
+    }
+}

@@ -1,0 +1,170 @@
+//! Routes what the agent's process does: its events, its exit, and the end of its sweep.
+
+use super::parts::Coordinator;
+use crate::model::{AgentEvent, Ask, Code, Decider, Entry, Failure, Task, TurnEnd};
+use crate::session::agent::{AgentStage, Stop, Swept, with_stderr_tail};
+use crate::session::approvals;
+use crate::session::calls::waiting;
+use crate::session::commands::PendingControl;
+use crate::session::output::{Transaction, storable};
+use crate::session::turns::{ActiveTurn, AfterEnd, Ending, record_late_text, show_turn};
+use crate::session::view;
+
+impl Coordinator {
+    pub fn heard(&mut self, tx: &Transaction) {
+        if let Some(turn) = &mut self.turn {
+            turn.heard(tx);
+        }
+    }
+
+    /// These came in one read. If a turn ends among them, the next is not dispatched until all are taken, because
+    /// none of them can be about it.
+    pub fn agent_events(&mut self, tx: &mut Transaction, events: Vec<AgentEvent>) {
+        let mut events = events.into_iter().peekable();
+        while let Some(event) = events.next() {
+            let is_ready = matches!(event, AgentEvent::Ready(_));
+            self.agent_event(tx, event);
+            if !is_ready {
+                waiting::answer_due(tx, self.turn.as_ref());
+            } else if !(events.peek() == Some(&AgentEvent::TurnBegan) && self.agent.yield_once()) {
+                // Each start must use up a turn or a command, or an agent that then breaks would be started for ever.
+                self.advance(tx);
+            }
+        }
+    }
+
+    fn agent_event(&mut self, tx: &mut Transaction, event: AgentEvent) {
+        if matches!(self.agent.stage(), AgentStage::Down | AgentStage::Stopping(_)) {
+            return;
+        }
+        self.heard(tx);
+        match event {
+            AgentEvent::Ready(readiness) => self.agent.ready(tx, readiness),
+            AgentEvent::Failed(failure) => self.agent_broke(tx, storable::failure(failure)),
+            AgentEvent::ModeChanged(mode) => self.agent.mode_changed(tx, mode),
+            AgentEvent::Commands(commands) => self.agent.set_slash_commands(commands),
+            AgentEvent::ConversationChanged { native_id, resume_command } => {
+                self.agent.conversation_changed(tx, native_id, resume_command);
+            }
+            AgentEvent::Totals(totals) => {
+                self.agent.set_totals(totals);
+                if let Some(turn) = &mut self.turn {
+                    turn.set_totals(totals);
+                }
+            }
+            AgentEvent::Tasks(tasks) => record_tasks(tx, tasks),
+            AgentEvent::Notice(text) => tx.record(self.active_turn(), Entry::Notice { message: storable::text(&text) }),
+            AgentEvent::Warning(text) => tx.warn(storable::text(&text)),
+
+            AgentEvent::Done { id, reply } => {
+                if let Some(pending) = self.controls.take(id) {
+                    let reply = reply.map_err(storable::failure);
+                    let follow_up = pending.answered(tx, &self.agent, self.turn.as_ref(), id, reply);
+                    self.follow_up(tx, follow_up);
+                }
+            }
+            AgentEvent::GuidanceRead(id) => match (self.active_turn(), self.controls.get_mut(id)) {
+                (None, _) => {}
+                (Some(_), Some(PendingControl::Steer(steer))) => steer.mark_read(),
+                (turn, _) => tx.record(turn, Entry::GuidanceRead { id }),
+            },
+
+            AgentEvent::Asked { handle, ask, outlives_turn } => self.asked(tx, handle, ask, outlives_turn),
+            AgentEvent::Screen { handle, action } => approvals::screen(tx, handle, &action),
+            AgentEvent::Withdrawn { handle } => tx.withdraw_requests(|request| request.handle == handle),
+
+            AgentEvent::TurnBegan => {
+                if let (Some(live), None) = (self.agent.live(), &self.turn) {
+                    self.turn = Some(ActiveTurn::begun_by_agent(tx, live.totals));
+                }
+            }
+            AgentEvent::LateText(text) => {
+                if let Some(turn) = self.agent.live().and_then(|live| live.last_turn) {
+                    record_late_text(tx, turn, text);
+                }
+            }
+            AgentEvent::TurnEnded(end) => self.turn_ended(tx, end),
+            output @ (AgentEvent::Accepted { .. }
+            | AgentEvent::Text(_)
+            | AgentEvent::Message(_)
+            | AgentEvent::MessageBreak
+            | AgentEvent::ToolStarted { .. }
+            | AgentEvent::ToolEnded { .. }
+            | AgentEvent::Denied(_)
+            | AgentEvent::Usage(_)
+            | AgentEvent::Compacted) => {
+                if let Some(Err(failure)) = self.turn.as_mut().map(|turn| turn.take_output(tx, output)) {
+                    self.agent_broke(tx, failure);
+                }
+            }
+        }
+    }
+
+    fn asked(&mut self, tx: &mut Transaction, handle: String, ask: Ask, outlives_turn: bool) {
+        let is_ending = self.turn.as_ref().is_some_and(|turn| !turn.is_running());
+        match (self.agent.stage(), &ask) {
+            (AgentStage::Headless, Ask::Approval(action)) if !is_ending => {
+                approvals::decide_headless(tx, handle, action)
+            }
+            (AgentStage::Live(_), _) if !is_ending => {
+                if let Some(turn) = &mut self.turn {
+                    turn.flush_message(tx);
+                }
+                match self.approvals.open(tx, handle, ask, outlives_turn) {
+                    (request, Some(verdict)) => self.decide_request(tx, &request, Decider::Policy, verdict),
+                    (request, None) => tx.notify(|tx| match request.turn {
+                        Some(turn) => show_turn(tx, self.turn.as_ref(), turn),
+                        None => tx.status(),
+                    }),
+                }
+            }
+            _ => approvals::refuse_unheard(tx, handle, &ask),
+        }
+    }
+
+    fn turn_ended(&mut self, tx: &mut Transaction, end: TurnEnd) {
+        match self.turn.as_mut().and_then(|turn| turn.agent_ended(tx, &self.agent, end)) {
+            None => {}
+            Some(AfterEnd::Finish) => self.finish_turn(tx, true),
+            Some(AfterEnd::StopAgent(stop)) => self.stop_agent(tx, stop),
+            Some(AfterEnd::LoggedOut(stop)) => {
+                self.agent.distrust_environment();
+                self.stop_agent(tx, stop);
+            }
+        }
+    }
+
+    pub fn exited(&mut self, tx: &mut Transaction, how: &str, mut last_events: Vec<AgentEvent>) {
+        // An agent that is gone by the time that it is seen to be ready has not started.
+        last_events.retain(|event| !matches!(event, AgentEvent::Ready(_)));
+        self.agent_events(tx, last_events);
+        let reason = with_stderr_tail(tx, &format!("the agent {how}"));
+        if self.agent.starting().is_some() {
+            return self.agent.fail_start(tx, Failure::new(Code::StartFailed, reason));
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.abandon(Ending::Lost(view::loss(turn.number(), &reason)));
+        }
+        self.stop_agent(tx, Stop::kill(&reason));
+    }
+
+    pub fn swept(&mut self, tx: &mut Transaction, survivors: &[u32]) {
+        let Some(Swept { was_spawned, failed_start }) = self.agent.swept(tx, survivors) else { return };
+        self.finish_turn(tx, was_spawned);
+        if let Some((failed, failure)) = failed_start {
+            let spec = failed.spec.clone();
+            if let Err(failure) = self.agent.retry_start(tx, *failed, failure, self.shutdown.is_leaving()) {
+                self.fail_dependents(tx, &spec, &failure);
+            }
+        }
+    }
+}
+
+fn record_tasks(tx: &mut Transaction, mut tasks: Vec<Task>) {
+    for task in &mut tasks {
+        task.description = storable::text(&task.description);
+    }
+    if tasks != tx.state().tasks {
+        tx.record(None, Entry::Tasks { tasks });
+    }
+}

@@ -1,0 +1,119 @@
+//! The parts, and the chains of consequences that run through several of them.
+
+use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber, Verdict};
+use crate::session::agent::{AgentSpec, Controls, Stop, Supervisor};
+use crate::session::approvals::{self, Approvals};
+use crate::session::commands::{Cancels, CommandQueue, FollowUp, PendingControl};
+use crate::session::idle::IdleTimer;
+use crate::session::output::Transaction;
+use crate::session::recovery;
+use crate::session::shutdown::Shutdown;
+use crate::session::turns::{ActiveTurn, Ending, HaltReason, queue};
+
+#[derive(Default)]
+pub struct Coordinator {
+    pub(super) agent: Supervisor,
+    pub(super) controls: Controls<PendingControl>,
+    /// Present exactly while the state has a running turn.
+    pub(super) turn: Option<ActiveTurn>,
+    pub(super) approvals: Approvals,
+    pub(super) commands: CommandQueue,
+    pub(super) cancels: Cancels,
+    pub(super) idle: IdleTimer,
+    pub(super) shutdown: Shutdown,
+    /// A call has come that wants the queued turns to run. A call that only stops things or looks does not.
+    pub(super) runs_queue: bool,
+}
+
+impl Coordinator {
+    pub fn recover(&mut self, tx: &mut Transaction, cause: &str) {
+        self.cancels.set_just_lost(recovery::recover(tx, cause));
+    }
+
+    pub fn has_left(&self) -> bool {
+        self.shutdown.has_left()
+    }
+
+    pub fn active_turn(&self) -> Option<TurnNumber> {
+        self.turn.as_ref().map(ActiveTurn::number)
+    }
+
+    pub(super) fn follow_up(&mut self, tx: &mut Transaction, follow_up: FollowUp) {
+        match follow_up {
+            FollowUp::Nothing => {}
+            FollowUp::Send(control, pending) => self.send_control(tx, control, pending),
+            FollowUp::PutBack(command, stop) => {
+                self.commands.put_back(command);
+                if let Some(stop) = stop {
+                    self.stop_agent(tx, stop);
+                }
+            }
+            FollowUp::Configured(tuning) => self.agent.configured(tuning),
+            FollowUp::StopAgent(stop) => self.stop_agent(tx, stop),
+            FollowUp::AgentUnavailable(spec, failure) => self.fail_dependents(tx, &spec, &failure),
+        }
+    }
+
+    pub(super) fn send_control(&mut self, tx: &mut Transaction, control: Control, pending: PendingControl) {
+        let blocks_turns = pending.blocks_turns();
+        self.controls.send(tx, control, pending, blocks_turns);
+        self.idle.restart();
+    }
+
+    pub(super) fn decide_request(&mut self, tx: &mut Transaction, request: &Request, by: Decider, verdict: Verdict) {
+        if let Some(mode) = approvals::decide(tx, request, by, verdict) {
+            self.agent.mode_changed(tx, mode);
+        }
+    }
+
+    pub(super) fn halt_turn(&mut self, tx: &mut Transaction, reason: HaltReason, grace: Span) {
+        if let Some(stop) = self.turn.as_mut().and_then(|turn| turn.halt(tx, &self.agent, reason, grace)) {
+            self.stop_agent(tx, stop);
+        }
+    }
+
+    /// Records the active turn's ending, if that is decided.
+    pub(super) fn finish_turn(&mut self, tx: &mut Transaction, was_spawned: bool) {
+        let Some(turn) = self.turn.take_if(|turn| turn.is_sealed()) else { return };
+        let number = turn.number();
+        turn.finish(tx, was_spawned);
+        self.agent.turn_ended(number);
+        if self.cancels.is_waiting() {
+            self.cancels.turn_ended(tx, number, self.agent.take_survivors_warning());
+        }
+    }
+
+    /// An agent that stops takes its open requests and its unanswered controls with it.
+    pub(super) fn stop_agent(&mut self, tx: &mut Transaction, stop: Stop) {
+        if self.agent.begin_stopping(tx, &stop) {
+            tx.withdraw_requests(|_| true);
+            for pending in self.controls.take_all().into_values() {
+                // The turn that a leaving sidecar was configuring the agent for stays queued for the next sidecar.
+                if !(self.shutdown.is_leaving() && matches!(pending, PendingControl::Configure(_))) {
+                    let follow_up = pending.abandoned(tx, self.turn.as_ref(), &stop.reason);
+                    self.follow_up(tx, follow_up);
+                }
+            }
+        }
+        self.agent.sweep_if_due(tx);
+    }
+
+    /// The agent is of no more use.
+    pub(super) fn agent_broke(&mut self, tx: &mut Transaction, failure: Failure) {
+        if self.agent.starting().is_some() {
+            return self.agent.fail_start(tx, failure);
+        }
+        let stop = Stop::kill(&failure.message);
+        if let Some(turn) = &mut self.turn {
+            turn.abandon(Ending::Failed(failure));
+        }
+        self.stop_agent(tx, stop);
+    }
+
+    /// Fails the commands and turns that needed the agent of `spec`, which could not be started or configured.
+    pub(super) fn fail_dependents(&mut self, tx: &mut Transaction, spec: &AgentSpec, failure: &Failure) {
+        let is_own_agent = self.agent.note_unavailable(&tx.state().settings, spec);
+        self.commands.fail_dependents(tx, &spec.owner, is_own_agent, failure);
+        queue::fail_dependents(tx, &spec.owner, is_own_agent, failure);
+    }
+}

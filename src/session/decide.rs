@@ -1,0 +1,63 @@
+//! The session's one entrance: an input and the time go in, and records and effects come out.
+
+use super::coordinator::Coordinator;
+use super::output::{Audience, Transaction};
+use super::ports::{Decision, Input, Now, Tick, World};
+use super::state::State;
+use crate::model::Entry;
+
+/// A session in the hands of a sidecar: the state on disk, and what only matters while this process lives.
+pub struct Session {
+    state: State,
+    audience: Audience,
+    coordinator: Coordinator,
+}
+
+impl Session {
+    /// The first input must be [`Input::Recovered`].
+    pub fn new(state: State, sidecar_pid: u32) -> Self {
+        Self { state, audience: Audience::new(sidecar_pid), coordinator: Coordinator::default() }
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    #[cfg(test)]
+    pub(super) fn active_turn(&self) -> Option<crate::model::TurnNumber> {
+        self.coordinator.active_turn()
+    }
+
+    /// The records must be on disk before any effect is carried out, and `world` must find them from then on.
+    pub fn decide(&mut self, input: Input, now: Now, world: &dyn World) -> Decision {
+        let Self { state, audience, coordinator } = self;
+        if coordinator.has_left() {
+            return Decision::default();
+        }
+        let mut transaction = Transaction::new(state, audience, now, world);
+        let tx = &mut transaction;
+        // Expire commands first: their timeout error is more specific than the caller's.
+        coordinator.expire_commands(tx);
+        match input {
+            Input::Recovered(cause) => coordinator.recover(tx, &cause),
+            Input::Call { caller, call, from_agent } => coordinator.call(tx, caller, *call, from_agent),
+            Input::HungUp(caller) => coordinator.hung_up(tx, caller),
+            Input::Signalled(signal) => coordinator.signalled(tx, signal),
+            Input::Spawned(process) => tx.record(None, Entry::AgentSpawned { process }),
+            Input::Heard => coordinator.heard(tx),
+            Input::Agent(events) => coordinator.agent_events(tx, events),
+            Input::Exited { how, last_events } => coordinator.exited(tx, &how, last_events),
+            Input::Swept { survivors } => coordinator.swept(tx, &survivors),
+            Input::NotifyEnded(failure) => tx.notify_ended(failure),
+            Input::Timer => coordinator.timer(tx),
+        }
+        coordinator.advance(tx);
+        transaction.into_decision()
+    }
+
+    /// When [`Input::Timer`] is next due.
+    pub fn deadline(&self, now: Now) -> Option<Tick> {
+        let request_expiry = self.state.next_expiry().map(|at| now.tick + at.since(now.wall));
+        [request_expiry, self.audience.deadline(), self.coordinator.deadline(&self.state)].into_iter().flatten().min()
+    }
+}

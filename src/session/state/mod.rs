@@ -1,0 +1,172 @@
+//! A session's state, which is the fold of its journal, and what can be asked of it. Its size depends on what is open,
+//! never on what has ended: that is looked up in the [`History`]. It does not know why a record was written.
+
+pub(super) mod conversation;
+mod fold;
+pub(super) mod history;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use self::conversation::{Conversation, Conversations};
+pub use self::history::History;
+use crate::model::{
+    Damage, Delivery, EndStatus, Origin, ProcessIdentity, Request, SessionName, Settings, Task, Timestamp, Turn,
+    TurnNumber, UsageSum,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub id: String,
+    pub name: SessionName,
+    pub cwd: PathBuf,
+    pub settings: Settings,
+    pub pinned_env: BTreeMap<String, String>,
+    pub closed: bool,
+    pub updated_at: Timestamp,
+    pub(super) throwaway: bool,
+    pub(super) seq: u64,
+    /// Counts agent processes.
+    pub(super) generation: u64,
+    pub(super) process: Option<Process>,
+    pub(super) was_ever_ready: bool,
+    pub(super) conversations: Conversations,
+    pub(super) next_turn: TurnNumber,
+    pub(super) queue: VecDeque<Turn>,
+    pub(super) running: Option<Running>,
+    pub(super) requests: Vec<Request>,
+    pub(super) tasks: Vec<Task>,
+    /// The tasks that ended when their agent stopped. They are kept until a turn's reply has named them.
+    pub(super) stopped_tasks: Vec<Task>,
+    pub(super) last_sent: Option<TurnNumber>,
+    pub(super) last_ended: Option<(TurnNumber, EndStatus)>,
+    pub(super) rewound: Vec<Range<TurnNumber>>,
+    pub(super) usage: UsageSum,
+    /// Garbled lines, which stay in the journal.
+    pub(super) garbled: Vec<Damage>,
+    /// A record that is missing may have said that a queued turn below this number was dispatched.
+    #[serde(rename = "doubted_below")]
+    pub(super) maybe_sent_below: TurnNumber,
+    /// Damage that this opening found, and that the next sidecar mends.
+    #[serde(skip)]
+    pub(super) mended: Vec<Damage>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Process {
+    pub identity: Option<ProcessIdentity>,
+    pub ready: bool,
+}
+
+/// The turn that has been dispatched, or that the agent began.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Running {
+    pub turn: Turn,
+    pub open_tools: BTreeSet<String>,
+}
+
+impl State {
+    /// Whether, with no sidecar alive, one died here and left something to end.
+    pub fn needs_recovery(&self) -> bool {
+        self.process.is_some()
+            || self.running.is_some()
+            || !self.requests.is_empty()
+            || self.maybe_sent().next().is_some()
+    }
+
+    /// The queued turns that may have been dispatched, and so must never be.
+    pub(super) fn maybe_sent(&self) -> impl Iterator<Item = &Turn> {
+        self.queue.iter().take_while(|turn| turn.number < self.maybe_sent_below)
+    }
+
+    /// What the latest agent's processes carry in their environment.
+    pub fn marker(&self) -> String {
+        format!("{}:{}", self.id, self.generation)
+    }
+
+    pub fn agent_process(&self) -> Option<&ProcessIdentity> {
+        self.process.as_ref()?.identity.as_ref()
+    }
+
+    /// The numbers of all its turns, be they ended, running or queued.
+    pub fn turns(&self) -> Range<TurnNumber> {
+        1..self.next_turn
+    }
+
+    pub fn queued(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub fn is_throwaway(&self) -> bool {
+        self.throwaway
+    }
+
+    /// The current provider's conversation.
+    pub(super) fn conversation(&self) -> Option<&Conversation> {
+        self.conversations.get(&self.settings.provider)
+    }
+
+    pub(super) fn running_turn(&self) -> Option<TurnNumber> {
+        self.running.as_ref().map(|running| running.turn.number)
+    }
+
+    pub(super) fn queued_turn(&self, turn: TurnNumber) -> Option<&Turn> {
+        self.queue.get(self.place(turn)?)
+    }
+
+    /// Where a queued turn is. The queue is in the order of its numbers.
+    fn place(&self, turn: TurnNumber) -> Option<usize> {
+        self.queue.binary_search_by_key(&turn, |queued| queued.number).ok()
+    }
+
+    pub(super) fn is_open(&self, turn: TurnNumber) -> bool {
+        self.running_turn() == Some(turn) || self.place(turn).is_some()
+    }
+
+    /// The turn just ahead of a queued one.
+    pub(super) fn blocker(&self, turn: TurnNumber) -> Option<TurnNumber> {
+        match self.place(turn)?.checked_sub(1) {
+            Some(ahead) => self.queue.get(ahead).map(|ahead| ahead.number),
+            None => self.running_turn(),
+        }
+    }
+
+    pub(super) fn requests_of(&self, turn: TurnNumber) -> impl Iterator<Item = &Request> {
+        self.requests.iter().filter(move |request| request.turn == Some(turn))
+    }
+
+    pub(super) fn next_expiry(&self) -> Option<Timestamp> {
+        self.requests.iter().filter_map(|request| request.expires_at).min().map(|at| at.timestamp())
+    }
+
+    pub(super) fn is_rewound(&self, turn: TurnNumber) -> bool {
+        self.rewound.iter().any(|turns| turns.contains(&turn))
+    }
+
+    /// A turn of which nothing is known yet.
+    pub(super) fn blank_turn(&self, number: TurnNumber) -> Turn {
+        Turn {
+            number,
+            provider: self.settings.provider.clone(),
+            origin: Origin::Caller,
+            key: None,
+            route: None,
+            fail_on_denied: false,
+            delivery: Delivery::Pending,
+            context: None,
+            started_at: None,
+            native_turn: None,
+            catches_up_from: None,
+            text: String::new(),
+            denied: Vec::new(),
+            unread_guidance: Vec::new(),
+        }
+    }
+}

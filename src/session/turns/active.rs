@@ -1,0 +1,277 @@
+//! The one turn that is running, with what is known of it beyond the journal.
+
+use serde_json::Value;
+
+use super::clock::TurnClock;
+use super::ending::{self, Ending};
+use super::expectation::Expectation;
+use super::halt::{self, Halt, HaltReason, SHORT_GRACE};
+use super::message::{MessageBuffer, record_accepted};
+use super::usage::UsageMeter;
+use crate::model::{
+    AgentCommand, AgentEvent, Code, Delivery, Entry, Failure, Report, Settings, Span, TurnEnd, TurnNumber, Usage,
+};
+use crate::session::agent::{Stop, Supervisor};
+use crate::session::output::{Transaction, storable};
+use crate::session::ports::{Now, Tick};
+use crate::session::state::State;
+use crate::session::view;
+
+pub struct ActiveTurn {
+    number: TurnNumber,
+    stage: TurnStage,
+    clock: TurnClock,
+    message: MessageBuffer,
+    usage: UsageMeter,
+    expectation: Expectation,
+    rollback: Option<Box<Rollback>>,
+}
+
+enum TurnStage {
+    Running,
+    /// The agent has been told to stop, and has not confirmed.
+    Halting(Halt),
+    /// The ending is decided. If the agent is being stopped, it is recorded once the agent's processes are gone.
+    Sealed(Ending),
+}
+
+/// A headless turn records its settings before any process has taken them. If none starts, the old ones return.
+pub(super) struct Rollback {
+    pub old: Settings,
+    pub new: Settings,
+}
+
+/// What must follow the agent's word that its turn is over.
+#[must_use]
+pub enum AfterEnd {
+    Finish,
+    /// The turn finishes once the agent has been swept.
+    StopAgent(Stop),
+    /// As `StopAgent`. The sidecar leaves afterwards, because the next caller's environment may hold a login.
+    LoggedOut(Stop),
+}
+
+impl ActiveTurn {
+    pub(super) fn new(number: TurnNumber, limit: Span, expectation: Expectation, totals: Usage, now: Now) -> Self {
+        Self {
+            number,
+            stage: TurnStage::Running,
+            clock: TurnClock::start(limit, now.tick),
+            message: MessageBuffer::new(number),
+            usage: UsageMeter::new(totals),
+            expectation,
+            rollback: None,
+        }
+    }
+
+    pub(super) fn with_rollback(self, rollback: Rollback) -> Self {
+        Self { rollback: Some(Box::new(rollback)), ..self }
+    }
+
+    /// Records a turn that the agent began by itself, when its running totals were `totals`.
+    pub fn begun_by_agent(tx: &mut Transaction, totals: Usage) -> Self {
+        let number = tx.state().next_turn;
+        tx.record(Some(number), Entry::Began);
+        Self::new(number, Span::NEVER, Expectation::default(), totals, tx.now)
+    }
+
+    /// Ends the turn that an earlier sidecar died in.
+    pub fn finish_lost(tx: &mut Transaction, number: TurnNumber, cause: &str) {
+        let mut turn = Self::new(number, Span::NEVER, Expectation::default(), Usage::default(), tx.now);
+        turn.stage = TurnStage::Sealed(Ending::Lost(view::loss(number, cause)));
+        turn.finish(tx, true);
+    }
+
+    pub fn number(&self) -> TurnNumber {
+        self.number
+    }
+
+    /// Nobody has stopped it, and it has not ended.
+    pub fn is_running(&self) -> bool {
+        matches!(self.stage, TurnStage::Running)
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        matches!(self.stage, TurnStage::Sealed(_))
+    }
+
+    /// What has been streamed of the current message, if this is turn `number`.
+    pub fn text_so_far(&self, number: TurnNumber) -> Option<&str> {
+        Some(self.message.text()).filter(|text| self.number == number && !text.is_empty())
+    }
+
+    pub fn heard(&mut self, tx: &Transaction) {
+        self.clock.heard(tx.now.tick);
+    }
+
+    pub fn update_clock(&mut self, tx: &Transaction) {
+        self.clock.update(tx.state(), self.number, tx.now.tick);
+    }
+
+    /// Takes an event that is part of the turn's own output. Fails if the agent sends more than the limits allow.
+    pub fn take_output(&mut self, tx: &mut Transaction, event: AgentEvent) -> Result<(), Failure> {
+        let turn = Some(self.number);
+        match event {
+            AgentEvent::Accepted { native_turn } => record_accepted(tx, native_turn),
+            AgentEvent::Text(delta) => self.message.append(tx, &delta)?,
+            AgentEvent::Message(whole) => self.message.replace(tx, whole)?,
+            AgentEvent::MessageBreak => self.message.mark_whole(),
+            AgentEvent::ToolStarted { id, tool, kind, input } => {
+                self.expectation.tool_started();
+                self.message.flush(tx);
+                tx.record(turn, Entry::ToolStarted { id, tool, kind, input: storable::tool_input(input) });
+            }
+            AgentEvent::ToolEnded { id, ok, output } => {
+                tx.record(turn, Entry::ToolEnded { id, ok, output: storable::text(&output) });
+            }
+            AgentEvent::Denied(denial) => tx.record(turn, Entry::Denied(denial)),
+            AgentEvent::Usage(usage) => self.usage.set_own(usage),
+            AgentEvent::Compacted => {
+                self.expectation.compacted();
+                tx.record(turn, Entry::Compacted);
+            }
+            other => debug_assert!(false, "{other:?} is no output of a turn"),
+        }
+        Ok(())
+    }
+
+    /// Journals the current message, since a request follows it.
+    pub fn flush_message(&mut self, tx: &mut Transaction) {
+        self.message.flush(tx);
+    }
+
+    pub fn set_totals(&mut self, totals: Usage) {
+        if !self.is_sealed() {
+            self.usage.set_totals(totals);
+        }
+    }
+
+    pub fn deadline(&self, state: &State) -> Option<Tick> {
+        match &self.stage {
+            TurnStage::Running => self.clock.deadline(state),
+            TurnStage::Halting(halt) => halt.deadline,
+            TurnStage::Sealed(_) => None,
+        }
+    }
+
+    /// Halts a turn that is past a limit, and forces a halt that the agent has not confirmed in time.
+    #[must_use]
+    pub fn expire(&mut self, tx: &mut Transaction, agent: &Supervisor) -> Option<Stop> {
+        if !tx.is_due(self.deadline(tx.state())) {
+            None
+        } else if self.is_running() {
+            self.halt(tx, agent, HaltReason::Limit(self.clock.overrun(tx.state(), tx.now.tick)), SHORT_GRACE)
+        } else {
+            Some(self.force_halt())
+        }
+    }
+
+    /// Tells the agent to stop the turn. A second halt can only shorten the grace.
+    #[must_use]
+    pub fn halt(&mut self, tx: &mut Transaction, agent: &Supervisor, reason: HaltReason, grace: Span) -> Option<Stop> {
+        let deadline = tx.now.after(grace);
+        match &mut self.stage {
+            TurnStage::Sealed(_) => {}
+            TurnStage::Halting(halt) => halt.deadline = halt.deadline.into_iter().chain(deadline).min(),
+            TurnStage::Running => {
+                let phase = halt::phase(tx.state());
+                self.stage = TurnStage::Halting(Halt { reason, phase, deadline });
+                tx.record(Some(self.number), Entry::Cancelling { phase });
+                tx.withdraw_requests(|_| true);
+                if agent.live().is_none() {
+                    // A headless command takes no interrupt.
+                    return Some(self.force_halt());
+                }
+                tx.tell_agent(AgentCommand::Interrupt);
+            }
+        }
+        None
+    }
+
+    fn force_halt(&mut self) -> Stop {
+        if let TurnStage::Halting(halt) = &self.stage {
+            self.stage = TurnStage::Sealed(halt.ending(self.number, true));
+        }
+        Stop::kill("it did not confirm that its turn had stopped")
+    }
+
+    /// The agent will say no more. A turn that was being halted ends as halted, and a running one as `otherwise`.
+    pub fn abandon(&mut self, otherwise: Ending) {
+        match &self.stage {
+            TurnStage::Running => self.stage = TurnStage::Sealed(otherwise),
+            TurnStage::Halting(halt) => self.stage = TurnStage::Sealed(halt.ending(self.number, true)),
+            TurnStage::Sealed(_) => {}
+        }
+    }
+
+    /// Takes the agent's word that the turn is over. `None` if its ending was decided already.
+    pub fn agent_ended(&mut self, tx: &mut Transaction, agent: &Supervisor, end: TurnEnd) -> Option<AfterEnd> {
+        if matches!(end, TurnEnd::Completed(_)) {
+            record_accepted(tx, None);
+        }
+        let ending = match (end, &self.stage) {
+            (_, TurnStage::Sealed(_)) => return None,
+            (TurnEnd::Completed(output), _) => self.completion(tx, output),
+            (_, TurnStage::Halting(halt)) => {
+                self.stage = TurnStage::Sealed(halt.ending(self.number, false));
+                // Stopping the agent ends the tools that it has left running, but must not cost the conversation.
+                let stop = Stop::after_interrupt();
+                return Some(if agent.is_irreplaceable() { AfterEnd::Finish } else { AfterEnd::StopAgent(stop) });
+            }
+            (TurnEnd::Failed(failure), _) => Ending::Failed(storable::failure(failure)),
+            (TurnEnd::Rejected(failure), _) => Ending::Rejected(storable::failure(failure)),
+            (TurnEnd::Cancelled, _) => Ending::CancelledByAgent,
+        };
+        let is_logged_out = matches!(&ending, Ending::Failed(failure) | Ending::Rejected(failure) if failure.code == Code::AuthRequired);
+        self.stage = TurnStage::Sealed(ending);
+        Some(if is_logged_out && !agent.is_irreplaceable() {
+            AfterEnd::LoggedOut(Stop::ask("it is not logged in"))
+        } else if agent.is_headless() {
+            AfterEnd::StopAgent(Stop::ask("its one turn is over"))
+        } else {
+            AfterEnd::Finish
+        })
+    }
+
+    fn completion(&self, tx: &mut Transaction, output: Option<Value>) -> Ending {
+        let journalled = tx.state().running.as_ref().map_or("", |running| &running.turn.text);
+        let text = self.text_so_far(self.number).unwrap_or(journalled);
+        let ending = self.expectation.check(text, output);
+        if matches!(ending, Ending::Completed { output: None }) && text.is_empty() && self.expectation.needs_text() {
+            tx.warn("the agent ended the turn with no text and no tool call".to_owned());
+        }
+        ending
+    }
+
+    /// Records the ending of a sealed turn. Unless the agent `was_spawned`, no process ever saw the prompt.
+    pub fn finish(self, tx: &mut Transaction, was_spawned: bool) {
+        let Self { number, stage, message, usage, rollback, .. } = self;
+        tx.withdraw_requests(|request| request.turn == Some(number) && !request.outlives_turn);
+        let (TurnStage::Sealed(ending), Some(running)) = (stage, &tx.state().running) else {
+            return debug_assert!(false, "turn {number} is not both sealed and running");
+        };
+        let (mut turn, open_tools) = (running.turn.clone(), running.open_tools.clone());
+        for id in open_tools {
+            tx.record(Some(number), Entry::ToolEnded { id, ok: false, output: "the turn ended first".to_owned() });
+        }
+        if !message.text().is_empty() {
+            turn.text = message.into_text();
+        }
+        turn.delivery = match turn.delivery {
+            Delivery::Pending if !was_spawned => Delivery::NotDispatched,
+            Delivery::Pending if matches!(ending, Ending::Rejected(_)) => Delivery::Rejected,
+            Delivery::Pending => Delivery::Unknown,
+            known => known,
+        };
+        if let Some(rollback) = rollback.filter(|rollback| !was_spawned && rollback.new == tx.state().settings) {
+            tx.record_settings(rollback.old);
+        }
+        let totals = usage.totals_after(&ending);
+        ending::record(tx, turn, ending, usage.of_turn(), totals);
+    }
+}
+
+/// Turn `number` as it stands, with what has been streamed of its current message if it is the `active` one.
+pub fn show_turn(tx: &Transaction, active: Option<&ActiveTurn>, number: TurnNumber) -> Report {
+    view::turn_so_far(tx.state(), tx, number, tx.presence(), active.and_then(|active| active.text_so_far(number)))
+}

@@ -1,0 +1,66 @@
+//! What a turn must bring about. When the agent says that it is done, this checks whether it did what was asked.
+
+use serde_json::Value;
+
+use super::ending::Ending;
+use super::schema;
+use crate::model::{Code, Failure, Message};
+
+#[derive(Default)]
+pub struct Expectation {
+    owed: Owed,
+    schema: Option<Value>,
+}
+
+/// What the agent has yet to do.
+#[derive(Default, PartialEq)]
+enum Owed {
+    /// It may carry out a slash command, or a turn of its own, in silence.
+    #[default]
+    Nothing,
+    /// It was sent text, and has called no tool so far.
+    Answer,
+    Compaction,
+}
+
+impl Expectation {
+    pub fn of(message: &Message, schema: Option<Value>) -> Self {
+        match message {
+            Message::Text { .. } => Self::answer(schema),
+            Message::Compact(_) => Self { owed: Owed::Compaction, schema },
+            Message::Command(_) => Self { owed: Owed::Nothing, schema },
+        }
+    }
+
+    pub fn answer(schema: Option<Value>) -> Self {
+        Self { owed: Owed::Answer, schema }
+    }
+
+    pub fn tool_started(&mut self) {
+        if self.owed == Owed::Answer {
+            self.owed = Owed::Nothing;
+        }
+    }
+
+    pub fn compacted(&mut self) {
+        if self.owed == Owed::Compaction {
+            self.owed = Owed::Nothing;
+        }
+    }
+
+    /// Whether an empty last message means that the agent did nothing with its prompt.
+    pub fn needs_text(&self) -> bool {
+        self.owed == Owed::Answer
+    }
+
+    /// How a turn ends that the agent calls complete, with this last message and this structured output.
+    pub fn check(&self, text: &str, output: Option<Value>) -> Ending {
+        if self.owed == Owed::Compaction {
+            return Ending::Failed(Failure::new(Code::AgentError, "the agent ended the turn without compacting"));
+        }
+        match self.schema.as_ref().map(|schema| schema::conforming(schema, output, text)).transpose() {
+            Ok(output) => Ending::Completed { output },
+            Err(mismatch) => Ending::Failed(mismatch),
+        }
+    }
+}

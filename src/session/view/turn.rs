@@ -1,0 +1,176 @@
+//! A turn as it stands: queued, running, waiting, ended or lost.
+
+use super::refusal;
+use super::status::{Presence, damage_warnings, running_status};
+use crate::model::{
+    Body, Code, Delivery, DenialView, Failure, Outcome, Report, RequestType, RequestView, SessionName, Timestamp, Turn,
+    TurnNumber, TurnStatus, TurnView, Usage,
+};
+use crate::session::state::{History, State, history};
+
+/// Why a queued turn is lost.
+pub const MAYBE_SENT: &str = "the journal is damaged where it may have been sent";
+
+/// The turn has an error if it ended badly or is `waiting`, and none while it merely goes on.
+pub fn turn(state: &State, history: &dyn History, number: TurnNumber, presence: Presence) -> Result<Report, Failure> {
+    Ok(find(state, history, number, presence)?.map(Body::new))
+}
+
+/// As [`turn`], with what has been `streamed` of the agent's current message. An error becomes the report.
+pub fn turn_so_far(
+    state: &State,
+    history: &dyn History,
+    number: TurnNumber,
+    presence: Presence,
+    streamed: Option<&str>,
+) -> Report {
+    match find(state, history, number, presence) {
+        Ok(mut report) => {
+            if let Some(text) = streamed {
+                text.clone_into(&mut report.body.text);
+            }
+            report.map(Body::new)
+        }
+        Err(failure) => refusal::failure(state, failure),
+    }
+}
+
+/// As [`turn`], for the turn that a `wait` names.
+pub fn awaited(
+    state: &State,
+    history: &dyn History,
+    named: Option<TurnNumber>,
+    presence: Presence,
+) -> Result<Report, Failure> {
+    turn(state, history, awaited_turn(state, named)?, presence)
+}
+
+/// The turn that a `wait` names: without a number, the last one that a caller sent.
+pub fn awaited_turn(state: &State, named: Option<TurnNumber>) -> Result<TurnNumber, Failure> {
+    named.or(state.last_sent).ok_or_else(|| {
+        Failure::new(Code::UnknownTurn, format!("session {} has had no prompt yet", state.name))
+            .with_hint(format!("Send one: sidecall prompt {} TEXT", state.name))
+    })
+}
+
+/// A turn that has just ended, before its outcome is in the history.
+pub fn ended(state: &State, outcome: &Outcome, at: Timestamp) -> Report {
+    with_outcome(state, outcome, at).map(Body::new)
+}
+
+/// Tells a caller whose time is up that the turn goes on, unless the report has an error of its own.
+pub fn timed_out(report: Report, turn: TurnNumber) -> Report {
+    let name = report.session().map_or("NAME", SessionName::as_str);
+    let timeout = Failure::new(Code::Timeout, format!("the time is up, and turn {turn} goes on"))
+        .with_hint(format!("Go on waiting: sidecall wait {name}:{turn}"));
+    Report { error: report.error.or(Some(timeout)), ..report }
+}
+
+pub fn unknown_turn(state: &State, turn: TurnNumber) -> Failure {
+    Failure::new(Code::UnknownTurn, format!("session {} has no turn {turn}", state.name))
+}
+
+/// The error of a turn whose outcome nobody knows.
+pub fn loss(turn: TurnNumber, cause: &str) -> Failure {
+    Failure::new(Code::Lost, format!("the outcome of turn {turn} is unknown: {cause}"))
+}
+
+pub(super) fn find(
+    state: &State,
+    history: &dyn History,
+    number: TurnNumber,
+    presence: Presence,
+) -> Result<Report<TurnView>, Failure> {
+    if let Some(turn) = state.queued_turn(number) {
+        return Ok(queued(state, turn));
+    }
+    if let Some(open) = state.running.as_ref().filter(|running| running.turn.number == number) {
+        return Ok(running(state, &open.turn, presence));
+    }
+    match history::outcome(history, number)? {
+        Some((outcome, at)) => Ok(with_outcome(state, &outcome, at)),
+        None if state.turns().contains(&number) => {
+            Ok(lost(state, &state.blank_turn(number), "the record of how it ended is damaged"))
+        }
+        None => Err(unknown_turn(state, number)),
+    }
+}
+
+fn queued(state: &State, turn: &Turn) -> Report<TurnView> {
+    if state.maybe_sent().any(|other| other.number == turn.number) {
+        return lost(state, turn, MAYBE_SENT);
+    }
+    let mut report = outline(state, turn, TurnStatus::Queued);
+    report.body.blocked_by = state.blocker(turn.number);
+    report
+}
+
+fn running(state: &State, turn: &Turn, presence: Presence) -> Report<TurnView> {
+    if presence == Presence::Asleep {
+        return lost(state, turn, "its sidecar died");
+    }
+    let mut report = outline(state, turn, running_status(state, turn.number, presence));
+    report.body.requests = state.requests_of(turn.number).map(RequestView::from).collect();
+    report.error = report.body.requests.first().map(|request| {
+        let what = if request.request_type == RequestType::Approval { "an approval" } else { "an answer" };
+        Failure::new(Code::Waiting, format!("turn {} is waiting for {what}", turn.number))
+            .with_hint(request.how_to_decide(&state.name))
+    });
+    report
+}
+
+fn with_outcome(state: &State, outcome: &Outcome, at: Timestamp) -> Report<TurnView> {
+    let turn = &outcome.turn;
+    let mut report = outline(state, turn, outcome.status.into()).map(|view| TurnView {
+        output: outcome.output.clone(),
+        discarded_guidance: turn.unread_guidance.iter().map(|guidance| guidance.text.clone()).collect(),
+        tasks: outcome.tasks.iter().map(|task| task.clone().into()).collect(),
+        usage: outcome.usage,
+        ended_at: Some(at.utc()),
+        duration_ms: turn.started_at.and_then(|start| u64::try_from(at.since(start).as_millis()).ok()),
+        ..view
+    });
+    report.error.clone_from(&outcome.error);
+    report.warnings.extend_from_slice(&outcome.warnings);
+    if !turn.unread_guidance.is_empty() {
+        report.warnings.push("the turn ended before its model read all guidance: see discarded_guidance".to_owned());
+    }
+    report
+}
+
+fn lost(state: &State, turn: &Turn, cause: &str) -> Report<TurnView> {
+    let mut report = outline(state, turn, TurnStatus::Lost).failing(loss(turn.number, cause));
+    if turn.delivery == Delivery::Pending {
+        report.body.delivery = Delivery::Unknown.into();
+    }
+    report
+}
+
+/// What every turn shows, whatever its status.
+fn outline(state: &State, turn: &Turn, status: TurnStatus) -> Report<TurnView> {
+    let body = TurnView {
+        session: state.name.clone(),
+        provider: turn.provider.clone().into(),
+        cwd: state.cwd.clone(),
+        turn: turn.number,
+        status: status.into(),
+        delivery: turn.delivery.into(),
+        text: turn.text.clone(),
+        output: None,
+        requests: Vec::new(),
+        denied: turn.denied.iter().map(DenialView::from).collect(),
+        discarded_guidance: Vec::new(),
+        tasks: Vec::new(),
+        usage: Usage::default(),
+        context: turn.context.map(Into::into),
+        origin: turn.origin.into(),
+        route: turn.route.map(Into::into),
+        key: turn.key.clone(),
+        replayed: false,
+        blocked_by: None,
+        started_at: turn.started_at.map(Timestamp::utc),
+        ended_at: None,
+        duration_ms: None,
+    };
+    Report { body, error: None, warnings: damage_warnings(state) }
+}
