@@ -94,7 +94,7 @@ impl AdoptionFlags {
             creation.cwd = conversation_directory(id, own, change)?;
         }
         if let Err(holder) = dir.lock_conversation(provider, id)? {
-            return Err(HeldBy::Session(holder).refuse_adoption(id));
+            return Err(HeldBy::Session(holder).refusal(id));
         }
         let holder = if files_are_visible {
             vendor.holder(id, &creation.cwd, &env, &|_| false)
@@ -102,7 +102,7 @@ impl AdoptionFlags {
             ConversationHolder::Unknown
         };
         match holder {
-            ConversationHolder::Process(pid) => return Err(HeldBy::Process(pid).refuse_adoption(id)),
+            ConversationHolder::Process(pid) => return Err(HeldBy::Process(pid).refusal(id)),
             ConversationHolder::Unknown if !self.assume_free => return Err(HeldBy::refuse_unchecked_adoption(id)),
             ConversationHolder::Unknown | ConversationHolder::Nobody => {}
         }

@@ -13,34 +13,20 @@ pub enum HeldBy {
 }
 
 impl HeldBy {
-    /// For a session that was about to use its own conversation.
-    pub(super) fn refuse_use(self, id: &NativeId) -> Failure {
-        let open_in = |place: &str, pid: Option<Pid>| {
-            let pid = pid.map_or("unknown".to_owned(), |pid| pid.to_string());
-            Failure::new(Code::SessionHeld, format!("conversation {id} is open in {place} (pid {pid})"))
-        };
-        match self {
-            Self::Session(LockHolder { session: Some(name), pid }) => open_in(&format!("session {name}"), pid)
-                .with_hint(format!("Use that session, or put it to sleep: sidecall close {name} --keep")),
-            Self::Session(LockHolder { session: None, pid }) => open_in("another session", pid),
-            Self::Process(pid) => open_in(process::name(pid).as_deref().unwrap_or("a program"), Some(pid)),
-        }
-    }
-
-    /// For a caller that asked to adopt the conversation.
-    pub fn refuse_adoption(self, id: &NativeId) -> Failure {
+    /// For the conversation's own session, and for a caller that asked to adopt it.
+    pub fn refusal(self, id: &NativeId) -> Failure {
         let open_in = |place: &str, pid: Option<Pid>| {
             let pid = pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
             Failure::new(Code::SessionHeld, format!("the conversation {id} is open in {place}{pid}"))
         };
         match self {
             Self::Session(LockHolder { session: Some(name), pid }) => open_in(&format!("the session {name}"), pid)
-                .with_hint(format!("Use that session: sidecall prompt {name} TEXT")),
+                .with_hint(format!("Send your prompts to {name}, or put it to sleep: sidecall close {name} --keep")),
             Self::Session(LockHolder { session: None, pid }) => {
                 open_in("another session", pid).with_hint("See which: sidecall list")
             }
             Self::Process(pid) => open_in(process::name(pid).as_deref().unwrap_or("another program"), Some(pid))
-                .with_hint(format!("Quit that program, then run this again; see it with: ps -f -p {pid}")),
+                .with_hint(format!("Quit that program, then try again; see it with: ps -f -p {pid}")),
         }
     }
 

@@ -56,7 +56,7 @@ impl World for SidecarWorld<'_> {
         let mut held = self.conversation.0.borrow_mut();
         if held.as_ref().is_none_or(|(provider, claimed, _)| (provider, claimed) != (&program.provider, id)) {
             let locked = self.dir.lock_conversation(&program.provider, id)?;
-            let lock = locked.map_err(|holder| HeldBy::Session(holder).refuse_use(id))?;
+            let lock = locked.map_err(|holder| HeldBy::Session(holder).refusal(id))?;
             *held = Some((program.provider.clone(), id.clone(), lock));
         }
         let ours = |pid| self.agent.is_some_and(|agent| agent.has_process(pid));
@@ -66,7 +66,7 @@ impl World for SidecarWorld<'_> {
             None => holder_in(&self.launcher.environment(program)?),
         };
         match holder? {
-            ConversationHolder::Process(pid) => Err(HeldBy::Process(pid).refuse_use(id)),
+            ConversationHolder::Process(pid) => Err(HeldBy::Process(pid).refusal(id)),
             ConversationHolder::Nobody | ConversationHolder::Unknown => Ok(()),
         }
     }

@@ -41,6 +41,22 @@ fn racing_wakes_start_one_agent_and_each_arrives_once() {
 }
 
 #[test]
+fn a_held_conversation_is_refused_alike_to_its_own_session_and_to_one_that_adopts_it() {
+    let world = launched("");
+    world.prompt("a", "[[say one]]").ok();
+    let adopt = format!("{} --native-id {} --assume-free", world.agent(""), world.ok("status a").str("native_id"));
+    world.ok("close a --keep");
+    world.ok(format!("resume b {adopt}"));
+    let own = world.prompt("a", "hi").fails(4, "session_held");
+    let adopting = world.run(format!("resume c {adopt}")).fails(4, "session_held");
+    assert_eq!(own["error"], adopting["error"]);
+    assert!(own.str("error/hint").ends_with("sidecall close b --keep"), "{own}");
+
+    world.ok("close b --keep");
+    world.prompt("a", "[[say two]]").ok();
+}
+
+#[test]
 fn a_conversation_is_adopted_only_when_nobody_has_it() {
     let world = launched("");
     world.prompt("a", "[[say one]]").ok();
