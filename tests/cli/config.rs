@@ -112,6 +112,17 @@ fn doctor_says_what_is_installed_and_what_cron_would_miss() {
 }
 
 #[test]
+fn doctor_does_not_cut_an_agents_complaint_in_the_middle_of_a_secret() {
+    let mut world = World::new();
+    let complaint = format!("{} ghp_{}", "x".repeat(185), "a1B2c3D4e5".repeat(4));
+    let program = world.write("codex", format!("#!/bin/sh\necho {complaint}\nexit 1\n"));
+    fs::set_permissions(&program, Permissions::from_mode(0o700)).unwrap();
+    world.set_env("SIDECALL_CODEX_BIN", program);
+    let report = world.run("doctor").to_string();
+    assert!(report.contains("xxx") && !report.contains("a1B2"), "{report}");
+}
+
+#[test]
 fn an_unknown_key_is_told_the_keys_and_their_aliases() {
     let world = World::new();
     configure(&world, "[defaults]\nmodle = 'x'\n");

@@ -14,7 +14,7 @@ use crate::agents::shared::json::non_empty;
 use crate::agents::shared::rpc::RpcError;
 use crate::agents::{LaunchContext, Outbox};
 use crate::model::{
-    AgentEvent, Capabilities, Capability, Code, Failure, McpServer, McpTransport, NativeId, Opening, Readiness,
+    AgentEvent, Capabilities, Capability, Code, Failure, McpServer, McpTransport, NativeId, Opening, Readiness, redact,
 };
 use crate::wire;
 
@@ -208,7 +208,8 @@ impl Handshake {
     fn opened_id(&self, result: &Value) -> Result<NativeId, Failure> {
         match (&self.opening, result["sessionId"].as_str()) {
             (Opening::Resume(id), Some(other)) if other != id.as_str() => {
-                let message = format!("asked to resume the conversation {id}, the agent opened {other:.200} instead");
+                let other = redact::excerpt(other, 200);
+                let message = format!("asked to resume the conversation {id}, the agent opened {other} instead");
                 Err(Failure::new(Code::ConversationLost, message))
             }
             (Opening::Resume(id), _) => Ok(id.clone()),
@@ -255,6 +256,7 @@ fn check_version(agent_info: &Value) -> Result<(), Failure> {
 
 fn parse_id(id: &Value) -> Result<NativeId, Failure> {
     id.as_str().unwrap_or_default().parse().map_err(|rule| {
-        Failure::new(Code::StartFailed, format!("the agent named its conversation {:.200}, but {rule}", id.to_string()))
+        let id = redact::excerpt(&id.to_string(), 200);
+        Failure::new(Code::StartFailed, format!("the agent named its conversation {id}, but {rule}"))
     })
 }

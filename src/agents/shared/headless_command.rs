@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::mcp;
 use crate::agents::LaunchContext;
-use crate::model::{Code, Failure, Headless, NativeId, Opening, Tuning, TurnEnd, limits};
+use crate::model::{Code, Failure, Headless, NativeId, Opening, Tuning, TurnEnd, limits, redact};
 
 /// How long a command whose turn is over may take to save the conversation and exit.
 pub const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -60,7 +60,7 @@ pub fn prompt_argument(
 
 /// A failure if the command says that it was on another conversation than `ours`.
 pub fn wrong_conversation(ours: &NativeId, named: &Value) -> Option<TurnEnd> {
-    let other = named.as_str().filter(|named| *named != ours.as_str())?;
-    let message = format!("asked to continue the conversation {ours}, the agent used {other:.200} instead");
+    let other = redact::excerpt(named.as_str().filter(|named| *named != ours.as_str())?, 200);
+    let message = format!("asked to continue the conversation {ours}, the agent used {other} instead");
     Some(TurnEnd::Failed(Failure::new(Code::ConversationLost, message)))
 }

@@ -15,7 +15,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::output::{Printout, TextLayout};
 use crate::client::{Deadline, Stored, new_id};
 use crate::config::Config;
-use crate::model::{Body, Code, Failure, Report, head, redact};
+use crate::model::{Body, Code, Failure, Report, redact};
 use crate::os::{self, ExitWatch, Sweep};
 use crate::store::Home;
 use crate::wire;
@@ -138,7 +138,7 @@ fn version(program: &Path, deadline: Deadline) -> Result<String, String> {
 fn first_line(file: File) -> String {
     let mut lines = BufReader::new(file.take(4096)).lines().map_while(Result::ok);
     let line = lines.find(|line| !line.trim().is_empty() && !line.starts_with("WARNING")).unwrap_or_default();
-    redact::text(head(line.trim(), 200)).into_owned()
+    redact::excerpt(line.trim(), 200)
 }
 
 /// The number of sessions, if new ones can be kept here.

@@ -128,6 +128,18 @@ fn a_failed_start_has_the_code_of_its_cause() {
 }
 
 #[test]
+fn a_long_id_is_not_cut_in_the_middle_of_a_secret() {
+    let id = format!("{} ghp_{} {}", "x".repeat(185), "a1B2c3D4e5".repeat(4), "y".repeat(512));
+    for (setup, method) in [(Setup::default(), "session/new"), (Setup::resuming(), "session/resume")] {
+        let mut bench = setup.start(&PLAIN);
+        bench.answer("initialize", introduction());
+        bench.answer(method, json!({"sessionId": id}));
+        let message = bench.failure().message;
+        assert!(message.contains("xxx") && !message.contains("a1B2"), "{message}");
+    }
+}
+
+#[test]
 fn only_our_own_servers_are_switched_and_only_by_a_restart() {
     let mut bench = with_servers().start(&PLAIN);
     let passed = bench.open("session/new")["mcpServers"].take();
