@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::tool_call::{COMMAND, MAX_NAME_BYTES, ToolCall};
 use crate::agents::shared::json::list;
 use crate::agents::shared::{classify, diff};
-use crate::model::{Action, AgentEvent, Kind, Target, head, redact, to_json};
+use crate::model::{Action, AgentEvent, Kind, Target, redact, to_json};
 
 const DIRECTORY: &[&str] = &["cwd", "workdir", "directory", "dir_path", "working_directory", "workingDirectory"];
 const FILE: &[&str] = &["path", "file_path", "filePath", "filepath", "absolute_path", "abs_path", "target_file"];
@@ -48,7 +48,7 @@ impl ToolCall {
     /// The warning for a call that a deny rule might have fitted, had the agent asked about it.
     pub(super) fn ran_unasked(&self) -> AgentEvent {
         let Action { tool, kind, preview, .. } = self.action();
-        let quote = |preview: String| format!(" {:?}", head(&redact::preview(&preview), MAX_NAME_BYTES));
+        let quote = |preview: String| format!(" {:?}", redact::preview_excerpt(&preview, MAX_NAME_BYTES));
         let about = preview.map(quote).unwrap_or_default();
         AgentEvent::Warning(format!("the agent called {tool}{about} without asking, so --deny {kind} did not see it"))
     }

@@ -12,10 +12,16 @@ use super::private_key;
 use super::shell::{self, Word};
 use super::slices::{QUOTES, after, before, is_one_of, leading, range_in, trailing};
 use super::values::{is_password_like, is_path_like, is_token, is_unlike_a_name};
+use crate::model::head;
 
 /// Every program, path and operand stays visible, even if it looks like a secret.
 pub fn preview(text: &str) -> Cow<'_, str> {
     hide(text, inert_secrets(text))
+}
+
+/// The first `bytes` of the [`preview`]. If it were cut first, the start of a secret might not be recognised.
+pub fn preview_excerpt(whole: &str, bytes: usize) -> String {
+    head(&preview(whole), bytes).to_owned()
 }
 
 pub(super) fn inert_secrets(text: &str) -> Vec<Range<usize>> {

@@ -14,7 +14,7 @@ mod shell;
 mod slices;
 mod values;
 
-pub use approval::preview;
+pub use approval::{preview, preview_excerpt};
 pub use json::input;
 pub use names::is_secret_name;
 pub use output::{LineRedactor, excerpt, text};

@@ -128,8 +128,7 @@ fn record_verdict(tx: &mut Transaction, request: &Request, by: Decider, verdict:
 
 /// Refuses a tool call that never becomes a request.
 fn deny_unasked(tx: &mut Transaction, handle: String, action: &Action, by: Decider, reason: String) {
-    let preview =
-        action.preview.as_deref().map(|whole| head(&redact::preview(whole), limits::PREVIEW_BYTES).to_owned());
+    let preview = action.preview.as_deref().map(|whole| redact::preview_excerpt(whole, limits::PREVIEW_BYTES));
     let (kind, tool) = (action.kind, action.tool.clone());
     let denial = Denial { id: None, kind, tool, preview, by, reason: Some(reason.clone()) };
     tx.record(tx.state().running_turn(), Entry::Denied(denial));

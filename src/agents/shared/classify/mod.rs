@@ -119,7 +119,7 @@ pub fn denial(kind: Kind, tool: &str, preview: Option<&str>, reason: Option<&str
         id: None,
         kind,
         tool: tool.to_owned(),
-        preview: preview.map(|preview| head(&redact::preview(preview), limits::PREVIEW_BYTES).to_owned()),
+        preview: preview.map(|preview| redact::preview_excerpt(preview, limits::PREVIEW_BYTES)),
         by: Decider::Agent,
         reason: reason.map(|reason| redact::excerpt(reason, MAX_MESSAGE_BYTES)),
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::agents::shared::json::{list, string};
 use crate::agents::{shared::classify, shared::diff};
-use crate::model::{AgentEvent, Kind, head, redact};
+use crate::model::{AgentEvent, Kind, redact};
 
 pub const SHELL: &str = "shell";
 pub const PATCH: &str = "apply_patch";
@@ -71,7 +71,7 @@ impl ToolItem {
 
 /// The session redacts a description too, but would not recognise a secret that has been cut in two.
 pub fn task_description(text: &str) -> String {
-    head(&redact::preview(text), MAX_DESCRIPTION_BYTES).to_owned()
+    redact::preview_excerpt(text, MAX_DESCRIPTION_BYTES)
 }
 
 pub fn ended(item: &Value) -> AgentEvent {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::agents::Outbox;
 use crate::agents::shared::json::{list, non_empty, string};
-use crate::model::{AgentEvent, Task, TaskKind, head, redact};
+use crate::model::{AgentEvent, Task, TaskKind, redact};
 
 const MAX_DESCRIPTION_BYTES: usize = 500;
 /// How the id of a run begins in which the model reads a report. The id of the work follows.
@@ -130,7 +130,6 @@ impl Tasks {
 }
 
 fn task(id: &Value, kind: TaskKind, description: &str) -> Task {
-    // The redaction comes before the cut, so that no secret is cut in two and then missed.
-    let description = head(&redact::preview(description), MAX_DESCRIPTION_BYTES).to_owned();
+    let description = redact::preview_excerpt(description, MAX_DESCRIPTION_BYTES);
     Task { id: string(id).to_owned(), kind, description, scheduled: false }
 }
