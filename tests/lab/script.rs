@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 /// How often a wait looks at its condition.
-pub const GLANCE: Duration = Duration::from_millis(2);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// The pause between the deltas of `[[slow]]`.
 pub const TICK: Duration = Duration::from_millis(100);
 
@@ -80,7 +80,7 @@ pub fn recall<'a>(prompts: impl IntoIterator<Item = &'a str>) -> String {
 /// Blocks until something exists at `path`.
 pub fn await_path(path: &Path) {
     while !path.exists() {
-        std::thread::sleep(GLANCE);
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 

@@ -202,8 +202,8 @@ impl Drop for World {
         if !self.processes().is_empty() {
             self.close_sessions();
         }
-        let patience = if std::thread::panicking() { Duration::ZERO } else { PARTING };
-        poll(patience, || self.processes().is_empty().then_some(()));
+        let timeout = if std::thread::panicking() { Duration::ZERO } else { PARTING };
+        poll(timeout, || self.processes().is_empty().then_some(()));
         let left = self.processes();
         for (pid, _) in &left {
             signal(*pid, Signal::KILL);

@@ -198,7 +198,7 @@ impl Turn {
             if let Some(found) = look() {
                 return Some(found);
             }
-            std::thread::sleep(script::GLANCE);
+            std::thread::sleep(script::POLL_INTERVAL);
         }
         None
     }
