@@ -173,6 +173,8 @@ pub enum AgentEvent {
     Tasks(Vec<Task>),
     /// This turn's own figures so far.
     Usage(Usage),
+    /// What this turn has used at least, from an agent whose `Usage` comes only at the end. Only budgets count it.
+    UsedAtLeast(Usage),
     /// The conversation's running totals. Outside a turn they only set the base for the next one.
     Totals(Usage),
     Compacted,

@@ -36,6 +36,9 @@ codes! {
     TurnLimit = "turn_limit", 1, "Let it go on: sidecall prompt NAME 'Continue' --turn-limit 1h";
     SchemaMismatch = "schema_mismatch", 1, "Read the answer, then ask again: sidecall wait NAME | jq -r .text";
     Denied = "denied", 1, "See `denied`, and allow what is safe: sidecall set NAME --allow RULE";
+    CheckFailed = "check_failed", 1, "Read what the check said: sidecall wait NAME | jq -r .attempts[-1].check.output";
+    OverBudget = "over_budget", 1, "Allow more, then let it go on: sidecall prompt NAME 'Continue' --budget AMOUNT";
+    GitFailed = "git_failed", 1, "No work is deleted; look at the worktree: sidecall status NAME | jq -r .cwd";
     StorageFailed = "storage_failed", 1, "Make room or mend the state folder, then check it: sidecall doctor";
     SidecarFailed = "sidecar_failed", 1, "See what became of the session: sidecall status NAME";
     Usage = "usage", 2, "See the commands and their flags: sidecall --help";
@@ -50,6 +53,7 @@ codes! {
     SessionClosed = "session_closed", 4, "Open it again: sidecall resume NAME";
     SessionLive = "session_live", 4, "Close and delete it at once: sidecall rm NAME --force";
     SessionExists = "session_exists", 4, "Pick another name, or delete this one: sidecall rm NAME --force";
+    BranchExists = "branch_exists", 4, "Merge and delete that branch, or pick another name for the session";
     KeyReused = "key_reused", 4, "Give new content a new key: --key \"$(date +%s)\"";
     CwdMismatch = "cwd_mismatch", 4, "Pick another name, or use it where it is: sidecall resume NAME";
     NativeIdMismatch = "native_id_mismatch", 4, "Adopt it under another name, or delete this one: sidecall rm NAME";

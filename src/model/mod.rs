@@ -18,6 +18,7 @@ mod settings;
 mod text;
 mod time;
 mod turn;
+mod worktree;
 
 pub use agent::*;
 pub use call::*;
@@ -34,6 +35,7 @@ pub use settings::*;
 pub use text::*;
 pub use time::*;
 pub use turn::*;
+pub use worktree::*;
 
 use macros::stored_as_text;
 pub(crate) use macros::words;

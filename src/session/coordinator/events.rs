@@ -52,6 +52,7 @@ impl Coordinator {
                     turn.set_totals(totals);
                 }
             }
+            AgentEvent::UsedAtLeast(_) => {}
             AgentEvent::Tasks(tasks) => record_tasks(tx, tasks),
             AgentEvent::Notice(text) => tx.record(self.active_turn(), Entry::Notice { message: storable::text(&text) }),
             AgentEvent::Warning(text) => tx.warn(storable::text(&text)),
