@@ -7,6 +7,7 @@ mod cli;
 mod client;
 mod config;
 mod demo;
+mod git;
 mod model;
 mod os;
 mod session;

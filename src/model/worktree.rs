@@ -17,6 +17,8 @@ pub struct Worktree {
     pub repository: PathBuf,
     /// The worktree's top folder.
     pub root: PathBuf,
+    /// The session's directory, from `root`. It is empty at the top.
+    pub subdirectory: PathBuf,
     /// The branch, without `refs/heads/`.
     pub branch: String,
     /// The REF that the branch starts from, as it was given.

@@ -1,0 +1,106 @@
+//! Reads, moves and deletes the session's branch. No other ref is ever changed.
+
+use std::fs;
+
+use super::command::{Git, failed, trimmed};
+use super::{entry, files, history, locks};
+use crate::model::{Code, CommitId, Failure, Worktree};
+
+/// Every session's branch is under this name.
+pub const FOLDER: &str = "sidecall";
+
+pub fn full_name(worktree: &Worktree) -> String {
+    format!("refs/heads/{}", worktree.branch)
+}
+
+pub fn tip(git: &Git, worktree: &Worktree) -> Result<Option<CommitId>, Failure> {
+    history::resolve(git, &full_name(worktree))
+}
+
+/// Refuses if `branch` exists, or if another's name keeps it from being made.
+pub fn check_free(git: &Git, branch: &str) -> Result<(), Failure> {
+    let names = git.text(&["for-each-ref", "--format=%(refname:lstrip=2)", &format!("refs/heads/{FOLDER}")])?;
+    let below = format!("{branch}/");
+    match names.lines().find(|name| *name == branch || *name == FOLDER || name.starts_with(&below)) {
+        None => Ok(()),
+        Some(name) if name == branch => Err(Failure::new(Code::BranchExists, format!("the branch {name} exists"))),
+        Some(name) => Err(Failure::new(Code::BranchExists, format!("the branch {name} is in the way of {branch}"))
+            .with_hint(format!("Rename that branch: git branch -m {name} NEW"))),
+    }
+}
+
+/// Moves the branch durably, but only from `old`. `None` says that it does not exist.
+pub fn set(git: &Git, worktree: &Worktree, new: &str, old: Option<&str>) -> Result<(), Failure> {
+    update(git, worktree, &["-m", "sidecall", &full_name(worktree), new, old.unwrap_or_default()])?;
+    // Git syncs the ref's content, and not the rename that puts it in place.
+    for folder in [format!("refs/heads/{FOLDER}"), "reftable".to_owned()] {
+        files::sync_folder(&worktree.repository.join(folder));
+    }
+    Ok(())
+}
+
+fn update(git: &Git, worktree: &Worktree, args: &[&str]) -> Result<(), Failure> {
+    locks::clear(&worktree.repository.join(full_name(worktree)))?;
+    // An agent could have made the branch a symbolic ref to one of the user's.
+    let args = [&["update-ref", "--no-deref"], args].concat();
+    // The deletion of another session's branch may take the folder that both are in.
+    git.run(&args).or_else(|_| git.run(&args)).map(drop)
+}
+
+/// For a worktree that has left the branch. Moving the branch would move the HEAD of a checkout that has taken it.
+pub fn check_unused(git: &Git, worktree: &Worktree) -> Result<(), Failure> {
+    if is_in_use(git, worktree)? {
+        return Err(failed(format!("the branch {} is checked out elsewhere", worktree.branch)));
+    }
+    Ok(())
+}
+
+/// Whether a checkout is on the branch, or is rebasing or bisecting it. Ours must be gone or off the branch.
+fn is_in_use(git: &Git, worktree: &Worktree) -> Result<bool, Failure> {
+    let name = full_name(worktree);
+    // Git dies if an entry comes or goes while it reads them.
+    let list = || git.text(&["for-each-ref", "--format=%(worktreepath)", &name]);
+    if !list().or_else(|_| list()).or_else(|_| list())?.is_empty() {
+        return Ok(true);
+    }
+    let entries = fs::read_dir(worktree.repository.join("worktrees")).into_iter().flatten().flatten();
+    let others = entries.map(|other| other.path()).filter(|other| *other != entry::path(worktree));
+    Ok(others
+        .chain([worktree.repository.clone()])
+        .flat_map(|other| ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].map(|at| other.join(at)))
+        .filter_map(|file| files::read_small(&file))
+        .any(|held| held == name.as_bytes() || held == worktree.branch.as_bytes()))
+}
+
+/// Deletes the branch if that loses nothing. Otherwise it returns why not.
+pub fn delete_if_merged(git: &Git, worktree: &Worktree) -> Result<Option<&'static str>, Failure> {
+    let Some(tip) = tip(git, worktree)? else { return Ok(None) };
+    if tip != worktree.base && !is_on_other_ref(git, &tip)? && !is_on_detached_origin(worktree, &tip) {
+        return Ok(Some("it has commits that are not merged"));
+    }
+    if is_in_use(git, worktree)? {
+        return Ok(Some("it is checked out"));
+    }
+    update(git, worktree, &["-d", &full_name(worktree), &tip])?;
+    Ok(None)
+}
+
+/// Other sessions' branches do not count, or two removals at once would each rely on the other's.
+fn is_on_other_ref(git: &Git, tip: &str) -> Result<bool, Failure> {
+    let format = "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)";
+    let names = git.text(&["for-each-ref", format, "--contains", tip, "refs/heads", "refs/tags", "refs/remotes"])?;
+    let ours = format!("refs/heads/{FOLDER}/");
+    Ok(names.lines().any(|name| !name.is_empty() && !name.starts_with(&ours)))
+}
+
+/// A HEAD that is on a branch counts only as that branch does. The origin may be gone.
+fn is_on_detached_origin(worktree: &Worktree, tip: &str) -> bool {
+    Git::in_directory(&worktree.origin, &worktree.root)
+        .and_then(|git| Ok(head_branch(&git)?.is_none() && history::is_ancestor(&git, tip, "HEAD")?))
+        .unwrap_or(false)
+}
+
+/// The whole name of the branch that HEAD is on, unless it is detached.
+pub fn head_branch(git: &Git) -> Result<Option<String>, Failure> {
+    Ok(git.find(&["symbolic-ref", "--quiet", "HEAD"])?.as_deref().map(trimmed))
+}

@@ -1,0 +1,152 @@
+use super::{Repo, assert_clean, assert_warns, commit, paths, sh, turn};
+use crate::git::run;
+use crate::model::{Code, GitJob};
+
+#[test]
+fn all_that_is_not_ignored_becomes_one_commit() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    assert_eq!(turn(&worktree, "mkdir build; touch build/out a").changes.to, worktree.base);
+    let report =
+        turn(&worktree, r#"echo more >>a; mv src/b ' c	d'; printf '\0' >"$(printf 'bin\377')"; touch ./-- '*'"#);
+    let files: Vec<_> = report.changes.files.iter().map(|file| (&*file.path, file.added.zip(file.removed))).collect();
+    let (added, empty) = (Some((1, 0)), Some((0, 0)));
+    assert_eq!(
+        files,
+        [(" c\td", added), ("*", empty), ("--", empty), ("a", added), ("bin\u{fffd}", None), ("src/b", Some((0, 1)))]
+    );
+    assert_eq!(repo.sh("git log --format='%an <%ae> %s' main..sidecall/x"), "sidecall <sidecall@localhost> Turn");
+    assert_clean(&worktree);
+    assert_eq!(commit(&worktree).unwrap(), report);
+}
+
+#[test]
+fn the_message_stays_text_and_the_author_is_the_user() {
+    let repo = Repo::new();
+    repo.sh("git config user.name Ann; git config user.email ann@example.com");
+    let worktree = repo.create("x");
+    sh(&worktree.root, "touch c");
+    run(&worktree, &GitJob::Commit { from: worktree.base.clone(), message: "# --amend\0 $(x)\n\n\n# é".into() })
+        .unwrap();
+    assert_eq!(repo.sh("git log -1 --format='%an %ce %B' sidecall/x"), "Ann ann@example.com # --amend $(x)\n\n\n# é");
+}
+
+#[test]
+fn every_state_of_files_and_index_is_committed() {
+    let repo = Repo::with("touch build; git add -f build");
+    let cases: &[(&str, &[&str])] = &[
+        ("rm a; mkdir a; touch a/x", &["a", "a/x"]),
+        ("mv src new; ln -s new src", &["new/b", "src", "src/b"]),
+        ("chmod +x a; touch c; git add -N c", &["a", "c"]),
+        ("git rm -q --cached a; touch c; git add c; rm c", &[]),
+        ("touch c; git add c; git commit -qm Own; touch d", &["c", "d"]),
+        (
+            "git update-index --assume-unchanged a; git update-index --skip-worktree src/b; echo x | tee a src/b",
+            &["a", "src/b"],
+        ),
+        ("echo x >a; cd $E; touch -t 202001010000 index.lock HEAD.lock ../../refs/heads/$B.lock", &["a"]),
+        ("echo x >a; rm $E/index", &["a"]),
+        ("echo x >a; : >$E/index; : >$E/HEAD", &["a"]),
+        ("echo x >a; rm .git; git -C ../../repo worktree prune", &["a"]),
+        ("echo x >a; echo 'gitdir: ../../repo/.git' >.git", &["a"]),
+        ("echo x >a; ln -sf ../../index $E/index", &["a"]),
+        ("echo x >a; git update-ref -d refs/heads/$B", &["a"]),
+        ("echo x >a; git symbolic-ref refs/heads/$B refs/heads/main", &["a"]),
+        ("git checkout -q --orphan orphan; echo x >a", &["a"]),
+    ];
+    let before = repo.checkout();
+    for (number, (script, files)) in cases.iter().enumerate() {
+        let worktree = repo.create(&format!("s{number}"));
+        let report = turn(&worktree, &format!("E=$(git rev-parse --git-dir) B={}\n{script}", worktree.branch));
+        assert_eq!(paths(&report), *files, "{script}");
+        assert_eq!(sh(&worktree.root, "git rev-parse HEAD"), report.changes.to, "{script}");
+        assert_clean(&worktree);
+    }
+    assert_eq!(repo.checkout(), before);
+}
+
+#[test]
+fn commits_made_off_the_branch_end_up_on_it() {
+    let repo = Repo::new();
+    for (name, leave) in [("x", "-b other"), ("y", "--detach main"), ("z", "-b older main")] {
+        let worktree = repo.create(name);
+        let earlier = turn(&worktree, "touch earlier").changes.to;
+        let own = sh(
+            &worktree.root,
+            &format!("git checkout -q {leave}; touch c; git add c; git commit -qm Own; git rev-parse @"),
+        );
+        let report = turn(&worktree, "touch d");
+        assert_warns(&report.warnings, "HEAD had left");
+        assert!(paths(&report).starts_with(&["c", "d"]));
+        let history = sh(&worktree.root, "git rev-list HEAD");
+        assert!(history.contains(&own) && history.contains(&earlier));
+        assert_clean(&worktree);
+        // This is how it stands after a kill just before HEAD is put back.
+        assert_eq!(turn(&worktree, &format!("git update-ref --no-deref HEAD {own}")).changes, report.changes);
+    }
+    assert_eq!(repo.sh("git log --no-walk --format=%s other older"), "Own\nOwn");
+}
+
+#[test]
+fn a_branch_that_the_user_has_taken_is_not_moved() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    sh(&worktree.root, "git checkout -q --detach; touch c; git -C ../../repo checkout -q sidecall/x");
+    assert_eq!(commit(&worktree).unwrap_err().code, Code::GitFailed);
+    assert_eq!(repo.sh("git rev-parse HEAD"), worktree.base);
+}
+
+#[test]
+fn an_operation_that_is_half_done_is_ended() {
+    let repo = Repo::new();
+    repo.sh("git checkout -qb theirs; echo theirs >a; git rm -q src/b; git commit -qam Theirs; git checkout -q main");
+    for (number, operation) in ["merge", "rebase", "rebase --apply", "cherry-pick"].iter().enumerate() {
+        let worktree = repo.create(&format!("s{number}"));
+        let ours = turn(&worktree, "echo ours | tee a src/b").changes.to;
+        let report = turn(&worktree, &format!("! git {operation} theirs"));
+        assert_warns(&report.warnings, "half done");
+        assert!(sh(&worktree.root, "git rev-list HEAD").contains(&ours));
+        assert!(sh(&worktree.root, "git show HEAD:a").contains("<<<<"));
+        assert_eq!(sh(&worktree.root, "LC_ALL=C git status").lines().count(), 2, "{operation}");
+    }
+}
+
+#[test]
+fn nested_repositories_are_left_out() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    let report =
+        turn(&worktree, "touch c; git init -q e; git init -q f; touch e/x; git -C f commit -qm F --allow-empty");
+    assert_eq!(paths(&report), ["c"]);
+    assert_warns(&report.warnings, "e/ are not committed, nor are those in 1 more");
+
+    let report = turn(&worktree, "rm -rf .git e f; git init -q; git commit -qm Own --allow-empty");
+    assert_warns(&report.warnings, "had replaced");
+    assert_eq!(sh(&repo.home, "git --git-dir worktrees/x-1.*.git log --format=%s"), "Own");
+    assert_clean(&worktree);
+}
+
+#[test]
+fn a_long_list_is_cut() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    // The files are only in the index, which is much quicker than making them.
+    let script = r#"seq 10001 | sed "s/^/100644 $(git rev-parse :a)	f/" | git update-index --index-info
+        seq 10001 | sed s/^/f/ | git update-index --skip-worktree --stdin"#;
+    let report = turn(&worktree, script);
+    assert_eq!(report.changes.files.len(), 10_000);
+    assert_warns(&report.warnings, "10001 files");
+}
+
+#[test]
+fn the_tip_is_read_without_the_folder_and_a_commit_needs_it() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    let tip = turn(&worktree, "touch c").changes.to;
+    let read = || run(&worktree, &GitJob::ReadTip { known: worktree.base.clone() }).unwrap().changes.to;
+    repo.sh("rm -r ../worktrees/x-1");
+    assert_eq!(commit(&worktree).unwrap_err().code, Code::CwdMissing);
+    assert_eq!(read(), tip);
+    repo.sh("git update-ref -d refs/heads/sidecall/x");
+    assert_eq!(read(), worktree.base);
+}
