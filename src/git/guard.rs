@@ -1,6 +1,6 @@
 //! Overrides the settings that name programs under keys of anyone's choosing, which are mostly filters.
 //!
-//! Git has no switch for all of those. So they are listed first, and then each is set to what was pinned, or to nothing.
+//! Git has no switch for all of those. So they are listed, and each is set to what was pinned, or to nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
