@@ -45,15 +45,20 @@ pub fn respond(request: Request, status: u16, body: &Value) -> Result<()> {
 
 /// `headers` is an object of names and values.
 pub fn respond_with_headers(request: Request, status: u16, headers: &Value, body: &Value) -> Result<()> {
-    let mut lines = "application/json".to_owned();
-    for (name, value) in headers.as_object().into_iter().flatten() {
-        lines += &format!("\r\n{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-    }
-    let mut response = Response::begin(request, status, &lines)?;
+    let mut response = Response::begin(request, status, &with_headers("application/json", headers))?;
     if !body.is_null() {
         response.write(&body.to_string())?;
     }
     response.end()
+}
+
+/// A content type for [`Response::begin`], with a line after it for each of `headers`.
+pub fn with_headers(content_type: &str, headers: &Value) -> String {
+    let mut lines = content_type.to_owned();
+    for (name, value) in headers.as_object().into_iter().flatten() {
+        lines += &format!("\r\n{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    }
+    lines
 }
 
 /// A chunked response whose writer chooses when to flush, which `tiny_http`'s own responses do not allow.

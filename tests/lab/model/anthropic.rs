@@ -39,8 +39,8 @@ impl Api for Messages {
         conversation
     }
 
-    fn begin(&mut self, model: &str) -> Vec<Value> {
-        vec![json!({"type": "message_start", "message": message(model, json!([]), None)})]
+    fn begin(&mut self, model: &str, input_tokens: u64) -> Vec<Value> {
+        vec![json!({"type": "message_start", "message": message(model, json!([]), None, input_tokens)})]
     }
 
     fn text(&mut self, delta: &str) -> Vec<Value> {
@@ -75,11 +75,11 @@ impl Api for Messages {
     }
 
     fn whole(&self, model: &str, text: &str) -> Option<Value> {
-        Some(message(model, json!([{"type": "text", "text": text}]), Some("end_turn")))
+        Some(message(model, json!([{"type": "text", "text": text}]), Some("end_turn"), INPUT_TOKENS))
     }
 }
 
-fn message(model: &str, content: Value, stop_reason: Option<&str>) -> Value {
+fn message(model: &str, content: Value, stop_reason: Option<&str>, input_tokens: u64) -> Value {
     json!({
         "id": new_id("msg"),
         "type": "message",
@@ -87,6 +87,6 @@ fn message(model: &str, content: Value, stop_reason: Option<&str>) -> Value {
         "model": model,
         "content": content,
         "stop_reason": stop_reason,
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+        "usage": {"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS},
     })
 }

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::conversation::{Conversation, Tool, count_parts, list, string, text_of};
-use super::{Api, Ending, INPUT_TOKENS, OUTPUT_TOKENS, new_id};
+use super::{Api, Ending, OUTPUT_TOKENS, new_id};
 
 #[derive(Default)]
 pub struct Completions {
     id: String,
     model: String,
+    input_tokens: u64,
 }
 
 impl Api for Completions {
@@ -29,8 +30,8 @@ impl Api for Completions {
         conversation
     }
 
-    fn begin(&mut self, model: &str) -> Vec<Value> {
-        *self = Self { id: new_id("chatcmpl"), model: model.to_owned() };
+    fn begin(&mut self, model: &str, input_tokens: u64) -> Vec<Value> {
+        *self = Self { id: new_id("chatcmpl"), model: model.to_owned(), input_tokens };
         Vec::new()
     }
 
@@ -52,9 +53,9 @@ impl Api for Completions {
             }
         };
         let mut last = self.chunk(json!({}), Some(reason));
-        let total = INPUT_TOKENS + OUTPUT_TOKENS;
+        let total = self.input_tokens + OUTPUT_TOKENS;
         last["usage"] =
-            json!({"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total});
+            json!({"prompt_tokens": self.input_tokens, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total});
         events.extend([last, "[DONE]".into()]);
         events
     }

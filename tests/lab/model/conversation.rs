@@ -50,6 +50,16 @@ pub enum Item {
     ToolResult(String),
 }
 
+/// The script that is being played.
+struct Stage<'a> {
+    /// The script of the prompt itself.
+    task: Vec<Step<'a>>,
+    /// That again, or one of its `later` scripts.
+    script: Vec<Step<'a>>,
+    /// All that has come since the prompt that began `script`.
+    since_prompt: &'a [Item],
+}
+
 pub struct Tool {
     pub namespace: Option<String>,
     pub name: String,
@@ -87,10 +97,8 @@ impl Conversation {
             // Grok rejects a short one.
             return (Vec::new(), SUMMARY_SENTENCE.repeat(25));
         }
-        let prompt = self.prompts().next_back().filter(|_| !self.is_side_request()).unwrap_or_default();
-        let script = script::last(prompt);
+        let Stage { script, mut since_prompt, .. } = self.stage();
         let parts: Vec<_> = script.split(|step| step.verb == "then").collect();
-        let mut since_prompt = self.items.rsplit(|item| matches!(item, Item::User(_))).next().unwrap_or_default();
         let mut replies = 0;
         while let Some(end) = end_of_reply(since_prompt).filter(|_| parts.len() > 1) {
             (replies, since_prompt) = (replies + 1, &since_prompt[end..]);
@@ -107,6 +115,33 @@ impl Conversation {
             return (Vec::new(), "ok".to_owned());
         }
         (steps, closing)
+    }
+
+    /// What `[[tokens]]` asks for.
+    pub fn input_tokens(&self) -> anyhow::Result<Option<u64>> {
+        let Stage { script, task, .. } = self.stage();
+        Ok(script.iter().chain(&task).find(|step| step.verb == "tokens").map(|step| step.argument.parse()).transpose()?)
+    }
+
+    fn stage(&self) -> Stage<'_> {
+        let script_at = |at: usize| match &self.items[at] {
+            Item::User(text) if !self.is_side_request() => script::last(text),
+            _ => Vec::new(),
+        };
+        let prompts: Vec<_> = (0..self.items.len()).filter(|at| matches!(self.items[*at], Item::User(_))).collect();
+        let scripted = prompts.iter().rposition(|at| !script_at(*at).is_empty());
+        let has_later = |nth: &usize| script_at(prompts[*nth]).iter().any(|step| step.verb == "later");
+        let prompts = &prompts[scripted.filter(has_later).unwrap_or(prompts.len().saturating_sub(1))..];
+        let Some((&first, notes)) = prompts.split_first() else {
+            return Stage { task: Vec::new(), script: Vec::new(), since_prompt: &self.items };
+        };
+        let task = script_at(first);
+        let mut laters = task.iter().filter(|step| step.verb == "later").map(|step| script::last(step.argument));
+        let (mut script, mut began) = (task.clone(), first);
+        for &note in notes.iter().filter(|note| matches!(self.items[**note - 1], Item::Assistant(_))) {
+            (script, began) = (laters.next().unwrap_or_default(), note);
+        }
+        Stage { task, script, since_prompt: &self.items[began + 1..] }
     }
 
     /// The log's line. The lists cover the whole history; `side` marks a request for a title, summary or probe.

@@ -13,6 +13,9 @@
 //! | `[[refuse]]` | ends its reply as a refusal |
 //! | `[[stop REASON]]` | ends its reply with that stop reason, in the API's own word |
 //! | `[[then]]` | ends its reply, and plays the rest each time that the agent comes back with a note of its own |
+//! | `[[later SCRIPT]]` | keeps SCRIPT for a later prompt that has no script of its own, as described below |
+//! | `[[tokens COUNT]]` | counts that many input tokens in every reply to this prompt, and in its `later` scripts |
+//! | `[[headers JSON]]` | adds that object's headers to its reply, if that has not begun |
 //! | `[[event JSON]]` | sends that server-sent event as it is |
 //! | `[[json VALUE]]` | gives VALUE as structured output: by the agent's tool for that, else as text |
 //! | `[[run COMMAND]]`, `[[background COMMAND]]` | calls the shell tool, or starts a background command |
@@ -26,11 +29,19 @@
 //!
 //! After a tool's result the script goes on; if nothing is left, the reply is `result: ` and that result.
 //! Requests for titles and summaries play no script. A model whose name holds `missing` is a 404. Every reply
-//! counts 100 input and 10 output tokens. The log has a line a request: see [`Conversation::summary`].
+//! counts 100 input and 10 output tokens. The log has a line a request: see [`Conversation::summary`]. That line also
+//! has `api`, the last part of the path, and `limited`.
+//!
+//! If the newest script has a `[[later]]`, a prompt without a script means "go on". The model then takes up the script
+//! where it was cut off or, if it had finished, plays the next `later`. When none is left it replies `ok`.
+//!
+//! With `--limits FOLDER`, a file in it named `messages`, `responses` or `completions` puts that API at a plan's limit
+//! until the Unix time that the file holds. Each request that comes meanwhile is refused as the vendor would refuse it.
 
 mod anthropic;
 mod chat;
 mod conversation;
+mod limit;
 mod responses;
 mod tools;
 
@@ -57,6 +68,9 @@ pub struct Options {
     /// Gains a JSON line for each request
     #[arg(long)]
     log: Option<PathBuf>,
+    /// Holds a file for each API that is at a plan's limit
+    #[arg(long)]
+    limits: Option<PathBuf>,
 }
 
 /// How a reply ends.
@@ -70,7 +84,7 @@ enum Ending {
 /// One API's wire format, for the length of one reply. The methods give server-sent events.
 trait Api {
     fn read(&self, body: &Value) -> Conversation;
-    fn begin(&mut self, model: &str) -> Vec<Value>;
+    fn begin(&mut self, model: &str, input_tokens: u64) -> Vec<Value>;
     fn text(&mut self, delta: &str) -> Vec<Value>;
     fn end(&mut self, ending: &Ending) -> Vec<Value>;
     /// The reply as one object, if the API's clients ever ask for that.
@@ -83,15 +97,24 @@ pub fn run(options: Options) -> Result<()> {
     let log = Log::open(options.log.as_deref())?;
     http::serve(|mut request| {
         let body = http::json_body(&mut request)?;
-        let api: Box<dyn Api> = match request.url().split('?').next().and_then(|path| path.rsplit('/').next()) {
-            Some("messages") => Box::<anthropic::Messages>::default(),
-            Some("responses") => Box::<responses::Responses>::default(),
-            Some("completions") => Box::<chat::Completions>::default(),
-            Some("count_tokens") => return http::respond(request, 200, &json!({"input_tokens": INPUT_TOKENS})),
+        let name = request.url().split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        let api: Box<dyn Api> = match name {
+            "messages" => Box::<anthropic::Messages>::default(),
+            "responses" => Box::<responses::Responses>::default(),
+            "completions" => Box::<chat::Completions>::default(),
+            "count_tokens" => return http::respond(request, 200, &json!({"input_tokens": INPUT_TOKENS})),
             _ => return fail(request, 404),
         };
         let conversation = api.read(&body);
-        log.append(|| conversation.summary());
+        let refusal = options.limits.as_deref().and_then(|folder| limit::refusal(folder, name));
+        log.append(|| {
+            let mut line = conversation.summary();
+            (line["api"], line["limited"]) = (name.into(), refusal.is_some().into());
+            line
+        });
+        if let Some(refusal) = refusal {
+            return answer_with(request, &refusal);
+        }
         if conversation.model.contains("missing") {
             return fail(request, 404);
         }
@@ -100,12 +123,19 @@ pub fn run(options: Options) -> Result<()> {
         {
             return http::respond(request, 200, &whole);
         }
-        Reply { api, conversation: &conversation, request: Some(request), response: None }.play()
+        Reply { api, conversation: &conversation, request: Some(request), headers: Value::Null, response: None }.play()
     })
 }
 
 fn fail(request: Request, status: u16) -> Result<()> {
     http::respond(request, status, &error_body(status))
+}
+
+/// `reply` has a `status`, and may have `headers` and a `body`.
+fn answer_with(request: Request, reply: &Value) -> Result<()> {
+    let status = reply["status"].as_u64().unwrap_or(500).try_into()?;
+    let body = reply.get("body").cloned().unwrap_or_else(|| error_body(status));
+    http::respond_with_headers(request, status, &reply["headers"], &body)
 }
 
 /// How often this directive has been played, this time included.
@@ -137,6 +167,7 @@ struct Reply<'a> {
     api: Box<dyn Api>,
     conversation: &'a Conversation,
     request: Option<Request>,
+    headers: Value,
     response: Option<Response>,
 }
 
@@ -153,10 +184,7 @@ impl Reply<'_> {
                 if reply["times"].as_u64().is_some_and(|times| count_play(step.argument) > times) {
                     continue;
                 }
-                let status = reply["status"].as_u64().unwrap_or(500).try_into()?;
-                let body = reply.get("body").cloned().unwrap_or_else(|| error_body(status));
-                let respond = |request| http::respond_with_headers(request, status, &reply["headers"], &body);
-                return self.request.map_or(Ok(()), respond);
+                return self.request.map_or(Ok(()), |request| answer_with(request, &reply));
             }
             if let Some(ending) = self.step(step)? {
                 return self.end(&ending);
@@ -189,7 +217,8 @@ impl Reply<'_> {
                 thread::park();
             },
             "recall" => self.say(&script::recall(self.conversation.prompts()))?,
-            "draft" => {}
+            "draft" | "later" | "tokens" => {}
+            "headers" => self.headers = serde_json::from_str(step.argument)?,
             "stop" => return Ok(Some(Ending::Stop(step.argument.to_owned()))),
             "event" => {
                 let event: Value = serde_json::from_str(step.argument)?;
@@ -217,8 +246,8 @@ impl Reply<'_> {
     fn send(&mut self, next: impl FnOnce(&mut dyn Api) -> Vec<Value>) -> Result<()> {
         let mut events = Vec::new();
         if let Some(request) = self.request.take() {
-            self.response = Some(Response::begin(request, 200, "text/event-stream")?);
-            events = self.api.begin(&self.conversation.model);
+            self.response = Some(Response::begin(request, 200, &http::with_headers("text/event-stream", &self.headers))?);
+            events = self.api.begin(&self.conversation.model, self.conversation.input_tokens()?.unwrap_or(INPUT_TOKENS));
         }
         events.extend(next(&mut *self.api));
         let response = self.response.as_mut().expect("the response has begun");

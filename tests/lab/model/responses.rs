@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::conversation::{Conversation, Item, Tool, count_parts, list, string, text_of};
-use super::{Api, Ending, INPUT_TOKENS, OUTPUT_TOKENS, new_id};
+use super::{Api, Ending, OUTPUT_TOKENS, new_id};
 
 #[derive(Default)]
 pub struct Responses {
     id: String,
+    input_tokens: u64,
     /// The id and text of the message, once there is one.
     message: Option<(String, String)>,
 }
@@ -37,8 +38,8 @@ impl Api for Responses {
         conversation
     }
 
-    fn begin(&mut self, _model: &str) -> Vec<Value> {
-        self.id = new_id("resp");
+    fn begin(&mut self, _model: &str, input_tokens: u64) -> Vec<Value> {
+        (self.id, self.input_tokens) = (new_id("resp"), input_tokens);
         vec![json!({"type": "response.created", "response": {"id": self.id}})]
     }
 
@@ -67,8 +68,8 @@ impl Api for Responses {
             item["name"] = call.name.as_str().into();
             items.push(item);
         }
-        let total = INPUT_TOKENS + OUTPUT_TOKENS;
-        let usage = json!({"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": total});
+        let total = self.input_tokens + OUTPUT_TOKENS;
+        let usage = json!({"input_tokens": self.input_tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": total});
         let last = match ending {
             Ending::Refusal => {
                 let error = json!({"code": "invalid_prompt", "message": "scripted refusal"});
