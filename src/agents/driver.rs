@@ -38,6 +38,21 @@ pub trait Vendor: Sync {
         false
     }
 
+    /// Whether its drivers honour [`Tuning::sandbox`].
+    fn has_sandbox(&self) -> bool {
+        false
+    }
+
+    /// Whether its turns say how many tokens they used. `None` if only the running agent can show that.
+    fn reports_tokens(&self) -> Option<bool> {
+        None
+    }
+
+    /// Whether its turns say what they cost. `None` if only the running agent can show that.
+    fn reports_cost(&self) -> Option<bool> {
+        None
+    }
+
     /// The files of the project in `cwd` that hold hooks, MCP servers or settings which a trusting agent would load.
     /// This runs before every start, so it must be cheap.
     fn project_settings(&self, _cwd: &Path, _env: &Environment) -> Vec<PathBuf> {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Action, Ask, Capabilities, Denial, Failure, Image, Inspection, Kind, NativeId, Task, Topic, Tuning, Usage, Verdict,
+    Action, Ask, Capabilities, Denial, Failure, Image, Inspection, Kind, NativeId, StoredCapabilities, Task, Topic,
+    Tuning, Usage, Verdict,
 };
 
 /// The conversation that a new agent process is to be on.
@@ -35,6 +36,9 @@ pub enum AgentCommand {
     /// Begins a turn, which must end in exactly one `TurnEnded`. Sent only while no turn is open. If the agent
     /// begins a turn of its own at the same moment, the driver folds it into this one.
     Prompt(Message),
+    /// Put the cost into the open turn's `UsedAtLeast`, even if that takes a request to the agent for each model call.
+    /// Sent right after `Prompt`, or as a headless turn begins. A driver that cannot ignores it.
+    ReportCost,
     /// Stop the open turn. The `TurnEnded` that follows is the confirmation. Open requests are the driver's to
     /// close on the wire: no `Decide` follows for them.
     Interrupt,
@@ -173,7 +177,7 @@ pub enum AgentEvent {
     Tasks(Vec<Task>),
     /// This turn's own figures so far.
     Usage(Usage),
-    /// What this turn has used at least, from an agent whose `Usage` comes only at the end. Only budgets count it.
+    /// What this turn has used at least, where `Usage` comes only at the end or is unknown. Only budgets count it.
     UsedAtLeast(Usage),
     /// The conversation's running totals. Outside a turn they only set the base for the next one.
     Totals(Usage),
@@ -195,6 +199,7 @@ pub enum AgentEvent {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Readiness {
     pub native_id: NativeId,
+    #[serde(flatten, serialize_with = "StoredCapabilities::write", deserialize_with = "StoredCapabilities::read")]
     pub capabilities: Capabilities,
     pub version: Option<String>,
     /// `None` where the vendor's own client cannot take the conversation over whole.

@@ -201,6 +201,7 @@ impl Op {
     pub fn needs(&self) -> Vec<Feature> {
         let mut needs = self.change().map(Change::needs).unwrap_or_default();
         needs.extend(self.traits().feature);
+        needs.extend(matches!(self, Self::Inspect { subject: Inspect::Agent(Topic::Quota) }).then_some(Feature::Quota));
         needs
     }
 }

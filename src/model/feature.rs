@@ -13,6 +13,8 @@ words! {
         Untrusted = "untrusted",
         /// A later call can replace the settings that a queued turn came with.
         Overrule = "overrule",
+        /// `inspect quota`. No record needs it.
+        Quota = "quota",
     }
 }
 

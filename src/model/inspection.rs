@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Capability, words};
+use super::{Capability, Utc, words};
 
 words! {
     /// The topics that only the agent knows about.
@@ -13,6 +13,7 @@ words! {
         Mcp = "mcp",
         Account = "account",
         Context = "context",
+        Quota = "quota",
     }
 }
 
@@ -25,6 +26,7 @@ impl Topic {
             Self::Mcp => Capability::InspectMcp,
             Self::Account => Capability::InspectAccount,
             Self::Context => Capability::InspectContext,
+            Self::Quota => Capability::InspectQuota,
         }
     }
 }
@@ -46,6 +48,23 @@ pub enum Inspection {
         used_tokens: Option<u64>,
         max_tokens: Option<u64>,
     },
+    Quota(Vec<QuotaWindow>),
+}
+
+/// One of the periods by which a plan limits its use.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct QuotaWindow {
+    /// Such as `five_hour`, whoever the vendor is.
+    pub window: String,
+    pub used_percent: Option<f64>,
+    pub resets_at: Option<Utc>,
+}
+
+impl QuotaWindow {
+    /// The request that fills a window can take it past 100 percent.
+    pub fn new(window: &str, used_percent: Option<f64>, resets_at: Option<Utc>) -> Self {
+        Self { window: window.to_owned(), used_percent: used_percent.map(|used| used.clamp(0.0, 100.0)), resets_at }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

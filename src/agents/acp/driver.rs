@@ -117,6 +117,7 @@ impl<D: Dialect> Driver for AcpDriver<D> {
                     self.send_prompt(message, out);
                 }
             }
+            AgentCommand::ReportCost => {}
             AgentCommand::Interrupt => self.interrupt(out),
             AgentCommand::Decide { handle, verdict } => self.client.decide(&handle, verdict, out),
             AgentCommand::Control { id, control } => self.control(id, control, out),
@@ -321,7 +322,7 @@ impl<D: Dialect> AcpDriver<D> {
             Control::Inspect(Topic::Commands) => found(Inspection::Named(options.commands().to_vec())),
             Control::Inspect(Topic::Mcp) => found(Inspection::Mcp(settings.mcp_status(Vec::new(), None))),
             Control::Inspect(Topic::Context) => found(options.context()),
-            Control::Inspect(Topic::Agents | Topic::Account) => unsupported("tell that"),
+            Control::Inspect(Topic::Agents | Topic::Account | Topic::Quota) => unsupported("tell that"),
             Control::Steer { .. } => unsupported("be steered"),
             Control::Rewind { .. } => unsupported("rewind"),
             Control::StopTask(_) => unsupported("stop a task"),

@@ -10,6 +10,7 @@ use crate::model::{Capability, Failure};
 pub struct Plain {
     quirks: Quirks,
     can_distrust: bool,
+    reports_usage: Option<bool>,
 }
 
 impl Plain {
@@ -19,13 +20,13 @@ impl Plain {
     }
 
     pub const fn with(quirks: Quirks) -> Self {
-        Self { quirks, can_distrust: false }
+        Self { quirks, can_distrust: false, reports_usage: None }
     }
 
     /// Our own agent. It touches no file, so it loads no project's settings and every directory is the same to it.
     pub const fn ours(args: &'static [&'static str], lacks: &'static [Capability]) -> Self {
         let quirks = Quirks { args, lacks, reaches_added_dirs: true, sends_text_late: false, ..Quirks::NONE };
-        Self { quirks, can_distrust: true }
+        Self { quirks, can_distrust: true, reports_usage: Some(false) }
     }
 }
 
@@ -36,6 +37,14 @@ impl Vendor for Plain {
 
     fn can_distrust(&self) -> bool {
         self.can_distrust
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        self.reports_usage
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        self.reports_usage
     }
 }
 

@@ -9,5 +9,7 @@ pub mod headless_command;
 pub mod json;
 pub mod mcp;
 pub mod one_turn;
+pub mod quota;
 pub mod rpc;
 pub mod session_dirs;
+pub mod usage_floor;

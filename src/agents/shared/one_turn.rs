@@ -9,6 +9,7 @@ use std::process::ExitStatus;
 use serde_json::Value;
 
 use super::classify::ExitKind;
+use super::usage_floor::UsageFloor;
 use crate::agents::{Driver, Launch, Outbox};
 use crate::model::{AgentCommand, AgentEvent, Failure, Headless, Message, TurnEnd, Usage, UsageSum};
 
@@ -22,6 +23,10 @@ struct OneTurn {
     state: PromptState,
     /// What the turns that the agent ran ahead of ours have used.
     earlier: UsageSum,
+    /// The part of that which is known.
+    earlier_at_least: UsageFloor,
+    /// `ReportCost` came before the prompt could be sent.
+    owes_cost_request: bool,
 }
 
 enum PromptState {
@@ -29,7 +34,7 @@ enum PromptState {
     Waiting {
         prompt: Message,
         is_ready: bool,
-        own_turn: Option<OwnTurn>,
+        own_turn: Option<Box<OwnTurn>>,
     },
     Running,
     Ended,
@@ -40,16 +45,17 @@ enum PromptState {
 struct OwnTurn {
     answer: String,
     usage: Usage,
+    at_least: Usage,
 }
 
 /// Makes the launch of a live agent into that of one headless turn.
 pub fn launch(live: Launch, turn: &Headless, start_failure: StartFailure) -> Launch {
     let prompt = Message::Text { text: turn.text.clone(), attachable: turn.attachable.clone(), images: Vec::new() };
     let state = PromptState::Waiting { prompt, is_ready: false, own_turn: None };
-    Launch {
-        driver: Box::new(OneTurn { live: live.driver, start_failure, state, earlier: UsageSum::default() }),
-        ..live
-    }
+    let (earlier, earlier_at_least) = Default::default();
+    let driver =
+        OneTurn { live: live.driver, start_failure, state, earlier, earlier_at_least, owes_cost_request: false };
+    Launch { driver: Box::new(driver), ..live }
 }
 
 impl OneTurn {
@@ -63,7 +69,10 @@ impl OneTurn {
         // The prompt goes only after all events of the call, since one of them may begin a turn of the agent's.
         match std::mem::replace(&mut self.state, PromptState::Running) {
             PromptState::Waiting { prompt, is_ready: true, own_turn: None } => {
-                self.command(AgentCommand::Prompt(prompt), out)
+                self.command(AgentCommand::Prompt(prompt), out);
+                if self.owes_cost_request {
+                    self.command(AgentCommand::ReportCost, out);
+                }
             }
             state => self.state = state,
         }
@@ -75,15 +84,21 @@ impl OneTurn {
             (AgentEvent::Failed(failure), PromptState::Running) => self.end(TurnEnd::Failed(failure), out),
             (AgentEvent::TurnEnded(end), PromptState::Running) => self.end(end, out),
             (AgentEvent::Usage(usage), PromptState::Running) => {
-                out.emit(AgentEvent::Usage({ self.earlier }.add(usage)))
+                let mut floor = self.earlier_at_least;
+                floor.add(usage);
+                floor.emit_usage({ self.earlier }.add(usage), out);
+            }
+            (AgentEvent::UsedAtLeast(usage), PromptState::Running) => {
+                out.emit(AgentEvent::UsedAtLeast({ self.earlier_at_least }.add(usage)))
             }
             (event, PromptState::Running) => out.emit(event),
             (AgentEvent::Failed(failure), PromptState::Waiting { .. }) => self.end(TurnEnd::Rejected(failure), out),
             (AgentEvent::Ready(_), PromptState::Waiting { is_ready, .. }) => *is_ready = true,
-            (AgentEvent::TurnBegan, PromptState::Waiting { own_turn, .. }) => *own_turn = Some(OwnTurn::default()),
+            (AgentEvent::TurnBegan, PromptState::Waiting { own_turn, .. }) => *own_turn = Some(Box::default()),
             (AgentEvent::TurnEnded(end), PromptState::Waiting { own_turn, .. }) => {
-                let Some(OwnTurn { answer, usage }) = own_turn.take() else { return };
+                let Some(OwnTurn { answer, usage, at_least }) = own_turn.take().map(|own| *own) else { return };
                 self.earlier.add(usage);
+                self.earlier_at_least.add(usage.or(at_least));
                 out.emit(AgentEvent::Notice(match end {
                     TurnEnd::Failed(failure) | TurnEnd::Rejected(failure) => {
                         format!("a turn that came first failed: {failure}")
@@ -96,6 +111,10 @@ impl OneTurn {
                 AgentEvent::Message(whole) => own.answer = whole,
                 AgentEvent::MessageBreak | AgentEvent::ToolStarted { .. } => own.answer.clear(),
                 AgentEvent::Usage(so_far) => own.usage = so_far,
+                AgentEvent::UsedAtLeast(so_far) => {
+                    own.at_least = so_far;
+                    out.emit(AgentEvent::UsedAtLeast({ self.earlier_at_least }.add(so_far)));
+                }
                 AgentEvent::Accepted { .. } | AgentEvent::ToolEnded { .. } => {}
                 event => out.emit(event),
             },
@@ -129,6 +148,7 @@ impl Driver for OneTurn {
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
         match (command, &self.state) {
             (AgentCommand::Interrupt, PromptState::Waiting { .. }) => self.end(TurnEnd::Cancelled, out),
+            (AgentCommand::ReportCost, PromptState::Waiting { .. }) => self.owes_cost_request = true,
             (command, _) => self.forward(out, |live, out| live.command(command, out)),
         }
     }

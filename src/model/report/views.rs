@@ -219,6 +219,7 @@ pub enum Finding {
     Mcp(Value),
     Account(Value),
     Context(Value),
+    Quota(Value),
 }
 
 impl Finding {
@@ -230,6 +231,7 @@ impl Finding {
             Topic::Mcp => Self::Mcp(answer),
             Topic::Account => Self::Account(answer),
             Topic::Context => Self::Context(answer),
+            Topic::Quota => Self::Quota(answer),
         }
     }
 }

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::model::{
-    Damage, Delivery, Denial, Entry, Event, Key, Purpose, RawJson, Record, RequestView, Restored, Route, SessionName,
-    TurnNumber, TurnStatus, Usage, Utc,
+    Capabilities, Damage, Delivery, Denial, Entry, Event, Key, NativeId, Opening, Provider, Purpose, RawJson, Record,
+    RequestView, Restored, Route, SessionName, TurnNumber, TurnStatus, Usage, Utc,
 };
 
 #[derive(Serialize)]
@@ -31,6 +31,15 @@ enum Fields<'a> {
     },
     AgentSpawned {
         pid: u32,
+    },
+    AgentReady {
+        provider: &'a Provider,
+        opening: &'a Opening,
+        fresh: bool,
+        native_id: &'a NativeId,
+        capabilities: &'a Capabilities,
+        version: &'a Option<String>,
+        resume_command: &'a Option<Vec<String>>,
     },
     Queued {
         text: &'a str,
@@ -92,6 +101,15 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         Entry::Created(new) => Fields::Created { cwd: &new.cwd, settings: RawJson::of(&new.settings.shown()) },
         Entry::SettingsChanged { settings } => Fields::SettingsChanged { settings: RawJson::of(&settings.shown()) },
         Entry::AgentSpawned { process } => Fields::AgentSpawned { pid: process.pid },
+        Entry::AgentReady { provider, opening, fresh, readiness } => Fields::AgentReady {
+            provider,
+            opening,
+            fresh: *fresh,
+            native_id: &readiness.native_id,
+            capabilities: &readiness.capabilities,
+            version: &readiness.version,
+            resume_command: &readiness.resume_command,
+        },
         Entry::Queued { ticket, prompt, route, .. } => Fields::Queued {
             text: &prompt.text,
             images: prompt.images.len(),
@@ -117,7 +135,6 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         Entry::Closed
         | Entry::Reopened
         | Entry::AgentStarting { .. }
-        | Entry::AgentReady { .. }
         | Entry::ConversationChanged { .. }
         | Entry::AgentStopped { .. }
         | Entry::Dispatched { .. }

@@ -24,9 +24,16 @@ pub enum Purpose {
     Configure(Box<SettingsUpdate>, SettingRequest),
     Inspect(ControlId, Topic),
     Rewind(ControlId, Rewind),
+    Cost(CostRequest),
     /// A control that needs to know only whether the request succeeded.
     Control(ControlId),
     Ignored,
+}
+
+/// Which of a turn's figures a `get_session_cost` was sent for.
+pub enum CostRequest {
+    Before,
+    SoFar,
 }
 
 impl Connection {
@@ -42,6 +49,11 @@ impl Connection {
         let purpose = self.pending.remove(string(&response["request_id"]))?;
         let reply = if response["subtype"] == "success" { Ok(&response["response"]) } else { Err(refusal(response)) };
         Some((purpose, reply))
+    }
+
+    /// Their turn has ended, and the next must not be charged by their responses.
+    pub fn forget_cost_requests(&mut self) {
+        self.pending.retain(|_, purpose| !matches!(purpose, Purpose::Cost(_)));
     }
 
     pub fn is_configuring(&self) -> bool {

@@ -11,10 +11,12 @@ use super::catalog::{self, Catalog};
 use super::connection::{Connection, Purpose};
 use super::conversation::ClaudeConversation;
 use super::message::UserMessage;
+use super::quota::Quota;
 use super::requests::Requests;
 use super::rewind::{Rewind, RewindProgress};
 use super::servers::Servers;
 use super::settings::{SettingRequest, SettingsUpdate, initialize_request, mode_name};
+use super::spending::Spending;
 use super::tasks::Tasks;
 use super::tracker::TurnTracker;
 use super::transcript::Transcript;
@@ -26,7 +28,7 @@ use crate::model::{
     Opening, Readiness, Topic, Tuning, redact,
 };
 
-const CAPABILITIES: [Capability; 22] = {
+const CAPABILITIES: [Capability; 23] = {
     use Capability::*;
     [
         Resume,
@@ -51,6 +53,7 @@ const CAPABILITIES: [Capability; 22] = {
         InspectMcp,
         InspectAccount,
         InspectContext,
+        InspectQuota,
     ]
 };
 
@@ -64,6 +67,8 @@ pub struct ClaudeDriver {
     turns: TurnTracker,
     requests: Requests,
     tasks: Tasks,
+    spending: Spending,
+    quota: Quota,
 }
 
 impl Driver for ClaudeDriver {
@@ -77,11 +82,21 @@ impl Driver for ClaudeDriver {
     }
 
     fn frame(&mut self, frame: Value, out: &mut Outbox) {
-        if self.conversation.has_failed() || frame["parent_tool_use_id"].is_string() {
+        if self.conversation.has_failed() {
             return;
         }
-        if !self.conversation.is_opening() {
+        let is_subagents = frame["parent_tool_use_id"].is_string();
+        if !is_subagents && !self.conversation.is_opening() {
             self.turns.detect_own_turn(&frame, &self.tasks, out);
+        }
+        if self.turns.has_turn() {
+            self.spending.note_frame(&frame, &mut self.connection, out);
+        }
+        if is_subagents {
+            return;
+        }
+        if frame["type"] == "rate_limit_event" {
+            self.quota.note_event(&frame["rate_limit_info"]);
         }
         if self.tasks.follow_calls(&frame) {
             out.emit(self.tasks.event());
@@ -119,6 +134,8 @@ impl Driver for ClaudeDriver {
                     Err(failure) => self.turns.reject_prompt(failure, out),
                 }
             }
+            AgentCommand::ReportCost if self.turns.has_turn() => self.spending.report_cost(&mut self.connection, out),
+            AgentCommand::ReportCost => {}
             AgentCommand::Interrupt => self.turns.interrupt(out),
             AgentCommand::Decide { handle, verdict } => self.requests.decide(&handle, verdict, out),
             AgentCommand::Control { id, control } => self.control(id, control, out),
@@ -150,6 +167,8 @@ impl ClaudeDriver {
             turns: TurnTracker::default(),
             requests: Requests::new(start.cwd),
             tasks: Tasks::new(watches_schedule),
+            spending: Spending::new(*start.opening == Opening::New),
+            quota: Quota::default(),
         }
     }
 
@@ -189,6 +208,9 @@ impl ClaudeDriver {
             Control::Inspect(topic @ (Topic::Context | Topic::Models)) => {
                 return send(json!({"subtype": "get_context_usage", "detail": "summary"}), Purpose::Inspect(id, topic));
             }
+            Control::Inspect(topic @ Topic::Quota) => {
+                return send(json!({"subtype": "get_usage", "skip_behaviors": true}), Purpose::Inspect(id, topic));
+            }
             Control::Reconnect(server) => {
                 return send(json!({"subtype": "mcp_reconnect", "serverName": server}), Purpose::Control(id));
             }
@@ -222,6 +244,13 @@ impl ClaudeDriver {
                     (Err(failure), Some(id)) => out.control_done(id, update.reply_to_failure(failure)),
                 }
             }
+            // A release that lacks the request has still announced its windows.
+            (Purpose::Inspect(id, Topic::Quota), reply) => {
+                out.control_done(
+                    id,
+                    Ok(ControlReply::Inspection(self.quota.inspection(reply.unwrap_or(&Value::Null)))),
+                );
+            }
             (Purpose::Inspect(id, topic), reply) => {
                 let inspection = reply.map(|reply| match topic {
                     Topic::Mcp => catalog::mcp_servers(reply, &self.tuning.mcp_disabled),
@@ -232,7 +261,8 @@ impl ClaudeDriver {
             }
             (Purpose::Rewind(id, rewind), reply) => self.continue_rewind(id, rewind.handle_reply(reply), out),
             (Purpose::Control(id), reply) => out.control_done(id, reply.map(|_| ControlReply::Done)),
-            (Purpose::Ignored, _) => {}
+            (Purpose::Cost(request), Ok(reply)) => self.spending.note_cost(request, reply, out),
+            (Purpose::Cost(_) | Purpose::Ignored, _) => {}
         }
     }
 
@@ -342,11 +372,12 @@ impl ClaudeDriver {
             return self.fail(outcome::start_failure(result, self.conversation.id()), out);
         }
         self.requests.report_refusals(result, out);
-        self.turns.run_ended(result, out);
+        self.turns.run_ended(result, &mut self.spending, out);
     }
 
     fn end_turn_if_over(&mut self, out: &mut Outbox) {
-        let Some(end) = self.turns.take_ending(&self.tasks, out) else { return };
+        let Some(end) = self.turns.take_ending(&self.tasks, &mut self.spending, out) else { return };
+        self.connection.forget_cost_requests();
         // A repeated `initialize` replaces the hooks, so it is sent between turns, when none is being called.
         if self.tasks.update_schedule_watch() {
             self.send_initialize(Purpose::Ignored, out);

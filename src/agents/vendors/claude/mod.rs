@@ -11,10 +11,12 @@ mod launch;
 mod message;
 mod outcome;
 mod project;
+mod quota;
 mod requests;
 mod rewind;
 mod servers;
 mod settings;
+mod spending;
 mod tasks;
 mod text;
 mod tools;
@@ -54,6 +56,14 @@ impl Vendor for Claude {
 
     fn can_distrust(&self) -> bool {
         true
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        Some(true)
     }
 
     fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::errors::PlanLimit;
 use super::message::UserMessage;
+use super::spending::Spending;
 use super::tasks::{self, Tasks};
 use super::turn::ClaudeTurn;
 use super::usage::{self, TokenCounter};
@@ -99,13 +100,15 @@ impl TurnTracker {
         }
     }
 
-    pub fn run_ended(&mut self, result: &Value, out: &mut Outbox) {
+    pub fn run_ended(&mut self, result: &Value, spending: &mut Spending, out: &mut Outbox) {
         self.is_in_run = false;
         let used = self.tokens.count_run(result, self.turn.as_ref().is_some_and(ClaudeTurn::has_delegated));
         if let Some(turn) = &mut self.turn {
             turn.result(result, used, self.tracks_messages || result["origin"].is_object(), out);
         }
-        out.emit(AgentEvent::Totals(usage::totals(result)));
+        let totals = usage::totals(result);
+        spending.note_result(self.has_turn().then_some(used), totals);
+        out.emit(AgentEvent::Totals(totals));
     }
 
     /// Takes in a frame that carries a message or a limit, and ignores any other.
@@ -156,8 +159,9 @@ impl TurnTracker {
     }
 
     /// Closes the turn if it is over, and returns its ending for the caller to emit.
-    pub fn take_ending(&mut self, tasks: &Tasks, out: &mut Outbox) -> Option<TurnEnd> {
+    pub fn take_ending(&mut self, tasks: &Tasks, spending: &mut Spending, out: &mut Outbox) -> Option<TurnEnd> {
         let turn = self.turn.take_if(|turn| !self.is_in_run && turn.awaits_nothing())?;
+        spending.end_turn(turn.has_uncounted_usage(), out);
         if turn.has_uncounted_usage() {
             self.tokens.note_leftovers();
             out.events.extend([AgentEvent::Usage(Usage::default()), AgentEvent::Totals(Usage::default())]);

@@ -23,10 +23,7 @@ impl TokenCounter {
             Some(usage) if !has_leftovers => usage,
             _ if has_subagents => Usage::default(),
             // These figures are the main agent's alone.
-            _ => tokens(
-                &result["usage"],
-                ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"],
-            ),
+            _ => of_message(&result["usage"]),
         }
     }
 }
@@ -34,6 +31,11 @@ impl TokenCounter {
 /// What the conversation has used so far.
 pub fn totals(result: &Value) -> Usage {
     Usage { cost_usd: result["total_cost_usd"].as_f64(), ..by_model(&result["modelUsage"]).unwrap_or_default() }
+}
+
+/// Reads a `usage` in the API's own shape.
+pub fn of_message(usage: &Value) -> Usage {
+    tokens(usage, ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"])
 }
 
 fn by_model(models: &Value) -> Option<Usage> {

@@ -37,6 +37,18 @@ impl Vendor for Codex {
         true
     }
 
+    fn has_sandbox(&self) -> bool {
+        true
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        Some(false)
+    }
+
     fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
         project::settings(cwd, env)
     }

@@ -36,6 +36,14 @@ impl Vendor for Cursor {
         headless::launch(start, turn)
     }
 
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(false)
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        Some(false)
+    }
+
     fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
         let is_home = env.get("HOME").is_some_and(|home| cwd == home);
         PROJECT_FILES.iter().map(|file| cwd.join(file)).filter(|file| !is_home && file.is_file()).collect()

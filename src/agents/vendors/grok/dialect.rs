@@ -177,7 +177,7 @@ impl Dialect for GrokDialect {
     fn notification(&mut self, method: &str, params: &Value, client: &mut GrokClient, out: &mut Outbox) {
         out.events.extend(self.hook_denial.take());
         let (update, is_subagents) = (&params["update"], !client.is_ours(params));
-        self.runs.count(update, is_subagents);
+        self.runs.count(update, is_subagents, out);
         if is_subagents {
             return;
         }

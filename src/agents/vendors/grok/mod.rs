@@ -59,6 +59,19 @@ impl Vendor for Grok {
         true
     }
 
+    fn has_sandbox(&self) -> bool {
+        true
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+
+    /// Grok passes on a cost only if its model's API gives one.
+    fn reports_cost(&self) -> Option<bool> {
+        None
+    }
+
     fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
         trust::project_settings(cwd, env)
     }

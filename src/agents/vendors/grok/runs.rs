@@ -104,9 +104,9 @@ impl GrokRuns {
     }
 
     /// Counts the tokens in any update, be it a subagent's.
-    pub fn count(&mut self, update: &Value, is_subagents: bool) {
+    pub fn count(&mut self, update: &Value, is_subagents: bool, out: &mut Outbox) {
         match string(&update["sessionUpdate"]) {
-            "response_completed" if !self.is_overtaken() => self.usage.add_response(&update["usage"]),
+            "response_completed" if !self.is_overtaken() => self.usage.add_response(&update["usage"], out),
             "turn_completed" if is_subagents && update["stop_reason"] != "end_turn" => self.usage.lose_response(),
             _ => {}
         }
@@ -297,7 +297,7 @@ impl GrokRuns {
         if self.tasks.holds_turn() {
             self.usage.lose_response();
         }
-        out.emit(AgentEvent::Usage(std::mem::take(&mut self.usage).total()));
+        std::mem::take(&mut self.usage).finish(out);
         self.guidance = UnreadGuidance::default();
         self.tasks.end_turn();
         client.end_turn(end, out);

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::agents::acp;
-use crate::model::{Usage, UsageSum};
+use crate::agents::shared::usage_floor::UsageFloor;
+use crate::agents::{Outbox, acp};
+use crate::model::{AgentEvent, Usage, UsageSum};
 
 const TICKS_PER_DOLLAR: f64 = 1e10;
 
@@ -13,6 +14,8 @@ const TICKS_PER_DOLLAR: f64 = 1e10;
 pub struct GrokUsage {
     runs: UsageSum,
     responses: UsageSum,
+    /// The responses whose usage is known, with the cost of the runs that have ended.
+    floor: UsageFloor,
     has_responses: bool,
     runs_lack_a_part: bool,
     responses_lack_a_part: bool,
@@ -20,16 +23,20 @@ pub struct GrokUsage {
 
 impl GrokUsage {
     /// Takes in the usage of a `response_completed`, in which the input leaves out what was cached.
-    pub fn add_response(&mut self, tokens: &Value) {
+    pub fn add_response(&mut self, tokens: &Value, out: &mut Outbox) {
         let [read, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"].map(|it| tokens[it].as_u64());
         let cached = read.unwrap_or(0).saturating_add(written.unwrap_or(0));
         self.has_responses = true;
-        self.responses.add(Usage {
+        let used = Usage {
             input_tokens: tokens["input_tokens"].as_u64().map(|input| input.saturating_add(cached)),
             output_tokens: tokens["output_tokens"].as_u64(),
             cached_input_tokens: read,
             cost_usd: None,
-        });
+        };
+        self.responses.add(used);
+        if used != Usage::default() {
+            out.emit(AgentEvent::UsedAtLeast(self.floor.add(used)));
+        }
     }
 
     /// Takes in the total of one of the conversation's own runs.
@@ -37,7 +44,9 @@ impl GrokUsage {
         match acp::usage(tokens) {
             Some(usage) if tokens["usageIsIncomplete"] != true => {
                 let ticks = if tokens["costIsPartial"] == true { None } else { tokens["costUsdTicks"].as_f64() };
-                self.runs.add(Usage { cost_usd: ticks.map(|ticks| ticks / TICKS_PER_DOLLAR), ..usage });
+                let cost_usd = ticks.map(|ticks| ticks / TICKS_PER_DOLLAR);
+                self.runs.add(Usage { cost_usd, ..usage });
+                self.floor.add(Usage { cost_usd, ..Usage::default() });
             }
             _ => self.runs_lack_a_part = true,
         }
@@ -48,7 +57,12 @@ impl GrokUsage {
         self.responses_lack_a_part = true;
     }
 
-    pub fn total(&self) -> Usage {
+    /// Emits the turn's last figures.
+    pub fn finish(self, out: &mut Outbox) {
+        self.floor.emit_usage(self.total(), out);
+    }
+
+    fn total(&self) -> Usage {
         match self {
             Self { runs_lack_a_part: false, .. } => self.runs.total(),
             Self { responses_lack_a_part: true, .. } => Usage::default(),

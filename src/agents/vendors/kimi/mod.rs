@@ -49,6 +49,14 @@ impl Vendor for Kimi {
         true
     }
 
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        Some(false)
+    }
+
     fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {
         project::settings(cwd, env)
     }

@@ -9,11 +9,13 @@ use super::ending;
 use crate::agents::Outbox;
 use crate::agents::shared::classify::{RetryDelay, Throttle};
 use crate::agents::shared::json::string;
+use crate::agents::shared::usage_floor::UsageFloor;
 use crate::model::{AgentEvent, Code, Failure, Timestamp, Usage, UsageSum};
 
 #[derive(Default)]
 pub struct KimiUsage {
     sum: UsageSum,
+    floor: UsageFloor,
     /// By agent.
     requests: BTreeMap<String, ModelRequest>,
 }
@@ -45,14 +47,15 @@ impl KimiUsage {
             (_, "step.end") if event["finishReason"] == "error" => Usage::default(),
             _ => return None,
         };
-        out.emit(AgentEvent::Usage(self.sum.add(part)));
+        self.floor.add(part);
+        self.floor.emit_usage(self.sum.add(part), out);
         None
     }
 
     /// Some of the turn's tokens are in no record that we have.
     pub fn mark_unknown(&mut self, out: &mut Outbox) {
         if self.sum.total() != Usage::default() {
-            out.emit(AgentEvent::Usage(Usage::default()));
+            self.floor.emit_usage(Usage::default(), out);
         }
         self.sum.add(Usage::default());
     }

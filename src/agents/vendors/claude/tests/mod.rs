@@ -6,6 +6,7 @@ mod files;
 mod fuzz;
 mod messages;
 mod requests;
+mod spending;
 mod subagents;
 mod turns;
 

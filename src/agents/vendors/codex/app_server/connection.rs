@@ -55,6 +55,7 @@ pub enum Purpose {
     },
     InspectMcp(ControlId),
     InspectAccount(ControlId),
+    InspectQuota(ControlId),
     Revert(ControlId),
     /// Asks which commands of this thread still run, perhaps in order to stop one.
     ListCommands {

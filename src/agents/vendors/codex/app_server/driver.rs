@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::connection::{Connection, Purpose, TimerKind};
 use super::handshake::{self, Handshake};
 use super::queue::NativeQueue;
+use super::quota::Quota;
 use super::requests::{FollowUp, Requests, RpcRequest};
 use super::screen::{Hook, Screen};
 use super::servers::Servers;
@@ -41,6 +42,7 @@ pub struct CodexDriver {
     screen: Option<Screen>,
     tokens: TokenCounter,
     limits: RateLimits,
+    quota: Quota,
     deltas: DeltaShortcut,
 }
 
@@ -92,6 +94,7 @@ impl Driver for CodexDriver {
             AgentCommand::Prompt(message) => {
                 self.turn.get_or_insert_default().prompt(message, &self.settings, &mut self.connection, out);
             }
+            AgentCommand::ReportCost => {}
             AgentCommand::Interrupt => self.stop_turn(TurnEnd::Cancelled, out),
             AgentCommand::Decide { handle, verdict } => self.decide(&handle, &verdict, out),
             AgentCommand::Control { id, control } => self.control(id, control, out),
@@ -114,6 +117,7 @@ impl CodexDriver {
             screen: hook.map(|hook| Screen::new(hook, start)),
             tokens: TokenCounter::default(),
             limits: RateLimits::default(),
+            quota: Quota::default(),
             deltas: DeltaShortcut::default(),
         }
     }
@@ -196,6 +200,9 @@ impl CodexDriver {
             (Purpose::Configure(id, _), Err(failure)) => out.control_done(id, Err(failure)),
             (Purpose::InspectMcp(id), result) => out.control_done(id, result.map(inspect::servers)),
             (Purpose::InspectAccount(id), result) => out.control_done(id, result.map(inspect::account)),
+            (Purpose::InspectQuota(id), result) => {
+                out.control_done(id, Ok(self.quota.reply(&result.unwrap_or_default())))
+            }
             (Purpose::Revert(id), result) => {
                 self.tokens.reset();
                 out.control_done(id, result.map(|_| rewound()));
@@ -226,7 +233,10 @@ impl CodexDriver {
             "item/completed" => self.item_completed(params, is_ours, out),
             "item/fileChange/patchUpdated" => self.tasks.calls_mut().patch_updated(&params),
             "serverRequest/resolved" => self.requests.resolved(&params["requestId"], out),
-            "account/rateLimits/updated" => self.limits = RateLimits::of(&params["rateLimits"]),
+            "account/rateLimits/updated" => {
+                self.limits = RateLimits::of(&params["rateLimits"]);
+                self.quota.note_update(&params["rateLimits"]);
+            }
             "thread/tokenUsage/updated" => self.tokens_reported(&params, is_ours, out),
             "skills/changed" => self.connection.list_skills(out),
             "warning" => out.log(format!("Codex warns: {}", string(&params["message"]))),

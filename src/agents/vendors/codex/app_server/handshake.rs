@@ -22,7 +22,7 @@ use crate::model::{AgentEvent, Capability, Code, Failure, Kind, Mode, NativeId, 
 pub const KEY_VARIABLE: &str = "CODEX_API_KEY";
 
 const CLIENT: &str = env!("CARGO_PKG_NAME");
-const CAPABILITIES: [Capability; 21] = [
+const CAPABILITIES: [Capability; 22] = [
     Capability::Resume,
     Capability::Fork,
     Capability::Headless,
@@ -44,6 +44,7 @@ const CAPABILITIES: [Capability; 21] = [
     Capability::InspectMcp,
     Capability::InspectAccount,
     Capability::InspectContext,
+    Capability::InspectQuota,
 ];
 
 /// Notifications that we have no use for, and that can be many or large.

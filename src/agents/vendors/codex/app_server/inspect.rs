@@ -20,6 +20,7 @@ pub fn begin(
     let inspection = match topic {
         Topic::Mcp => return connection.list_servers(Purpose::InspectMcp(id), out),
         Topic::Account => return connection.call("account/read", json!({}), Purpose::InspectAccount(id), out),
+        Topic::Quota => return connection.call("account/rateLimits/read", Value::Null, Purpose::InspectQuota(id), out),
         Topic::Agents => Err(Failure::new(Code::Unsupported, "Codex does not list its subagents")),
         Topic::Models => Ok(Inspection::Models(settings.models())),
         Topic::Commands => Ok(Inspection::Named(settings.catalog().skills().to_vec())),

@@ -11,6 +11,7 @@ mod launch;
 mod overrides;
 mod questions;
 mod queue;
+mod quota;
 mod requests;
 mod screen;
 mod servers;

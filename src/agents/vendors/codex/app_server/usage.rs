@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::agents::Outbox;
+use crate::agents::shared::usage_floor::UsageFloor;
 use crate::model::{AgentEvent, Inspection, Usage, UsageSum};
 
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub struct TokenCounter {
 #[derive(Default)]
 pub struct TurnUsage {
     sum: UsageSum,
+    floor: UsageFloor,
     /// The threads whose model has given output since their last report.
     unreported: BTreeSet<String>,
 }
@@ -62,13 +64,14 @@ impl TurnUsage {
 
     pub fn add(&mut self, thread: &str, spent: Usage, out: &mut Outbox) {
         self.unreported.remove(thread);
-        out.emit(AgentEvent::Usage(self.sum.add(spent)));
+        self.floor.add(spent);
+        self.floor.emit_usage(self.sum.add(spent), out);
     }
 
     /// A turn that failed before any output used nothing, and one with output that was never reported is unknown.
     pub fn finish(self, has_failed: bool, out: &mut Outbox) {
         match (self.unreported.is_empty(), self.sum == UsageSum::default()) {
-            (false, false) => out.emit(AgentEvent::Usage(Usage::default())),
+            (false, false) => self.floor.emit_usage(Usage::default(), out),
             (true, true) if has_failed => out.emit(AgentEvent::Usage(Usage::NO_TOKENS)),
             _ => {}
         }

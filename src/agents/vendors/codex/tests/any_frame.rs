@@ -103,6 +103,7 @@ fn command() -> impl Strategy<Value = AgentCommand> {
             control(Control::StopTask("C".into())),
             control(Control::Inspect(Topic::Mcp)),
             control(Control::Inspect(Topic::Account)),
+            control(Control::Inspect(Topic::Quota)),
             control(Control::Configure(Tuning::default())),
         ]),
     ]
