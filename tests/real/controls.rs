@@ -108,6 +108,7 @@ pub fn every_topic_has_one_shape(rig: &Rig) {
         ("commands", &["name", "description"]),
         ("agents", &["name", "description"]),
         ("mcp", &[]),
+        ("quota", &[]),
         ("account", &["logged_in", "method", "email", "plan"]),
         ("context", &["used_tokens", "max_tokens"]),
     ] {
@@ -124,7 +125,7 @@ pub fn every_topic_has_one_shape(rig: &Rig) {
                 let current: Vec<_> = reply.list(topic).iter().filter(|one| one["current"] == true).collect();
                 assert!(matches!(current[..], [one] if one["id"] == model), "{reply}");
             }
-            "mcp" => assert_eq!(*found, json!([])),
+            "mcp" | "quota" => assert_eq!(*found, json!([])),
             "context" => assert!(found["used_tokens"].as_u64() > Some(0), "{reply}"),
             _ => {}
         }

@@ -5,6 +5,7 @@ mod adoption;
 mod approvals;
 mod background;
 mod controls;
+mod limits;
 mod mcp;
 mod only_claude;
 mod review;
@@ -69,6 +70,13 @@ macro_rules! suite {
                 rewind_restores_files,
                 rewind_restores_the_conversation,
                 every_topic_has_one_shape,
+            ],
+            limits: [
+                a_prompt_that_meets_a_limit_stays_in_the_conversation,
+                a_prompt_that_is_given_up_for_a_throttle_stays_too,
+                a_limit_in_mid_turn_keeps_the_work_and_its_usage,
+                each_note_plays_the_next_later_script,
+                quota_shows_what_the_vendor_has_said,
             ],
             mcp: [
                 servers_are_reached_and_their_secrets_kept,

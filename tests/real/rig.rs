@@ -3,15 +3,19 @@
 use std::fs;
 use std::ops::Deref;
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
 use serde_json::Value;
-use sidecall::testing::Capability;
+use sidecall::testing::{Capability, Utc};
 
 use crate::support::{Reply, Server, World, await_some, eventually, quote};
 use crate::vendors::Vendor;
 
 /// A command that needs an approval, and then runs until [`Rig::release_tool`].
 pub const LINGER: &str = "sh ./linger.sh";
+
+/// The folder in which the scripted model looks for limits.
+const LIMITS: &str = "limits";
 
 /// The session is called `s`. When the rig is dropped, the test fails if the user's own configuration has changed.
 pub struct Rig {
@@ -23,12 +27,34 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(vendor: &'static dyn Vendor) -> Self {
-        let (mut world, model) = (world_with_agents(), Server::start(&["model"]));
+        let mut world = world_with_agents();
+        let model = Server::start(&["model", "--limits", world.root().join(LIMITS).to_str().unwrap()]);
+        fs::create_dir(world.root().join(LIMITS)).unwrap();
         vendor.seal(&mut world, &model.url);
         vendor.partner().seal(&mut world, &model.url);
         world.write("linger.sh", "touch lingering\nuntil [ -e released ]; do sleep 0.05; done\n");
         let config = vendor.config_files(&world).into_iter().map(|file| (file.clone(), world.read(file))).collect();
         Self { vendor, world, config, model }
+    }
+
+    /// As [`Self::new`], with the vendor and its partner on a plan, whose limit [`Self::limit_for`] brings on.
+    pub fn subscribed(vendor: &'static dyn Vendor) -> Self {
+        let mut rig = Self::new(vendor);
+        vendor.subscribe(&mut rig.world);
+        vendor.partner().subscribe(&mut rig.world);
+        rig
+    }
+
+    /// The model refuses `vendor` while this file holds a Unix time that is still to come.
+    pub fn limit_file(&self, vendor: &dyn Vendor) -> PathBuf {
+        self.root().join(LIMITS).join(vendor.api())
+    }
+
+    /// Puts `vendor` at its plan's limit for the next `seconds`, and returns the reset time. Zero lifts the limit.
+    pub fn limit_for(&self, vendor: &dyn Vendor, seconds: u64) -> Utc {
+        let reset = UNIX_EPOCH.elapsed().unwrap().as_secs() + seconds;
+        self.write(self.limit_file(vendor), reset.to_string());
+        Utc::from_seconds(reset)
     }
 
     pub fn can(&self, capability: &str) -> bool {

@@ -120,7 +120,12 @@ impl Conversation {
     /// What `[[tokens]]` asks for.
     pub fn input_tokens(&self) -> anyhow::Result<Option<u64>> {
         let Stage { script, task, .. } = self.stage();
-        Ok(script.iter().chain(&task).find(|step| step.verb == "tokens").map(|step| step.argument.parse()).transpose()?)
+        Ok(script
+            .iter()
+            .chain(&task)
+            .find(|step| step.verb == "tokens")
+            .map(|step| step.argument.parse())
+            .transpose()?)
     }
 
     fn stage(&self) -> Stage<'_> {

@@ -246,8 +246,10 @@ impl Reply<'_> {
     fn send(&mut self, next: impl FnOnce(&mut dyn Api) -> Vec<Value>) -> Result<()> {
         let mut events = Vec::new();
         if let Some(request) = self.request.take() {
-            self.response = Some(Response::begin(request, 200, &http::with_headers("text/event-stream", &self.headers))?);
-            events = self.api.begin(&self.conversation.model, self.conversation.input_tokens()?.unwrap_or(INPUT_TOKENS));
+            self.response =
+                Some(Response::begin(request, 200, &http::with_headers("text/event-stream", &self.headers))?);
+            events =
+                self.api.begin(&self.conversation.model, self.conversation.input_tokens()?.unwrap_or(INPUT_TOKENS));
         }
         events.extend(next(&mut *self.api));
         let response = self.response.as_mut().expect("the response has begun");

@@ -26,6 +26,15 @@ impl Vendor for Claude {
         world.write(world.home().join(".claude/settings.json"), "{}\n");
     }
 
+    fn api(&self) -> &'static str {
+        "messages"
+    }
+
+    fn subscribe(&self, world: &mut World) {
+        world.set_env("ANTHROPIC_API_KEY", "");
+        world.set_env("CLAUDE_CODE_OAUTH_TOKEN", "dummy");
+    }
+
     fn config_files(&self, world: &World) -> Vec<PathBuf> {
         vec![world.home().join(".claude/settings.json"), world.path(".claude/settings.local.json")]
     }

@@ -20,6 +20,14 @@ pub trait Vendor: Sync {
     /// other traffic.
     fn seal(&self, world: &mut World, url: &str);
 
+    /// The scripted model's name for the API that the agent speaks.
+    fn api(&self) -> &'static str {
+        "completions"
+    }
+
+    /// Puts the agent on a dummy subscription, if it takes one to meet a plan's limit.
+    fn subscribe(&self, _world: &mut World) {}
+
     /// The user's own configuration, which no session may change.
     fn config_files(&self, world: &World) -> Vec<PathBuf>;
 

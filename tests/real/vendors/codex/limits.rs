@@ -11,6 +11,8 @@ use super::script::{Config, ROUTES, begin, begun, confined, directive, woken};
 use crate::rig::Rig;
 
 const RESET: u64 = 4_000_000_000;
+/// A reset time that fits into 32 signed bits.
+const FAR: u64 = 2_100_000_000;
 
 fn too_many(headers: Value, error: Value) -> String {
     directive("http", json!({"status": 429, "headers": headers, "body": {"error": error}}))
@@ -92,33 +94,79 @@ fn a_key_in_the_environment_is_used_and_not_stored() {
     assert!(search.stdout.is_empty() && !rig.stored().contains("sk-dummy-of-the-test"), "{search:?}");
 }
 
+/// It stands for every service of OpenAI's but the model, and for the proxy to any other host.
+struct Service(Arc<tiny_http::Server>);
+
+impl Service {
+    /// `answer` gives the status and the body for a path.
+    fn start(answer: fn(&str) -> (u16, Value)) -> Self {
+        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let serving = server.clone();
+        std::thread::spawn(move || {
+            for request in serving.incoming_requests() {
+                let (status, body) = answer(request.url());
+                let _ = request.respond(tiny_http::Response::from_string(body.to_string()).with_status_code(status));
+            }
+        });
+        Self(server)
+    }
+
+    /// Stores a dummy login to this service, which holds for a session that has `--env-file env`.
+    fn log_in<'a>(&self, rig: &'a Rig) -> Config<'a> {
+        let url = format!("http://{}", self.0.server_addr());
+        let mut config = Config::of(rig);
+        config.edit(|config| format!("chatgpt_base_url = \"{url}\"\n{}", needing_login(config)));
+        // Its claims are `{}`.
+        let token = "e30.e30.c2ln";
+        let tokens = json!({"id_token": token, "access_token": token, "refresh_token": "old", "account_id": "a"});
+        let login =
+            json!({"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": Timestamp::from(SystemTime::now()).utc()});
+        rig.write(rig.home().join(".codex/auth.json"), login.to_string());
+        rig.write(
+            "env",
+            format!("CODEX_REFRESH_TOKEN_URL_OVERRIDE={url}/token\nHTTPS_PROXY={url}\nNO_PROXY=127.0.0.1"),
+        );
+        config
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        self.0.unblock();
+    }
+}
+
 #[test]
 fn a_login_that_cannot_be_renewed_is_auth_required() {
-    // It stands for every service of OpenAI's but the model, and for the proxy to any other host.
-    let service = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-    let (url, serving) = (format!("http://{}", service.server_addr()), service.clone());
-    std::thread::spawn(move || {
-        for request in serving.incoming_requests() {
-            let status = if request.url() == "/token" { 401 } else { 404 };
-            let body = json!({"error": {"code": "refresh_token_expired"}}).to_string();
-            let _ = request.respond(tiny_http::Response::from_string(body).with_status_code(status));
-        }
+    let service = Service::start(|path| {
+        (if path == "/token" { 401 } else { 404 }, json!({"error": {"code": "refresh_token_expired"}}))
     });
     let rig = &Rig::new(&Codex);
     begin(rig, "");
     rig.sleep();
-    let mut config = Config::of(rig);
-    config.edit(|config| format!("chatgpt_base_url = \"{url}\"\n{}", needing_login(config)));
-    // Its claims are `{}`.
-    let token = "e30.e30.c2ln";
-    let tokens = json!({"id_token": token, "access_token": token, "refresh_token": "old", "account_id": "a"});
-    let login =
-        json!({"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": Timestamp::from(SystemTime::now()).utc()});
-    rig.write(rig.home().join(".codex/auth.json"), login.to_string());
-    rig.write("env", format!("CODEX_REFRESH_TOKEN_URL_OVERRIDE={url}/token\nHTTPS_PROXY={url}\nNO_PROXY=127.0.0.1"));
+    let _config = service.log_in(rig);
     for route in ROUTES.into_iter().rev() {
         let refused = woken(rig, &format!("{route} --env-file env"), "[[fail 401]]").fails(5, "auth_required");
         assert!(refused.str("error/message").contains("refresh token"), "{refused}");
     }
-    service.unblock();
+}
+
+#[test]
+fn under_a_login_the_quota_is_fetched() {
+    let service = Service::start(|path| {
+        let limit = |used: u8, seconds: u32| {
+            let window = json!({"used_percent": used, "limit_window_seconds": seconds, "reset_after_seconds": 9, "reset_at": FAR});
+            json!({"allowed": true, "limit_reached": false, "primary_window": window})
+        };
+        let other = json!({"limit_name": "Fast", "metered_feature": "codex_fast", "rate_limit": limit(3, 604_800)});
+        let usage = json!({"plan_type": "plus", "rate_limit": limit(12, 18_000), "additional_rate_limits": [other]});
+        (if path.ends_with("/usage") { 200 } else { 404 }, usage)
+    });
+    let rig = &Rig::new(&Codex);
+    let _config = service.log_in(rig);
+    rig.start("--env-file env");
+    rig.ok("inspect s quota").has(json!({"quota": [
+        {"window": "five_hour", "used_percent": 12.0, "resets_at": Utc::from_seconds(FAR)},
+        {"window": "seven_day_codex_fast", "used_percent": 3.0},
+    ]}));
 }

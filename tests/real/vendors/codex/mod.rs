@@ -55,6 +55,10 @@ daemon_auto_start = false
         world.write(world.home().join(".codex/config.toml"), config);
     }
 
+    fn api(&self) -> &'static str {
+        "responses"
+    }
+
     fn config_files(&self, world: &World) -> Vec<PathBuf> {
         ["config.toml", "rules/default.rules"].map(|name| world.home().join(".codex").join(name)).into()
     }

@@ -44,7 +44,7 @@ impl Vendor for Grok {
     }
 
     fn lacks(&self) -> &'static [&'static str] {
-        &["inspect_agents"]
+        &["inspect_agents", "inspect_quota"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {

@@ -30,6 +30,7 @@ impl Vendor for Kimi {
             "tasks",
             "inspect_agents",
             "inspect_account",
+            "inspect_quota",
         ]
     }
 
