@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::invocation::Invocation;
+use super::worktree;
 use crate::agents::{ConversationHolder, Environment, registry};
 use crate::client::{Client, Stored, new_id};
 use crate::config::{Config, directory, env_file};
-use crate::model::{Change, Code, Creation, Failure, NativeId, Provider, SessionName, Settings, Source};
-use crate::sidecar::HeldBy;
+use crate::git;
+use crate::model::{
+    Change, Code, Creation, Failure, NativeId, Provider, Settings, Source, TurnSettings, WorktreeChoice,
+};
+use crate::sidecar::{HeldBy, Launcher, fitness};
 use crate::store::SessionDir;
 
 #[derive(Args)]
@@ -23,8 +27,13 @@ pub struct AdoptionFlags {
     assume_free: bool,
 }
 
-/// A session with a conversation of its own.
-pub fn fresh(name: &SessionName, change: &Change, invocation: &mut Invocation) -> Result<Creation, Failure> {
+/// A session with a conversation of its own. `turn` holds the settings of the prompt that it is made for.
+pub fn fresh(
+    dir: &SessionDir,
+    change: &Change,
+    turn: &TurnSettings,
+    invocation: &mut Invocation,
+) -> Result<Creation, Failure> {
     let cwd = change.cwd.clone().map_or_else(|| directory(Path::new(".")), Ok)?;
     let env = Environment::current();
     let config = Config::load()?;
@@ -33,24 +42,71 @@ pub fn fresh(name: &SessionName, change: &Change, invocation: &mut Invocation) -
     let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));
     invocation.warn_of_rules(&settings.allow);
     invocation.warnings.extend(settings.replaced_denials(&config.default_denials()));
-    Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source: Source::New, throwaway: false })
+    let (id, name) = (new_id(), dir.name().clone());
+    let mut creation =
+        Creation { id, name, cwd, settings, pinned_env, source: Source::New, throwaway: false, worktree: None };
+    if let Some(WorktreeChoice::On(start)) = &change.worktree {
+        creation = worktree::plan(creation, start.as_deref(), dir, invocation)?;
+    }
+    check_fitness(&creation, turn).map(|()| creation)
 }
 
-/// A copy of another session's conversation, with that session's directory and settings unless `change` has others.
-pub fn forked(name: &SessionName, change: &Change, original: &SessionDir) -> Result<Creation, Failure> {
+/// As [`fresh`], for a conversation that belongs in its directory whatever `config.toml` says of worktrees.
+pub fn in_place(dir: &SessionDir, change: &Change, invocation: &mut Invocation) -> Result<Creation, Failure> {
+    let change = Change { worktree: Some(WorktreeChoice::Off), ..change.clone() };
+    fresh(dir, &change, &TurnSettings::default(), invocation)
+}
+
+/// A copy of another session's conversation, with that session's directory and settings unless `change` has others. A
+/// fork in the place of a session that has a worktree gets one of its own.
+pub fn forked(
+    dir: &SessionDir,
+    change: &Change,
+    turn: &TurnSettings,
+    original: &SessionDir,
+    invocation: &mut Invocation,
+) -> Result<Creation, Failure> {
     let stored = Stored::read(original)?;
-    let mut source = stored.fork()?;
+    let source = stored.fork()?;
     let state = stored.state;
     let settings = Settings { title: None, ..state.settings.clone() }.changed(change);
-    let cwd = change.cwd.clone().unwrap_or_else(|| state.cwd.clone());
+    let (id, name, pinned_env) = (new_id(), dir.name().clone(), state.pinned_env.clone());
+    let cwd = change.cwd.clone().filter(|cwd| !state.is_at(cwd));
+    let other = state.worktree.as_ref().filter(|_| cwd.is_none());
+    let cwd = cwd.unwrap_or_else(|| state.cwd.clone());
+    let creation = Creation { id, name, cwd, settings, pinned_env, source, throwaway: false, worktree: None };
+    let mut creation = match (other, &change.worktree) {
+        (Some(other), Some(WorktreeChoice::Off)) => Creation { cwd: other.origin.clone(), ..creation },
+        (Some(other), Some(WorktreeChoice::On(Some(start)))) => {
+            worktree::plan_fork(creation, other, Some(start), dir, invocation)?
+        }
+        (Some(other), _) => worktree::plan_fork(creation, other, None, dir, invocation)?,
+        (None, Some(WorktreeChoice::On(start))) => worktree::plan(creation, start.as_deref(), dir, invocation)?,
+        (None, _) => creation,
+    };
     // An agent looks for a conversation by its directory, so a fork elsewhere goes by handoff.
-    if let Source::Forked { original, .. } = &mut source
-        && cwd != state.cwd
+    if let Source::Forked { original, .. } = &mut creation.source
+        && creation.cwd != state.cwd
     {
         *original = None;
     }
-    let pinned_env = state.pinned_env;
-    Ok(Creation { id: new_id(), name: name.clone(), cwd, settings, pinned_env, source, throwaway: false })
+    check_fitness(&creation, turn).map(|()| creation)
+}
+
+/// Refuses now what the sidecar would refuse once the session exists.
+fn check_fitness(creation: &Creation, turn: &TurnSettings) -> Result<(), Failure> {
+    let (launcher, settings) = (Launcher::planned(creation), &creation.settings);
+    fitness::check_agents(&launcher, settings, turn)?;
+    let check = turn.check(settings).unwrap_or_default();
+    let relative = check.first().filter(|program| program.contains('/') && Path::new(program).is_relative());
+    match (&creation.worktree, relative) {
+        // The worktree is not made yet, so its commit is asked.
+        (Some(worktree), Some(program)) => {
+            let path = creation.cwd.strip_prefix(&worktree.root).unwrap_or(&creation.cwd).join(program);
+            if git::has_program(worktree, &path)? { Ok(()) } else { Err(fitness::no_such_check(program)) }
+        }
+        _ => fitness::check_program(&launcher, settings, &check),
+    }
 }
 
 impl AdoptionFlags {
@@ -80,7 +136,7 @@ impl AdoptionFlags {
         change: &Change,
         invocation: &mut Invocation,
     ) -> Result<Creation, Failure> {
-        let mut creation = fresh(dir.name(), change, invocation)?;
+        let mut creation = in_place(dir, change, invocation)?;
         let provider = &creation.settings.provider;
         let env = env_file::overlay(Environment::current(), creation.settings.env_file.as_deref())?;
         let program = creation.settings.program();

@@ -44,6 +44,8 @@ fn without_session(failure: &Failure, session: &SessionName) -> Option<&'static 
         Code::RateLimited => "Try again later, or with another agent: --provider PROVIDER",
         Code::Unsupported => "Leave that out, or use another agent: --provider PROVIDER",
         Code::ConversationLost => "See the agent's own conversations: sidecall list --native --provider PROVIDER",
+        Code::CheckFailed => "`attempts` has what the check said; allow more of them: --tries N",
+        Code::OverBudget => "Allow more: --budget AMOUNT or --turn-budget AMOUNT",
         Code::TooLarge => "Save it as a file, and send a prompt that names it",
         _ => "No session is left to look into. To keep one, launch it first: sidecall launch --help",
     })

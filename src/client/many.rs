@@ -13,6 +13,8 @@ use crate::store::{Home, SessionDir};
 
 /// Well below the usual limit of 1,024 open files.
 const MAX_OPEN_CALLS: usize = 256;
+/// Each start of a sidecar takes a thread and several descriptors.
+const MAX_STARTS: usize = 32;
 /// So many sessions take some ten times as long to read as a thread takes to start.
 const MIN_SESSIONS_PER_THREAD: usize = 32;
 const MAX_THREADS: usize = 4;
@@ -78,6 +80,33 @@ fn status_on_disk(dir: &SessionDir) -> Report {
     let mut report = Stored::read(dir).map_or_else(Report::from, |stored| stored.status());
     report.warnings.push(format!("the sidecar of {} did not answer in time; this is from its journal", dir.name()));
     report
+}
+
+/// Has every session that has a paused or queued turn go on with it. Returns their statuses, in the order of their names.
+pub fn revive_pending(home: &Home, deadline: Deadline, warnings: &mut Vec<String>) -> Result<Vec<Report>, Failure> {
+    let mut pending: Vec<_> = home.names()?.iter().map(|name| home.session(name)).collect();
+    pending.retain(|dir| match Stored::read(dir) {
+        // Nobody is left to read the answer of a `run`.
+        Ok(Stored { state, .. }) => state.has_open_turns() && !state.is_throwaway(),
+        Err(failure) => {
+            warnings.extend((failure.code != Code::UnknownSession).then(|| format!("{}: {failure}", dir.name())));
+            false
+        }
+    });
+    let mut statuses = Vec::new();
+    for dirs in pending.chunks(MAX_STARTS) {
+        let mut calls = CallSet::new(dirs.iter().map(|dir| begin(dir.clone(), Op::Revive, deadline)));
+        while !calls.is_done() {
+            calls.poll(None)?;
+        }
+        statuses.extend(calls.into_calls().into_iter().map(|(pending, reply)| {
+            // A sidecar of an older release that is alive runs its queue already.
+            let reply = reply.filter(|_| !pending.met_older_sidecar());
+            let on_disk = || Stored::read(pending.dir()).map_or_else(Report::from, |stored| stored.status());
+            reply.unwrap_or_else(on_disk).about(pending.dir().name())
+        }));
+    }
+    Ok(statuses)
 }
 
 /// The turns of a wait, in the order asked for.

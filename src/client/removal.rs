@@ -32,8 +32,8 @@ impl Removal {
         }
     }
 
-    /// False if there was no such session.
-    pub fn remove(&self, dir: &SessionDir) -> Result<bool, Failure> {
+    /// False if there was no such session. What is kept of a worktree is named in `warnings`.
+    pub fn remove(&self, dir: &SessionDir, warnings: &mut Vec<String>) -> Result<bool, Failure> {
         let existed = dir.exists();
         while dir.exists() {
             if is_listening(dir) {
@@ -41,11 +41,11 @@ impl Removal {
                 self.close(dir)?;
             }
             if let Some(life) = dir.lock_life(Some(Instant::now() + POLL_INTERVAL))? {
-                // Only the journal knows the processes that a crash left.
-                if let Ok((_, state)) = Journal::open::<State>(dir) {
-                    sidecar::end_leftovers(&state);
-                }
-                return Ok(dir.remove(&life)? || existed);
+                // Only the journal knows the worktree, and the processes that a crash left.
+                let Ok((_, state)) = Journal::open::<State>(dir) else { return Ok(dir.remove(&life)? || existed) };
+                sidecar::end_leftovers(&state);
+                warnings.extend(sidecar::discard(dir, &state, &life)?);
+                return Ok(true);
             } else if self.deadline.has_passed() {
                 return Err(Failure::new(Code::Timeout, format!("the sidecar of {} has not left", dir.name()))
                     .with_hint(format!("Try again: sidecall rm {} --force", dir.name())));

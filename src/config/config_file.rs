@@ -21,7 +21,7 @@ use serde::Deserialize;
 use super::settings::{SettingFlags, check_files};
 use super::user_file::{self, MAX_SETTINGS_BYTES};
 use crate::agents::registry;
-use crate::model::{Change, Code, Failure, Provider, Rule};
+use crate::model::{Change, Code, Failure, Fallback, Provider, Rule};
 
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
@@ -108,7 +108,28 @@ impl Config {
             // the agent in silence.
             defaults = Change { sandbox: defaults.sandbox, ..defaults.without_profile() };
         }
-        let complete = change.over(self.agent(&provider)?).over(defaults);
+        let mut complete = change.over(self.agent(&provider)?).over(defaults);
+        self.spell_out_fallbacks(&mut complete)?;
         check_files(&complete).map(|()| complete)
+    }
+
+    /// Gives each agent that `--on-limit` names the settings of its table.
+    pub fn spell_out_fallbacks(&self, change: &mut Change) -> Result<(), Failure> {
+        for fallback in change.on_limit.iter_mut().flat_map(|policy| &mut policy.fallbacks) {
+            let agent = self.agent(&fallback.name)?;
+            check_files(&agent)?;
+            *fallback = Fallback {
+                name: fallback.name.clone(),
+                provider: agent.provider.unwrap_or_else(|| fallback.name.clone()),
+                command: agent.command.value().cloned(),
+                model: agent.model.value().cloned(),
+                effort: agent.effort.value().cloned(),
+                sandbox: agent.sandbox,
+                instructions: agent.instructions.value().cloned(),
+                mcp_config: agent.mcp_config.value().cloned(),
+                env_file: agent.env_file.value().cloned(),
+            };
+        }
+        Ok(())
     }
 }

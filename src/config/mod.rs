@@ -13,4 +13,4 @@ mod values;
 pub use config_file::Config;
 pub use resolve::directory;
 pub use settings::{SettingFlags, check_files};
-pub use values::one_of;
+pub use values::{Tries, Words, one_of};

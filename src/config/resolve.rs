@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::values::{DenyRule, RuleOrNone, Words};
+use super::values::{DenyRule, RuleOrNone, Tries, Words};
 use crate::model::{Code, Failure, Rule};
 
 /// An absolute path, since a sidecar has no directory of its own. The empty path stays, and clears the setting.
@@ -54,4 +54,13 @@ pub(super) fn allow_rules(given: &[RuleOrNone], _base: &Path) -> Result<Vec<Rule
 
 pub(super) fn deny_rules(given: &[DenyRule], _base: &Path) -> Result<Vec<Rule>, Failure> {
     Ok(DenyRule::kept(given))
+}
+
+/// A check's `./test` means the one in the session's directory, which may be a worktree.
+pub(super) fn check(given: &Words, _base: &Path) -> Result<Vec<String>, Failure> {
+    Ok(given.0.clone())
+}
+
+pub(super) fn tries(given: &Tries, _base: &Path) -> Result<u32, Failure> {
+    Ok(given.0)
 }

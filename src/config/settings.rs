@@ -6,9 +6,12 @@ use std::path::Path;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
-use super::values::{DenyRule, RuleOrNone, Words, one_of, span};
+use super::values::{DenyRule, RuleOrNone, Tries, Words, one_of, parsed};
 use super::{env_file, mcp_file, resolve};
-use crate::model::{Change, Code, Failure, Mode, OnApproval, Provider, Rule, Sandbox, Span, with_setting_flags};
+use crate::model::{
+    Budget, Change, Code, Failure, Mode, OnApproval, OnLimit, Provider, Rule, Sandbox, Span, WorktreeChoice,
+    with_setting_flags,
+};
 
 macro_rules! define_flags {
     ($($(#[$attribute:meta])* $name:ident: $flag:ty $(=> $resolve:path)?,)*) => {
@@ -20,12 +23,16 @@ macro_rules! define_flags {
             #[arg(long, short, value_name = "P")]
             pub provider: Option<Provider>,
             $($(#[$attribute])* $name: Option<$flag>,)*
+            /// Only `launch` and `run` have the flag.
+            #[arg(skip)]
+            #[serde(deserialize_with = "parsed")]
+            worktree: Option<WorktreeChoice>,
         }
 
         impl SettingFlags {
             /// All but the provider, which may be a named agent. Relative paths start at `base`.
             pub fn change(&self, base: &Path) -> Result<Change, Failure> {
-                let mut change = Change::default();
+                let mut change = Change { worktree: self.worktree.clone(), ..Change::default() };
                 $(if let Some(value) = self.$name.clone() {
                     $(let value = $resolve(&value, base)?;)?
                     change.$name = Some(value).into();

@@ -1,11 +1,12 @@
 //! The syntax of settings' values, on the command line and in `config.toml`. Nothing here looks at the disk.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Rule, Span};
+use crate::model::{Rule, limits};
 use crate::session::rule_flaw;
 
 /// A rule, or `none`, which clears those before it.
@@ -84,8 +85,21 @@ impl TryFrom<String> for Words {
     }
 }
 
-/// In the config file, plain seconds need no quotes.
-pub fn span<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Span>, D::Error> {
+/// How many attempts a check gets.
+#[derive(Clone, Copy)]
+pub struct Tries(pub u32);
+
+impl FromStr for Tries {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let tries = text.parse().ok().filter(|tries| (1..=limits::TRIES).contains(tries));
+        tries.map(Self).ok_or_else(|| format!("{text:?} is not a number from 1 to {}", limits::TRIES))
+    }
+}
+
+/// Reads a key of the config file as its flag is read. A number, `true` and `false` need no quotes.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Option<T>, D::Error> {
     let value = serde_json::Value::deserialize(deserializer)?;
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     text.parse().map(Some).map_err(serde::de::Error::custom)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Feature, Key, Prompt, Span, Topic, TurnNumber, words};
+use super::{Change, Feature, Key, Prompt, Span, Topic, TurnNumber, TurnSettings, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -90,6 +90,8 @@ pub enum Op {
     },
     /// Answered at once. When this connection closes, the session is closed by force.
     Lease,
+    /// `resume --pending`: answered at once, after which the paused and queued turns go on.
+    Revive,
 }
 
 /// How a call is treated, apart from what it does.
@@ -168,6 +170,15 @@ impl Op {
                 is_barred_to_agent: false,
                 feature: None,
             },
+            Self::Revive => OpTraits {
+                crosses_versions: false,
+                sends_text: false,
+                only_reads: true,
+                may_use_reserve: false,
+                runs_queue: true,
+                is_barred_to_agent: false,
+                feature: Some(Feature::Attempts),
+            },
             Self::Lease => OpTraits {
                 crosses_versions: false,
                 sends_text: false,
@@ -193,13 +204,26 @@ impl Op {
             | Self::Inspect { .. }
             | Self::Rewind { .. }
             | Self::Mcp { .. }
-            | Self::Lease => None,
+            | Self::Lease
+            | Self::Revive => None,
         }
+    }
+
+    /// The settings that it gives for its own turn.
+    pub fn turn_settings(&self) -> Option<&TurnSettings> {
+        if let Self::Prompt { prompt, .. } = self { Some(&prompt.settings) } else { None }
+    }
+
+    /// Whether it names a setting, of the session or of its turn.
+    pub fn names_settings(&self) -> bool {
+        self.change().is_some_and(|change| !change.is_empty())
+            || self.turn_settings().is_some_and(|own| !own.is_empty())
     }
 
     /// The features without which a sidecar would get it wrong.
     pub fn needs(&self) -> Vec<Feature> {
         let mut needs = self.change().map(Change::needs).unwrap_or_default();
+        needs.extend(self.turn_settings().map(TurnSettings::needs).unwrap_or_default());
         needs.extend(self.traits().feature);
         needs.extend(matches!(self, Self::Inspect { subject: Inspect::Agent(Topic::Quota) }).then_some(Feature::Quota));
         needs
@@ -211,7 +235,7 @@ words! {
     #[derive(Default)]
     Until {
         Saved = "saved",
-        /// Accepted, or queued behind another turn.
+        /// Accepted, paused, or queued behind another turn.
         Delivered = "delivered",
         Accepted = "accepted",
         /// Ended, or waiting on a request.

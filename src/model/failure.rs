@@ -31,12 +31,12 @@ macro_rules! codes {
 
 codes! {
     AgentError = "agent_error", 1, "See what the agent said: sidecall inspect NAME diagnostics";
-    RateLimited = "rate_limited", 1, "Try again later, or switch agents: sidecall set NAME --provider PROVIDER";
+    RateLimited = "rate_limited", 1, "Try again later, or have turns wait or switch agents: sidecall set NAME --on-limit PROVIDER,wait";
     AgentSilent = "agent_silent", 1, "Allow a longer silence: sidecall set NAME --silence-limit 1h";
     TurnLimit = "turn_limit", 1, "Let it go on: sidecall prompt NAME 'Continue' --turn-limit 1h";
     SchemaMismatch = "schema_mismatch", 1, "Read the answer, then ask again: sidecall wait NAME | jq -r .text";
     Denied = "denied", 1, "See `denied`, and allow what is safe: sidecall set NAME --allow RULE";
-    CheckFailed = "check_failed", 1, "Read what the check said: sidecall wait NAME | jq -r .attempts[-1].check.output";
+    CheckFailed = "check_failed", 1, "Read what the check said: sidecall wait NAME | jq -r '.attempts[-1].check.output'";
     OverBudget = "over_budget", 1, "Allow more, then let it go on: sidecall prompt NAME 'Continue' --budget AMOUNT";
     GitFailed = "git_failed", 1, "No work is deleted; look at the worktree: sidecall status NAME | jq -r .cwd";
     StorageFailed = "storage_failed", 1, "Make room or mend the state folder, then check it: sidecall doctor";
@@ -97,6 +97,13 @@ words! {
         Refused = "refused",
         ContextFull = "context_full",
         Overloaded = "overloaded",
+    }
+}
+
+impl Code {
+    /// Whether it says that the agent cannot be used, rather than that it failed at its work.
+    pub fn is_unusable_agent(self) -> bool {
+        self.exit_status() == Self::StartFailed.exit_status()
     }
 }
 

@@ -15,6 +15,10 @@ words! {
         Overrule = "overrule",
         /// `inspect quota`. No record needs it.
         Quota = "quota",
+        /// A turn can take several attempts, with checks and pauses between them.
+        Attempts = "attempts",
+        Budget = "budget",
+        Worktree = "worktree",
     }
 }
 

@@ -15,3 +15,8 @@ pub const PATH_BYTES: usize = 4_096;
 pub const PATHS: usize = 1_000;
 pub const RULE_BYTES: usize = 1_024;
 pub const HANDOFF_BYTES: usize = 64 << 10;
+/// How much of the end of a check's output is kept, and shown to the agent.
+pub const CHECK_OUTPUT_BYTES: usize = 8 << 10;
+pub const TRIES: u32 = 100;
+/// All the attempts of one turn, those that met a rate limit included.
+pub const ATTEMPTS: usize = 500;

@@ -1,8 +1,11 @@
 //! The nouns that every other part shares. Nothing here does I/O or knows a vendor.
 
 mod agent;
+mod attempt;
+mod budget;
 mod call;
 mod capability;
+mod delivery;
 mod failure;
 mod feature;
 mod inspection;
@@ -18,11 +21,15 @@ mod settings;
 mod text;
 mod time;
 mod turn;
+mod usage;
 mod worktree;
 
 pub use agent::*;
+pub use attempt::*;
+pub use budget::*;
 pub use call::*;
 pub use capability::*;
+pub use delivery::*;
 pub use failure::*;
 pub use feature::*;
 pub use inspection::*;
@@ -35,6 +42,7 @@ pub use settings::*;
 pub use text::*;
 pub use time::*;
 pub use turn::*;
+pub use usage::*;
 pub use worktree::*;
 
 use macros::stored_as_text;

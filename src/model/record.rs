@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Change, Context, Decider, Denial, Exchange, Feature, Guidance, Key, Kind, NativeId, Opening, Outcome, Phase,
-    Prompt, Provider, Readiness, Report, Request, Restored, Route, SessionName, Settings, Task, Timestamp, TurnNumber,
-    Verdict,
+    AttemptEnd, Change, CheckResult, CommitId, Context, Decider, Denial, Exchange, Fallback, Feature, Guidance, Key,
+    Kind, NativeId, Opening, Outcome, Phase, Prompt, Provider, Readiness, Report, Request, Restored, Route,
+    SessionName, Settings, Spending, Task, Timestamp, TurnNumber, Usage, Verdict, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,7 +70,7 @@ pub enum Entry {
     Overruled {
         change: Box<Change>,
     },
-    /// On disk before the agent sees the prompt. From here on it is never sent again.
+    /// On disk before the agent sees the prompt. From here on this conversation is never sent it again.
     Dispatched {
         context: Context,
         catches_up_from: Option<TurnNumber>,
@@ -121,6 +121,28 @@ pub enum Entry {
     Cancelling {
         phase: Phase,
     },
+    /// What the running attempt has spent so far, while a budget is in force, with the vendor's totals as last heard.
+    Spent {
+        spending: Spending,
+        totals: Usage,
+    },
+    /// The agent is done, but the turn may go on. From here until the next `Dispatched`, a crash loses nothing.
+    AttemptEnded(Box<AttemptEnd>),
+    Checking {
+        command: Vec<String>,
+    },
+    Checked(CheckResult),
+    Paused {
+        until: Timestamp,
+    },
+    /// The agent is being made ready for a further attempt, or a fallback for the first.
+    Retrying {
+        fallback: Option<Box<Fallback>>,
+    },
+    /// The worktree's branch is at this commit, by something other than a turn's ending.
+    BranchMoved {
+        commit: CommitId,
+    },
     Ended(Box<Outcome>),
     /// `last_completed` is where the chain of completed turns now ends; `unseen_from` is what the conversation must
     /// be told again.
@@ -158,10 +180,20 @@ impl Entry {
     /// does not know, unless that needs one. 0.1.0 cannot skip, so a type that it lacks must need one.
     pub fn needs(&self) -> Vec<Feature> {
         match self {
-            Self::Created(creation) => creation.settings.needs(),
+            Self::Created(creation) => {
+                let worktree = creation.worktree.as_ref().map(|_| Feature::Worktree);
+                creation.settings.needs().into_iter().chain(worktree).collect()
+            }
             Self::SettingsChanged { settings } => settings.needs(),
-            Self::Queued { change, .. } => change.needs(),
+            Self::Queued { prompt, change, .. } => [change.needs(), prompt.settings.needs()].concat(),
             Self::Overruled { change } => [vec![Feature::Overrule], change.needs()].concat(),
+            Self::Spent { .. } => vec![Feature::Budget],
+            Self::AttemptEnded(_)
+            | Self::Checking { .. }
+            | Self::Checked(_)
+            | Self::Paused { .. }
+            | Self::Retrying { .. } => vec![Feature::Attempts],
+            Self::BranchMoved { .. } => vec![Feature::Worktree],
             Self::Closed
             | Self::Reopened
             | Self::AgentStarting { .. }
@@ -208,6 +240,8 @@ impl Entry {
             | Self::ToolStarted { .. }
             | Self::Requested { .. }
             | Self::Steered(_)
+            | Self::Checking { .. }
+            | Self::Retrying { .. }
             | Self::Notice { .. } => false,
             Self::Closed
             | Self::Reopened
@@ -228,6 +262,11 @@ impl Entry {
             | Self::Rewound { .. }
             | Self::Called { .. }
             | Self::Answered { .. }
+            | Self::Spent { .. }
+            | Self::AttemptEnded(_)
+            | Self::Checked(_)
+            | Self::Paused { .. }
+            | Self::BranchMoved { .. }
             | Self::NotifyFailed { .. }
             | Self::Repaired { .. } => true,
         }
@@ -247,6 +286,9 @@ pub struct Creation {
     pub source: Source,
     /// Removed when its sidecar leaves.
     pub throwaway: bool,
+    /// With a worktree, `cwd` is inside it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<Worktree>,
 }
 
 /// Where a session's conversation comes from.

@@ -32,7 +32,7 @@ impl From<SystemTime> for Timestamp {
     }
 }
 
-fn millis(span: Duration) -> u64 {
+pub fn millis(span: Duration) -> u64 {
     span.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
@@ -84,6 +84,10 @@ impl Span {
 
     pub const fn seconds(seconds: u64) -> Self {
         Self::new(Duration::from_secs(seconds))
+    }
+
+    pub fn is_never(&self) -> bool {
+        self.0.is_none()
     }
 
     /// `None` is `never`.

@@ -1,21 +1,9 @@
-//! A turn: the prompt that starts it, what is known while it runs, and how it ended.
+//! A turn: the prompt that starts it, and what is known of it while it runs.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Denial, Failure, Key, Provider, Span, Timestamp, TurnNumber, words};
-
-words! {
-    /// What is known of a prompt's way to the agent.
-    Delivery {
-        Pending = "pending",
-        Accepted = "accepted",
-        Joined = "joined",
-        Rejected = "rejected",
-        NotDispatched = "not_dispatched",
-        Unknown = "unknown",
-    }
-}
+use super::{Delivery, Denial, Key, Provider, Span, Timestamp, TurnNumber, TurnSettings, words};
 
 words! {
     /// The `status` of a turn that has ended.
@@ -62,6 +50,8 @@ words! {
         RunningTool = "running_tool",
         WaitingApproval = "waiting_approval",
         WaitingInput = "waiting_input",
+        Paused = "paused",
+        Checking = "checking",
         Terminal = "terminal",
     }
 }
@@ -95,6 +85,8 @@ pub struct Prompt {
     pub schema: Option<Value>,
     pub turn_limit: Span,
     pub fail_on_denied: bool,
+    #[serde(flatten)]
+    pub settings: TurnSettings,
     #[serde(flatten)]
     pub route: RouteChoice,
 }
@@ -158,77 +150,7 @@ pub struct Image {
     pub data: String,
 }
 
-/// Tokens and money. A figure that the agent does not give is `None`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    pub cached_input_tokens: Option<u64>,
-    pub cost_usd: Option<f64>,
-}
-
-impl Usage {
-    pub const ZERO: Self =
-        Self { input_tokens: Some(0), output_tokens: Some(0), cached_input_tokens: Some(0), cost_usd: Some(0.0) };
-    /// What an agent that never reports a cost has used before its model is asked.
-    pub const NO_TOKENS: Self = Self { cost_usd: None, ..Self::ZERO };
-
-    /// Each figure of `self`, or else that of `other`.
-    pub fn or(self, other: Self) -> Self {
-        self.zip(other, Option::or, Option::or)
-    }
-
-    /// A figure that either part lacks is unknown, never a smaller number.
-    pub fn plus(self, other: Self) -> Self {
-        self.zip(other, |a, b| Some(a?.saturating_add(b?)), |a, b| Some(round_money(a? + b?)))
-    }
-
-    /// What running totals grew by. Unknown where either is, and where a total shrank.
-    pub fn since(self, earlier: Self) -> Self {
-        self.zip(
-            earlier,
-            |now, then| now?.checked_sub(then?),
-            |now, then| Some(round_money(now? - then?)).filter(|cost| *cost >= 0.0),
-        )
-    }
-
-    fn zip(
-        self,
-        other: Self,
-        tokens: impl Fn(Option<u64>, Option<u64>) -> Option<u64>,
-        money: impl Fn(Option<f64>, Option<f64>) -> Option<f64>,
-    ) -> Self {
-        Self {
-            input_tokens: tokens(self.input_tokens, other.input_tokens),
-            output_tokens: tokens(self.output_tokens, other.output_tokens),
-            cached_input_tokens: tokens(self.cached_input_tokens, other.cached_input_tokens),
-            cost_usd: money(self.cost_usd, other.cost_usd),
-        }
-    }
-}
-
-/// A sum of parts, whose figures are unknown until it has one.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct UsageSum(Option<Usage>);
-
-impl UsageSum {
-    /// Returns the new total.
-    pub fn add(&mut self, part: Usage) -> Usage {
-        *self.0.insert(self.0.map_or(part, |sum| sum.plus(part)))
-    }
-
-    pub fn total(self) -> Usage {
-        self.0.unwrap_or_default()
-    }
-}
-
-/// Keeps the noise of binary fractions out of sums of dollars.
-fn round_money(dollars: f64) -> f64 {
-    (dollars * 1e9).round() / 1e9
-}
-
-/// What is known of a turn, its prompt aside.
+/// What is known of a turn, its prompt aside. While it is open, what differs between attempts is the latest one's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub number: TurnNumber,
@@ -237,6 +159,12 @@ pub struct Turn {
     pub key: Option<Key>,
     pub route: Option<Route>,
     pub fail_on_denied: bool,
+    #[serde(default, skip_serializing_if = "Span::is_never")]
+    pub turn_limit: Span,
+    #[serde(default, skip_serializing_if = "TurnSettings::is_empty")]
+    pub settings: TurnSettings,
+    #[serde(default, skip_serializing_if = "Retry::is_any_agent")]
+    pub retry: Retry,
     pub delivery: Delivery,
     pub context: Option<Context>,
     pub started_at: Option<Timestamp>,
@@ -251,32 +179,44 @@ pub struct Turn {
     pub unread_guidance: Vec<Guidance>,
 }
 
+impl Turn {
+    /// Whether it ran outside the session's conversation, as a task in the vendor's cloud does.
+    pub fn is_apart(&self) -> bool {
+        self.route == Some(Route::Headless) && self.context == Some(Context::Fresh)
+    }
+}
+
+words! {
+    /// Who can go on with a turn that has met a rate limit.
+    #[derive(Default)]
+    Retry {
+        #[default]
+        AnyAgent = "any_agent",
+        /// A compaction and a headless turn mean one conversation.
+        OwnAgent = "own_agent",
+        /// A turn that the agent began has no prompt, and a task in the cloud would be started a second time.
+        Never = "never",
+    }
+}
+
+impl Retry {
+    pub fn of(prompt: &Prompt, route: Option<Route>) -> Self {
+        match prompt.route {
+            RouteChoice::Cloud(_) => Self::Never,
+            _ if prompt.purpose == Purpose::Compact || route == Some(Route::Headless) => Self::OwnAgent,
+            _ => Self::AnyAgent,
+        }
+    }
+
+    fn is_any_agent(&self) -> bool {
+        *self == Self::AnyAgent
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Guidance {
     pub id: u64,
     pub text: String,
-}
-
-/// A turn that has ended, whole, so that one record answers for it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    #[serde(flatten)]
-    pub turn: Turn,
-    pub status: EndStatus,
-    pub error: Option<Failure>,
-    /// The answer as JSON, if a schema was given and it fits.
-    pub output: Option<Value>,
-    pub usage: Usage,
-    /// The vendor's running totals for the conversation after this turn.
-    pub totals: Usage,
-    /// The completed turn before this one. Handoffs follow this chain, and a rewind cuts it.
-    pub previous: Option<TurnNumber>,
-    pub cancellation: Option<Cancellation>,
-    /// The background work that was still going on.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub tasks: Vec<Task>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! Linux is tested. Elsewhere most calls have a plain fallback, but `process` reads `/proc`, so a
 //! port must give it another source before a `Sweep` finds anything.
 
+mod alarm;
 mod files;
 mod poll;
 pub mod process;
@@ -12,6 +13,7 @@ mod spawn;
 mod stdio;
 mod sweep;
 
+pub use alarm::Alarm;
 pub use files::{FileWatch, read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};

@@ -1,10 +1,15 @@
 //! The session's one entrance: an input and the time go in, and records and effects come out.
 
+use std::time::Duration;
+
 use super::coordinator::Coordinator;
 use super::output::{Audience, Transaction};
 use super::ports::{Decision, Input, Now, Tick, World};
 use super::state::State;
-use crate::model::Entry;
+use crate::model::{Entry, Timestamp};
+
+/// Ticks stand still while the machine is suspended, so a paused session looks at the wall clock this often.
+const WALL_CLOCK_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A session in the hands of a sidecar: the state on disk, and what only matters while this process lives.
 pub struct Session {
@@ -49,15 +54,25 @@ impl Session {
             Input::Exited { how, last_events } => coordinator.exited(tx, &how, last_events),
             Input::Swept { survivors } => coordinator.swept(tx, &survivors),
             Input::NotifyEnded(failure) => tx.notify_ended(failure),
+            Input::JobEnded(end) => coordinator.job_ended(tx, end),
             Input::Timer => coordinator.timer(tx),
         }
         coordinator.advance(tx);
         transaction.into_decision()
     }
 
+    /// The time on the wall clock at which a pause ends. [`Input::Timer`] is due then too, even if ticks stood still.
+    pub fn alarm(&self) -> Option<Timestamp> {
+        self.coordinator.pause_end(&self.state)
+    }
+
     /// When [`Input::Timer`] is next due.
     pub fn deadline(&self, now: Now) -> Option<Tick> {
         let request_expiry = self.state.next_expiry().map(|at| now.tick + at.since(now.wall));
-        [request_expiry, self.audience.deadline(), self.coordinator.deadline(&self.state)].into_iter().flatten().min()
+        let pause_end = self.alarm().map(|at| now.tick + at.since(now.wall).min(WALL_CLOCK_INTERVAL));
+        [request_expiry, pause_end, self.audience.deadline(), self.coordinator.deadline(&self.state)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 }

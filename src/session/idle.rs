@@ -52,7 +52,8 @@ impl IdleTimer {
             | Op::Inspect { .. }
             | Op::Rewind { .. }
             | Op::Mcp { .. }
-            | Op::Lease => {}
+            | Op::Lease
+            | Op::Revive => {}
         }
         self.was_called = true;
     }

@@ -13,6 +13,7 @@ mod recovery;
 mod shutdown;
 
 mod calls;
+mod jobs;
 
 mod approvals;
 mod turns;
@@ -31,7 +32,7 @@ mod state;
 pub use calls::asleep;
 pub use decide::Session;
 pub use policy::flaw as rule_flaw;
-pub use ports::{CallerId, Effect, Files, Input, Now, Startup, World};
+pub use ports::{CallerId, Effect, Files, Input, Job, JobEnd, Now, Startup, World};
 pub use state::{History, State};
 pub use turns::handoff::fork;
 pub use turns::schema::check as check_schema;

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::state::History;
 use crate::model::{
-    AgentCommand, AgentEvent, Call, Event, Failure, Headless, NativeId, Opening, ProcessIdentity, Program, Record,
-    Report, Span, Timestamp, Tuning,
+    AgentCommand, AgentEvent, Call, Event, Failure, GitJob, GitReport, Headless, NativeId, Opening, ProcessIdentity,
+    Program, Record, Report, Settings, Span, Timestamp, Tuning, TurnSettings,
 };
 
 /// One connection.
@@ -57,6 +57,8 @@ pub enum Input {
     },
     /// The answer to [`Effect::Notify`], with what went wrong.
     NotifyEnded(Option<String>),
+    /// The answer to [`Effect::Run`]. The job's processes are gone.
+    JobEnded(JobEnd),
     Signalled(&'static str),
     Timer,
 }
@@ -80,10 +82,31 @@ pub enum Effect {
         command: Vec<String>,
         input: Value,
     },
+    /// Answered by `JobEnded`. There is one job at a time.
+    Run(Job),
+    /// End the job before its time.
+    StopJob,
     /// The last effect. Callers that have no reply by then reattach.
     Leave {
         remove: bool,
     },
+}
+
+/// A program that the session waits for.
+#[derive(Debug)]
+pub enum Job {
+    Check(Vec<String>),
+    Git(GitJob),
+}
+
+#[derive(Debug)]
+pub enum JobEnd {
+    /// The output is redacted. If there is no exit status, its last line says why.
+    Check {
+        exit_status: Option<i32>,
+        output: String,
+    },
+    Git(Result<GitReport, Failure>),
 }
 
 #[derive(Debug)]
@@ -124,6 +147,9 @@ pub trait World: History + Files {
 
     /// The end of what the agent wrote outside its protocol, redacted.
     fn stderr_tail(&self) -> String;
+
+    /// Refuses a fallback or a check that is not installed, and an agent that cannot keep the sandbox, trust or budget.
+    fn check_fitness(&self, settings: &Settings, turn: &TurnSettings) -> Result<(), Failure>;
 
     /// The names in an `--mcp-config` file.
     fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure>;

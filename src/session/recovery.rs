@@ -1,4 +1,5 @@
-//! Ending all that the last sidecar left open. A turn that it had dispatched is never sent again.
+//! Ending all that the last sidecar left open. An attempt that it had dispatched is lost, and nothing follows it.
+//! A turn that was between attempts needs nothing here: it goes on from the journal.
 
 use super::output::Transaction;
 use super::turns::{ActiveTurn, Ending, record_unsent};
@@ -14,7 +15,7 @@ pub fn recover(tx: &mut Transaction, cause: &str) -> Option<TurnNumber> {
     if tx.state().process.is_some() {
         tx.record(None, Entry::AgentStopped { reason: cause.to_owned() });
     }
-    let lost = tx.state().running_turn();
+    let lost = tx.state().running_turn().filter(|_| tx.state().between_attempts().is_none());
     if let Some(turn) = lost {
         ActiveTurn::finish_lost(tx, turn, cause);
     }

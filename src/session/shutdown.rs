@@ -20,6 +20,8 @@ pub struct Shutdown {
     stage: ShutdownStage,
     /// These are answered when every process of the agent is gone.
     closes: Vec<Operation>,
+    /// A signal has come, so a turn that is between attempts is left to the next sidecar.
+    is_urgent: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +42,15 @@ impl Shutdown {
         if !self.is_leaving() {
             self.stage = ShutdownStage::Leaving { cancel_at };
         }
+    }
+
+    pub fn begin_urgently(&mut self) {
+        self.is_urgent = true;
+        self.begin(None, None);
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.is_urgent
     }
 
     pub fn is_leaving(&self) -> bool {

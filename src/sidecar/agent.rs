@@ -108,7 +108,7 @@ impl Agent {
     /// Reads once from a pipe that is ready, and returns how many bytes came.
     pub fn read_pipe(&mut self, pipe: Pipe, log: &mut Log) -> usize {
         let lines = if pipe == Pipe::Stdout { &mut self.stdout } else { &mut self.stderr };
-        let bytes = self.child.read(pipe, lines);
+        let bytes = self.child.read(pipe, |source| lines.fill(source));
         while let Some(line) = lines.next_line() {
             self.translator.handle_line(pipe, line, log);
         }

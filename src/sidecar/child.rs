@@ -12,7 +12,6 @@ use anyhow::Context;
 use crate::agents::Environment;
 use crate::model::{ProcessIdentity, redact, tail};
 use crate::os::{self, Interest, Poller, would_block};
-use crate::wire::Lines;
 
 /// How much of the end of a child's output is quoted when the child fails.
 const TAIL_BYTES: usize = 2_000;
@@ -88,10 +87,10 @@ impl Child {
         }
     }
 
-    /// Reads once from stdout or stderr, and returns how many bytes came.
-    pub fn read(&mut self, pipe: Pipe, lines: &mut Lines) -> usize {
-        fn fill(source: &mut Option<impl Read>, lines: &mut Lines) -> usize {
-            match source.as_mut().map(|source| lines.fill(source)) {
+    /// Has `read` read once from stdout or stderr, and returns how many bytes came.
+    pub fn read(&mut self, pipe: Pipe, read: impl FnOnce(&mut dyn Read) -> io::Result<usize>) -> usize {
+        fn fill(source: &mut Option<impl Read>, read: impl FnOnce(&mut dyn Read) -> io::Result<usize>) -> usize {
+            match source.as_mut().map(|source| read(source)) {
                 Some(Ok(bytes @ 1..)) => return bytes,
                 Some(Err(error)) if would_block(&error) => {}
                 _ => *source = None,
@@ -99,8 +98,8 @@ impl Child {
             0
         }
         match pipe {
-            Pipe::Stdout => fill(&mut self.stdout, lines),
-            Pipe::Stderr => fill(&mut self.stderr, lines),
+            Pipe::Stdout => fill(&mut self.stdout, read),
+            Pipe::Stderr => fill(&mut self.stderr, read),
             Pipe::Stdin => 0,
         }
     }

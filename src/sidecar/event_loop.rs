@@ -9,12 +9,14 @@ use std::time::{Duration, Instant, SystemTime};
 use super::agent::Agent;
 use super::callers::{Callers, Received};
 use super::child::{Pipe, describe_exit};
+use super::job::JobRunner;
 use super::launcher::Launcher;
+use super::leftovers::discard;
 use super::notify::Notifier;
 use super::probe::PendingStart;
 use super::world::{ConversationLock, SidecarWorld};
 use crate::model::{AgentEvent, Code, Failure};
-use crate::os::{self, Interest, Poller, Signals, Sweep};
+use crate::os::{self, Alarm, Interest, Poller, Signals, Sweep};
 use crate::session::{CallerId, Effect, Input, Now, Session, Startup, State};
 use crate::store::{self, Batch, Lock, Log, SessionDir, Writer};
 
@@ -44,6 +46,7 @@ pub(super) struct Sidecar {
     pending_start: Option<PendingStart>,
     sweep: Option<(Sweep, Instant)>,
     notifier: Notifier,
+    job: JobRunner,
     log: Log,
     started: Instant,
     untrimmed_bytes: usize,
@@ -56,6 +59,8 @@ enum PollSource {
     Caller(CallerId),
     Agent(Pipe),
     Notify(usize, Pipe),
+    Job(Pipe),
+    Alarm,
 }
 
 /// Why the loop ends.
@@ -85,6 +90,7 @@ impl Sidecar {
             pending_start: None,
             sweep: None,
             notifier: Notifier::default(),
+            job: JobRunner::default(),
             started: Instant::now(),
             untrimmed_bytes: 0,
         };
@@ -165,13 +171,19 @@ impl Sidecar {
             Effect::Tell(command) => self.drive(|agent, _| agent.send(command)),
             Effect::Sweep => self.begin_sweep(),
             Effect::Notify { command, input } => {
-                if let Err(message) =
-                    self.notifier.add(self.launcher.notify_command(self.session.state(), command, &input))
-                {
+                let state = self.session.state();
+                let command = self.launcher.notify_command(state, command, &input);
+                if let Err(message) = self.notifier.add(command, state.marker()) {
                     self.feed(Input::NotifyEnded(Some(message)));
                 }
                 self.advance_notifier();
             }
+            Effect::Run(job) => {
+                if let Some(end) = self.job.start(job, self.session.state(), &self.launcher) {
+                    self.feed(Input::JobEnded(end));
+                }
+            }
+            Effect::StopJob => self.job.stop(),
             Effect::Leave { remove } => return Err(LoopExit::Requested { remove }),
         }
         Ok(())
@@ -202,7 +214,11 @@ impl Sidecar {
     }
 
     fn wait(&mut self) -> Result<(), LoopExit> {
+        let alarm = self.session.alarm().and_then(Alarm::at);
         let mut poller = Poller::default();
+        if let Some(alarm) = &alarm {
+            poller.add(alarm.as_fd(), Interest::Read, PollSource::Alarm);
+        }
         poller.add(self.signals.as_fd(), Interest::Read, PollSource::Signals);
         if let Some(agent) = &self.agent {
             agent.watch(&mut poller, PollSource::Agent);
@@ -212,10 +228,12 @@ impl Sidecar {
             poller.add(self.listener.as_fd(), Interest::Read, PollSource::Listener);
         }
         self.notifier.watch(&mut poller, PollSource::Notify);
+        self.job.watch(&mut poller, PollSource::Job);
         let session_deadline = self.session.deadline(self.now()).map(|tick| self.started + tick);
         let sweep_deadline = self.sweep.as_ref().map(|(_, again)| *again);
+        let agent_deadline = self.agent.as_ref().and_then(Agent::deadline);
         let deadlines =
-            [session_deadline, sweep_deadline, self.agent.as_ref().and_then(Agent::deadline), self.notifier.deadline()];
+            [session_deadline, sweep_deadline, agent_deadline, self.notifier.deadline(), self.job.deadline()];
         let timeout = deadlines.into_iter().flatten().min().map(|at| at.saturating_duration_since(Instant::now()));
         for (source, ready) in poller.wait(timeout).map_err(|error| LoopExit::Broken(cannot("wait")(error)))? {
             match source {
@@ -223,7 +241,9 @@ impl Sidecar {
                 PollSource::Listener => self.callers.accept(&self.listener),
                 PollSource::Caller(caller) => self.read_caller(caller, ready),
                 PollSource::Agent(pipe) => self.read_agent(pipe),
-                PollSource::Notify(slot, pipe) => self.notifier.read_pipe(slot, pipe),
+                PollSource::Notify(slot, pipe) => self.notifier.serve_pipe(slot, pipe),
+                PollSource::Job(pipe) => self.job.serve_pipe(pipe),
+                PollSource::Alarm => self.feed(Input::Timer),
             }
         }
         let now = Instant::now();
@@ -232,6 +252,9 @@ impl Sidecar {
             self.step_sweep();
         }
         self.advance_notifier();
+        if let Some(end) = self.job.advance() {
+            self.feed(Input::JobEnded(end));
+        }
         if session_deadline.is_some_and(|at| at <= now) {
             self.feed(Input::Timer);
         }
@@ -254,10 +277,11 @@ impl Sidecar {
             Received::Call { call, pid, bytes } => {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
-                let controls =
-                    call.op.traits().is_barred_to_agent || call.op.change().is_some_and(|change| !change.is_empty());
-                let is_agents = |(agent, pid): (&Agent, _)| agent.has_process(pid);
-                let from_agent = controls && self.agent.as_ref().zip(pid).is_some_and(is_agents);
+                let controls = call.op.traits().is_barred_to_agent || call.op.names_settings();
+                let is_agents = |pid| {
+                    self.agent.as_ref().is_some_and(|agent| agent.has_process(pid)) || self.job.is_check_process(pid)
+                };
+                let from_agent = controls && pid.is_some_and(is_agents);
                 self.feed(Input::Call { caller, call, from_agent });
             }
         }
@@ -277,6 +301,7 @@ impl Sidecar {
     fn reap(&mut self) {
         for (pid, status) in os::reap() {
             self.notifier.exited(pid, status);
+            self.job.exited(pid, status);
             if let Some(agent) = self.agent.as_mut().filter(|agent| agent.identity().pid == pid) {
                 agent.exited(status, &mut self.log);
                 let last_events = agent.flush_outbox(&mut self.log);
@@ -301,7 +326,7 @@ impl Sidecar {
 
     fn step_sweep(&mut self) {
         let Some((mut sweep, _)) = self.sweep.take() else { return };
-        self.notifier.pids().for_each(|pid| sweep.spare(pid));
+        self.notifier.pids().chain(self.job.pid()).for_each(|pid| sweep.spare(pid));
         match sweep.step(Instant::now()) {
             os::SweepStep::Again(at) => self.sweep = Some((sweep, at)),
             os::SweepStep::Done { survivors } => self.swept(survivors),
@@ -332,6 +357,7 @@ impl Sidecar {
     /// recovery that the next sidecar would otherwise make.
     fn abort(mut self, failure: &Failure) -> ExitCode {
         self.log.write(&failure.message);
+        self.job.abort();
         let sweep = self.agent.take().map(|agent| agent.into_sweep(&mut self.log));
         if let Some(sweep) = sweep.or(self.sweep.take().map(|(sweep, _)| sweep)) {
             sweep.finish();
@@ -356,7 +382,7 @@ impl Sidecar {
         self.reap();
         if !remove {
             self.checkpoint();
-        } else if let Err(failure) = self.dir.remove(&self.life) {
+        } else if let Err(failure) = discard(&self.dir, self.session.state(), &self.life) {
             self.log.write(&failure.message);
         }
         let Self { listener, writer, conversation, life, callers, notifier, signals, mut log, .. } = self;

@@ -10,35 +10,55 @@ use serde_json::Value;
 
 use super::agent::Agent;
 use super::child::Child;
-use super::notify::NotifyCommand;
+use super::helper::HelperCommand;
+use super::notify;
 use super::probe::ProbeOutput;
 use crate::agents::{Environment, Launch, LaunchContext, registry};
 use crate::config::{env_file, mcp_file};
-use crate::model::{Code, Failure, Program};
+use crate::model::{Code, Creation, Failure, Program};
 use crate::session::{Startup, State};
 use crate::store::{self, SessionDir};
-use crate::wire;
+use crate::{git, wire};
 
-pub(super) struct Launcher {
-    pub cwd: PathBuf,
+pub struct Launcher {
+    pub(super) cwd: PathBuf,
     pinned: BTreeMap<String, String>,
+    has_worktree: bool,
 }
 
 impl Launcher {
-    pub fn new(state: &State) -> Self {
-        Self { cwd: state.cwd.clone(), pinned: state.pinned_env.clone() }
+    pub(super) fn new(state: &State) -> Self {
+        Self { cwd: state.cwd.clone(), pinned: state.pinned_env.clone(), has_worktree: state.worktree.is_some() }
     }
 
-    /// The sidecar's own environment, overlaid with what was pinned at launch and then with the env file as it is now.
-    pub fn environment(&self, program: &Program) -> Result<Environment, Failure> {
-        let env = registry::with_pinned(Environment::current(), &self.pinned, program.clean_env);
-        let mut env = env_file::overlay(env, program.env_file.as_deref())?;
+    /// For a session that is yet to be created.
+    pub fn planned(creation: &Creation) -> Self {
+        Self {
+            cwd: creation.cwd.clone(),
+            pinned: creation.pinned_env.clone(),
+            has_worktree: creation.worktree.is_some(),
+        }
+    }
+
+    /// The sidecar's own environment, overlaid with what was pinned at launch.
+    pub(super) fn base_environment(&self, clean: bool) -> Environment {
+        let mut env = registry::with_pinned(Environment::current(), &self.pinned, clean);
+        // A git hook's variables would turn the agent's git on the user's checkout.
+        if self.has_worktree {
+            git::HOOK_VARIABLES.iter().for_each(|name| env.remove(name));
+        }
+        env
+    }
+
+    /// The base environment, overlaid with the env file as it is now.
+    pub(super) fn environment(&self, program: &Program) -> Result<Environment, Failure> {
+        let mut env = env_file::overlay(self.base_environment(program.clean_env), program.env_file.as_deref())?;
         env.set("PWD", &self.cwd);
         Ok(env)
     }
 
     /// Starts the agent, or else the probe that must come first, whose output comes back as `probed`.
-    pub fn start(
+    pub(super) fn start(
         &self,
         dir: &SessionDir,
         startup: &Startup,
@@ -102,25 +122,26 @@ impl Launcher {
     }
 
     /// The directory that is now at the session's path. It may have been replaced since the agent started.
-    pub fn directory(&self) -> Result<Metadata, Failure> {
+    pub(super) fn directory(&self) -> Result<Metadata, Failure> {
         self.cwd.metadata().ok().filter(Metadata::is_dir).ok_or_else(|| {
             Failure::new(Code::CwdMissing, format!("the session's directory {} is gone", self.cwd.display()))
         })
     }
 
     /// The command is the user's own, so `--clean-env` does not apply, and it runs even if the env file is at fault.
-    pub fn notify_command(&self, state: &State, command: Vec<String>, input: &Value) -> NotifyCommand {
+    pub(super) fn notify_command(&self, state: &State, command: Vec<String>, input: &Value) -> HelperCommand {
         let program = Program { clean_env: false, ..state.settings.program() };
         let env = self.environment(&program).or_else(|_| self.environment(&Program { env_file: None, ..program }));
         let mut line = Vec::new();
         wire::encode(input, &mut line);
         let words = command.into_iter().map(OsString::from).collect();
-        NotifyCommand {
+        HelperCommand {
             words,
             cwd: self.cwd.clone(),
             env: env.unwrap_or_default(),
-            agent_marker: state.marker(),
             input: line,
+            kept_bytes: notify::KEPT_BYTES,
+            time_limit: Some(notify::TIME_LIMIT),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use super::event_loop::{Sidecar, cannot};
-use super::notify;
+use super::leftovers::end_leftovers;
 use crate::model::{Code, Failure, SessionName};
 use crate::session::State;
 use crate::store::{Home, SessionDir, Writer};
@@ -44,16 +44,4 @@ fn start(dir: &SessionDir) -> Result<Sidecar, Failure> {
     end_leftovers(&state);
     dir.clear_scratch();
     Sidecar::new(dir.clone(), life, writer, state, signals)
-}
-
-/// Ends the processes that a dead sidecar left. The caller has the session's life lock.
-pub fn end_leftovers(state: &State) {
-    if state.needs_recovery() {
-        os::Sweep::new(&state.marker(), state.agent_process()).finish();
-        if state.settings.notify.is_some() {
-            for marker in notify::markers(&state.marker()) {
-                os::Sweep::new(&marker, None).finish();
-            }
-        }
-    }
 }

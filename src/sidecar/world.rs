@@ -5,11 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::agent::Agent;
+use super::fitness;
 use super::held::HeldBy;
 use super::launcher::Launcher;
 use crate::agents::{ConversationHolder, registry};
 use crate::config::mcp_file;
-use crate::model::{Failure, Label, NativeId, Program, Provider, Record};
+use crate::model::{Failure, Label, NativeId, Program, Provider, Record, Settings, TurnSettings};
 use crate::session::{Files, History, World};
 use crate::store::{Journal, Lock, SessionDir, Writer};
 
@@ -78,6 +79,11 @@ impl World for SidecarWorld<'_> {
 
     fn stderr_tail(&self) -> String {
         self.agent.map(Agent::stderr_tail).unwrap_or_default()
+    }
+
+    fn check_fitness(&self, settings: &Settings, turn: &TurnSettings) -> Result<(), Failure> {
+        fitness::check_agents(self.launcher, settings, turn)?;
+        turn.check.value().map_or(Ok(()), |check| fitness::check_program(self.launcher, settings, check))
     }
 
     fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure> {

@@ -1,4 +1,4 @@
-//! The paths of the state folder and of each session in it. Asking for a path creates nothing, `scratch` aside.
+//! The paths of the state folder and of each session in it. Asking for a path creates nothing, unless it says so.
 
 use std::ffi::OsString;
 use std::fs;
@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::files::{self, cannot};
-use crate::model::{Code, Failure, SessionName};
+use crate::model::{Code, Failure, SessionName, head};
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
 pub(super) const SNAPSHOT: &str = "snapshot.json";
@@ -109,6 +109,14 @@ impl SessionDir {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(cannot("create", &path)(error)),
             _ => Ok(path),
         }
+    }
+
+    /// Where a new session with this id has its worktree, with links resolved. Only the folder above it is made.
+    /// It is outside the session's folder, so that deleting a session whose journal is unreadable deletes no work.
+    pub fn worktree_place(&self, id: &str) -> Result<PathBuf, Failure> {
+        let folder = self.home.0.join("worktrees");
+        let made = files::make_folder(&folder).and_then(|()| folder.canonicalize());
+        Ok(made.map_err(cannot("create", &folder))?.join(format!("{}-{}", self.name, head(id, 8))))
     }
 
     pub fn clear_scratch(&self) {

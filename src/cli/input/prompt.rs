@@ -11,8 +11,8 @@ use super::text::TextFlags;
 use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
 use crate::client::new_call;
-use crate::config::{one_of, schema_file};
-use crate::model::{Call, Change, Failure, Op, Prompt, Purpose, Span, Until};
+use crate::config::{Tries, Words, one_of, schema_file};
+use crate::model::{Budget, Call, Change, Code, Failure, Op, Prompt, Purpose, RouteChoice, Span, TurnSettings, Until};
 
 #[derive(Args)]
 pub struct PromptFlags {
@@ -24,9 +24,19 @@ pub struct PromptFlags {
     /// Have the answer fit this JSON Schema, and print it as `output`
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     schema: Option<PathBuf>,
-    /// End the turn if it runs longer than D, time spent waiting for you aside
+    /// End the turn if it runs longer than D, pauses and time spent waiting for you aside
     #[arg(long, value_name = "D")]
     turn_limit: Option<Span>,
+    /// Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any
+    /// sandbox
+    #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
+    check: Option<Words>,
+    /// How many attempts --check gets [default: 3]
+    #[arg(long, value_name = "N")]
+    tries: Option<Tries>,
+    /// Stop once this turn has spent more than this, as in 1usd or 500k-tokens
+    #[arg(long, value_name = "AMOUNT")]
+    turn_budget: Option<Budget>,
     /// Exit 1 if a tool call was denied
     #[arg(long)]
     fail_on_denied: bool,
@@ -48,12 +58,25 @@ impl PromptFlags {
         };
         let (turn_limit, fail_on_denied) = (self.turn_limit.unwrap_or_default(), self.fail_on_denied);
         let typed_bytes = self.text.typed_bytes(&text);
-        Ok(Prompt { text, typed_bytes, images, purpose, schema, turn_limit, fail_on_denied, ..Prompt::default() })
+        let (settings, route) = (self.turn_settings(), RouteChoice::default());
+        if purpose == Purpose::Compact && settings.check.value().is_some() {
+            return Err(Failure::new(Code::Usage, "a compaction changes no file, so there is nothing to --check"));
+        }
+        Ok(Prompt { text, typed_bytes, images, purpose, schema, turn_limit, fail_on_denied, settings, route })
+    }
+
+    pub fn turn_settings(&self) -> TurnSettings {
+        TurnSettings {
+            check: self.check.clone().map(|words| words.0).into(),
+            tries: self.tries.map(|tries| tries.0),
+            turn_budget: self.turn_budget.into(),
+        }
     }
 
     /// Whether a flag is given that means nothing without a prompt.
     pub fn shape_a_turn(&self) -> bool {
-        !self.image.is_empty() || self.schema.is_some() || self.turn_limit.is_some() || self.fail_on_denied
+        let has_limits = self.turn_limit.is_some() || !self.turn_settings().is_empty();
+        !self.image.is_empty() || self.schema.is_some() || has_limits || self.fail_on_denied
     }
 }
 

@@ -31,6 +31,9 @@ impl SessionFlags {
             None if self.settings.names_a_command() => change.provider = registry::BY_COMMAND.parse().ok(),
             None => {}
         }
+        if change.on_limit.as_ref().is_some_and(|policy| !policy.fallbacks.is_empty()) {
+            Config::load()?.spell_out_fallbacks(&mut change)?;
+        }
         check_files(&change)?;
         invocation.warn_of_rules(change.allow.iter().flatten());
         Ok(Change { context: self.context, cwd: self.cwd.as_deref().map(directory).transpose()?, ..change })

@@ -1,6 +1,8 @@
 //! A command's result, with what `--format text` needs to know beyond its report.
 
-use crate::model::Report;
+use serde::Serialize;
+
+use crate::model::{Body, RawJson, Report};
 
 pub struct Printout {
     pub report: Report,
@@ -21,5 +23,16 @@ pub enum TextLayout {
 impl From<Report> for Printout {
     fn from(report: Report) -> Self {
         Self { report, layout: TextLayout::View }
+    }
+}
+
+impl Printout {
+    pub fn of_sessions(statuses: Vec<Report>) -> Self {
+        #[derive(Serialize)]
+        struct Sessions {
+            sessions: Vec<RawJson>,
+        }
+        let body = Body::custom(&Sessions { sessions: statuses.iter().map(Report::to_raw).collect() });
+        Self { report: Report::new(body), layout: TextLayout::Sessions(statuses) }
     }
 }

@@ -70,7 +70,9 @@ impl<'a> Progress<'a> {
     fn narrate(&mut self, event: EventView) {
         match event {
             EventView::TextDelta { text } => self.append(&text),
-            EventView::Message { text } => {
+            // An attempt that ends on a tool call answers with the message before it.
+            EventView::AttemptEnded { text } if self.message.is_empty() && text == self.output.last_message => {}
+            EventView::Message { text } | EventView::AttemptEnded { text } => {
                 self.complete(&text);
                 self.end_line();
                 self.output.last_message = std::mem::take(&mut self.message);
@@ -84,7 +86,19 @@ impl<'a> Progress<'a> {
             EventView::Denied(denial) if self.output.interactive => {
                 self.note(Style::Yellow, &format!("denied: {}", text::denial_summary(&denial)));
             }
+            EventView::Checking { command } => self.note_step(format!("checking: {}", shell_words::join(command))),
+            EventView::Checked { ok } => self.note_step(format!("the check {}", if ok { "passed" } else { "failed" })),
+            EventView::Paused { until } => self.note_step(format!("paused at a rate limit until {until}")),
+            EventView::Retrying { fallback: Some(name) } => self.note_step(format!("falling back on {name}")),
+            EventView::Retrying { fallback: None } => self.note_step("trying again".to_owned()),
             EventView::ToolStarted(_) | EventView::Denied(_) | EventView::Other => {}
+        }
+    }
+
+    /// Tells a person at a terminal what happens between attempts.
+    fn note_step(&mut self, step: String) {
+        if self.output.interactive {
+            self.note(Style::Cyan, &format!("• {step}"));
         }
     }
 

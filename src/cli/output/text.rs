@@ -71,7 +71,10 @@ fn sessions_table(sessions: &[Report]) -> String {
             or_dash(report.session()),
             or_dash(status.map(|status| &status.state)),
             or_dash(status.map(|status| &status.provider)),
-            or_dash(last_turn.map(|last| format!("{} {}", last.turn, last.status))),
+            or_dash(last_turn.map(|last| match status.and_then(|status| status.paused_until) {
+                Some(until) => format!("{} paused until {until}", last.turn),
+                None => format!("{} {}", last.turn, last.status),
+            })),
             or_dash(status.map(|status| status.queued)),
             or_dash(status.and_then(|status| status.updated_at.known().copied()).map(age)),
             or_dash(status.map(|status| status.cwd.display())),
@@ -123,6 +126,11 @@ fn remarks_on(report: &Report, final_hint: Option<&str>, stderr: &Stream<Stderr>
     for denial in report.turn().iter().flat_map(|turn| &turn.denied) {
         let words = format!("{} (by {})", sanitize::line(&denial_summary(denial), MAX_DENIAL_CHARS), denial.by);
         out += &labelled("denied", Style::Yellow, &words, stderr);
+    }
+    if let Some(changes) = report.turn().and_then(|turn| turn.changes.as_ref()).filter(|it| it.from != it.to) {
+        let count = changes.files.len();
+        let words = format!("{count} {} on {}", if count == 1 { "file" } else { "files" }, changes.branch);
+        out += &labelled("changed", Style::Cyan, &words, stderr);
     }
     out + &warnings(report, stderr)
 }

@@ -8,6 +8,7 @@ use crate::cli::creation;
 use crate::cli::default_timeout;
 use crate::cli::input::{TurnFlags, directory};
 use crate::cli::invocation::Invocation;
+use crate::cli::worktree::WorktreeFlag;
 use crate::client::{Client, Deadline, Stored, new_call};
 use crate::model::{Call, Change, Code, Delivery, Failure, Key, Op, Purpose, Report, SessionName, Source, TurnStatus};
 
@@ -20,6 +21,8 @@ pub struct Launch {
     /// Start from a copy of that session's conversation, directory and settings
     #[arg(long, value_name = "OTHER")]
     fork: Option<SessionName>,
+    #[command(flatten)]
+    worktree: WorktreeFlag,
     #[command(flatten)]
     turn: TurnFlags,
 }
@@ -38,7 +41,7 @@ impl Launch {
             return Err(Failure::new(Code::Usage, "flags that shape a turn were given, but no TEXT or --file")
                 .with_hint(format!("Add the prompt: sidecall launch {} TEXT", self.name)));
         }
-        let mut change = self.turn.session.change(invocation)?;
+        let mut change = self.worktree.apply(self.turn.session.change(invocation)?);
         if change.cwd.is_none() && self.fork.is_none() {
             change.cwd = Some(directory(Path::new("."))?);
         }
@@ -79,6 +82,7 @@ impl Launch {
         let mut tries = 0;
         loop {
             self.create(client, change, invocation)?;
+            self.worktree.check_existing(client.dir())?;
             let open = Op::Open { change: Box::new(change.clone()), overrules: !self.turn.prompt.text.are_given() };
             let reply = client.call(new_call(open, key.clone()), deadline, &mut ());
             tries += 1;
@@ -91,22 +95,23 @@ impl Launch {
     }
 
     fn create(&self, client: &Client, change: &Change, invocation: &mut Invocation) -> Result<(), Failure> {
-        let (dir, name) = (client.dir(), &self.name);
-        let Some(other) = &self.fork else {
-            return if dir.exists() {
-                Ok(())
-            } else {
-                client.create(creation::fresh(name, change, invocation)?).map(drop)
-            };
-        };
+        let (dir, name, turn) = (client.dir(), &self.name, self.turn.prompt.turn_settings());
         if !dir.exists() {
-            let fork =
-                creation::forked(name, change, &dir.home().session(other)).map_err(|failure| match failure.code {
-                    Code::UnknownSession => failure.with_hint("See the sessions: sidecall list --format text"),
-                    _ => failure,
-                })?;
-            client.create(fork)?;
+            let creation = match &self.fork {
+                None => creation::fresh(dir, change, &turn, invocation),
+                Some(other) => creation::forked(dir, change, &turn, &dir.home().session(other), invocation),
+            };
+            match creation {
+                Ok(creation) => drop(client.create(creation)?),
+                // The branch is that of this very session, which a racing caller has made.
+                Err(failure) if failure.code == Code::BranchExists && dir.exists() => {}
+                Err(failure) if failure.code == Code::UnknownSession => {
+                    return Err(failure.with_hint("See the sessions: sidecall list --format text"));
+                }
+                Err(failure) => return Err(failure),
+            }
         }
+        let Some(other) = &self.fork else { return Ok(()) };
         match Stored::read(dir)?.creation()?.map(|creation| creation.source) {
             Some(Source::Forked { session, .. }) if session == *other => Ok(()),
             _ => Err(Failure::new(Code::SessionExists, format!("{name} exists already, and is no fork of {other}"))),

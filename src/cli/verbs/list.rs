@@ -6,10 +6,10 @@ use serde::Serialize;
 use crate::agents::{Environment, NativeConversation, registry};
 use crate::cli::default_timeout;
 use crate::cli::invocation::{Invocation, VerbResult};
-use crate::cli::output::{Printout, TextLayout};
+use crate::cli::output::Printout;
 use crate::client::many;
 use crate::config::Config;
-use crate::model::{Body, Code, Failure, Provider, RawJson, Report};
+use crate::model::{Body, Code, Failure, Provider, Report};
 use crate::store::Home;
 
 #[derive(Args)]
@@ -20,11 +20,6 @@ pub struct List {
     /// Only this provider's
     #[arg(long, short, value_name = "P")]
     provider: Option<Provider>,
-}
-
-#[derive(Serialize)]
-struct Sessions {
-    sessions: Vec<RawJson>,
 }
 
 #[derive(Serialize)]
@@ -55,8 +50,7 @@ impl List {
             return Ok(None);
         }
         let sessions = many::statuses(&home, deadline, |session| is_listed(&session).then_some(session))?;
-        let body = Body::custom(&Sessions { sessions: sessions.iter().map(Report::to_raw).collect() });
-        Ok(Some(Printout { report: Report::new(body), layout: TextLayout::Sessions(sessions) }))
+        Ok(Some(Printout::of_sessions(sessions)))
     }
 }
 

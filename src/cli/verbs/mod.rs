@@ -53,7 +53,7 @@ pub enum Verb {
     ))]
     Prompt(prompt::Prompt),
     /// Bring back an asleep or closed session, or adopt a conversation begun elsewhere
-    #[command(after_help = examples!("sidecall resume fix", "sidecall resume old --provider claude --native-id \"$id\""))]
+    #[command(after_help = examples!("sidecall resume fix", "sidecall resume --pending", "sidecall resume old --provider claude --native-id \"$id\""))]
     Resume(resume::Resume),
     /// Stop the current turn, a queued one, the whole queue, or a background task
     #[command(after_help = examples!("sidecall cancel fix", "sidecall cancel fix --all --grace 2s"))]
@@ -145,7 +145,7 @@ impl Verb {
             Self::Launch(verb) => verb.run(invocation),
             Self::Prompt(verb) => verb.run(invocation),
             Self::Compact(flags) => compact::run(flags, invocation),
-            Self::Resume(verb) => verb.run(invocation),
+            Self::Resume(verb) => return verb.run(invocation).map(Some),
             Self::Cancel(verb) => verb.run(invocation),
             Self::Wake(verb) => verb.run(invocation),
             Self::Approve(verb) => verb.run(invocation),

@@ -57,7 +57,8 @@ impl Rm {
             .try_for_each(|name| removal(invocation).check(&home.session(name)).map_err(|failure| (name, failure)));
         let done = checked.and_then(|()| {
             names.iter().try_for_each(|name| {
-                let existed = removal(invocation).remove(&home.session(name)).map_err(|failure| (name, failure))?;
+                let existed = removal(invocation).remove(&home.session(name), &mut invocation.warnings);
+                let existed = existed.map_err(|failure| (name, failure))?;
                 removed.extend(existed.then_some(name));
                 Ok(())
             })

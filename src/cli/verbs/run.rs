@@ -8,13 +8,17 @@ use crate::cli::default_timeout;
 use crate::cli::follow::Follower;
 use crate::cli::input::{PromptFlags, SessionFlags};
 use crate::cli::invocation::Invocation;
+use crate::cli::worktree::WorktreeFlag;
 use crate::client::{Deadline, Removal, new_call, new_id};
 use crate::model::{
     Call, Code, Creation, Failure, MaybeKnown, OnApproval, Op, Purpose, Report, SessionName, Task, Until, View, head,
 };
+use crate::store::Home;
 
 #[derive(Args)]
 pub struct Run {
+    #[command(flatten)]
+    worktree: WorktreeFlag,
     #[command(flatten)]
     prompt: PromptFlags,
     #[arg(long, hide = true, value_parser = no_key)]
@@ -26,10 +30,13 @@ pub struct Run {
 impl Run {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
         let prompt = self.prompt.read(Purpose::Prompt, invocation)?;
-        let change = self.session.change(invocation)?;
+        let change = self.worktree.apply(self.session.change(invocation)?);
         let name: SessionName =
             format!("run-{}", head(&new_id(), 12)).parse().map_err(|rule| Failure::new(Code::Internal, rule))?;
-        let mut creation = Creation { throwaway: true, ..creation::fresh(&name, &change, invocation)? };
+        let dir = Home::from_env()?.session(&name);
+        let mut creation =
+            Creation { throwaway: true, ..creation::fresh(&dir, &change, &prompt.settings, invocation)? };
+        let worktree = creation.worktree.as_ref().map(|worktree| worktree.root.clone());
         if !invocation.output.can_ask()
             && change.on_approval.is_none()
             && creation.settings.on_approval == OnApproval::Ask
@@ -56,10 +63,13 @@ impl Run {
             report.warnings.extend(turn.tasks.iter().filter_map(MaybeKnown::known).map(Task::stopped_warning));
         }
         // Dropping the lease would do, but nothing of the session is to outlast this command.
-        if let Err(failure) =
-            (Removal { force: true, deadline: Deadline::after(default_timeout::CANCEL) }).remove(client.dir())
-        {
+        let removal = Removal { force: true, deadline: Deadline::after(default_timeout::CANCEL) };
+        if let Err(failure) = removal.remove(&dir, &mut report.warnings) {
             report.warnings.push(format!("the session {name} is not removed yet: {failure}"));
+        } else if let Some(kept) = worktree.filter(|root| root.exists()) {
+            report
+                .warnings
+                .push(format!("the worktree {} is kept, since it holds work that is on no branch", kept.display()));
         }
         Ok(report)
     }

@@ -19,7 +19,7 @@ pub struct Wake {
     #[arg(long)]
     headless: bool,
     /// Run as a new task in this environment of Codex's cloud
-    #[arg(long, value_name = "ENV", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "native_id")]
+    #[arg(long, value_name = "ENV", value_parser = NonEmptyStringValueParser::new(), conflicts_with_all = ["native_id", "check"])]
     cloud_env: Option<String>,
     #[command(flatten)]
     turn: TurnFlags,
@@ -39,7 +39,7 @@ impl Wake {
         let change = self.adoption.apply(&client, self.turn.session.change(invocation)?, invocation)?;
         // A cloud task needs no conversation to go on from.
         if self.cloud_env.is_some() && !client.dir().exists() {
-            client.create(creation::fresh(&self.name, &change, invocation)?)?;
+            client.create(creation::in_place(client.dir(), &change, invocation)?)?;
         }
         prompt.route = RouteChoice::from_flags(self.headless, self.cloud_env);
         let (call, timeout) = self.turn.call(prompt, change);

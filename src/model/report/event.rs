@@ -26,6 +26,21 @@ pub enum EventView {
         id: String,
     },
     Denied(DenialView),
+    AttemptEnded {
+        text: String,
+    },
+    Checking {
+        command: Vec<String>,
+    },
+    Checked {
+        ok: bool,
+    },
+    Paused {
+        until: Utc,
+    },
+    Retrying {
+        fallback: Option<String>,
+    },
     #[serde(other)]
     Other,
 }

@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::json::{MaybeKnown, RawJson};
 use super::request::{DenialView, RequestDetail, RequestView};
 use crate::model::{
-    Capability, Context, Delivery, EndStatus, Key, NativeId, Origin, Phase, Provider, Restored, Route, SessionName,
-    Task, Topic, TurnNumber, Usage, Utc, words,
+    Capability, Changes, CheckResult, Context, Delivery, EndStatus, Key, NativeId, Origin, Phase, Provider, Restored,
+    Route, SessionName, Spending, Task, Topic, TurnNumber, Unit, Usage, Utc, words,
 };
 
 /// A report with no subject but its session, as most refusals are.
@@ -69,6 +69,10 @@ pub struct StatusView {
     pub agent_version: Option<String>,
     #[serde(default)]
     pub usage: Usage,
+    #[serde(default)]
+    pub spent: SpendingView,
+    pub paused_until: Option<Utc>,
+    pub branch: Option<String>,
     pub resume_command: Option<Vec<String>>,
     #[serde(default)]
     pub updated_at: MaybeKnown<Utc>,
@@ -84,6 +88,19 @@ impl StatusView {
             notify: Option<Vec<String>>,
         }
         self.settings.parse().is_some_and(|settings: Settings| settings.notify.is_some())
+    }
+}
+
+/// What budgets count.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct SpendingView {
+    pub tokens: u64,
+    pub usd: f64,
+}
+
+impl From<Spending> for SpendingView {
+    fn from(spending: Spending) -> Self {
+        Self { tokens: spending.count(Unit::Tokens), usd: spending.usd() }
     }
 }
 
@@ -151,6 +168,23 @@ pub struct TurnView {
     pub started_at: Option<Utc>,
     pub ended_at: Option<Utc>,
     pub duration_ms: Option<u64>,
+    #[serde(default)]
+    pub attempts: Vec<AttemptView>,
+    pub paused_until: Option<Utc>,
+    pub changes: Option<Changes>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AttemptView {
+    pub provider: MaybeKnown<Provider>,
+    pub status: MaybeKnown<TurnStatus>,
+    pub delivery: MaybeKnown<Delivery>,
+    /// In the shape of a report's `error`.
+    pub error: Option<Value>,
+    pub usage: Usage,
+    pub check: Option<CheckResult>,
+    pub started_at: Option<Utc>,
+    pub ended_at: Option<Utc>,
 }
 
 impl TurnView {

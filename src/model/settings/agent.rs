@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::on_limit::Fallback;
 use super::table::{Profile, Settings};
 use super::values::{Mode, Sandbox};
 use crate::model::{Capabilities, Capability, Kind, Provider};
@@ -34,6 +35,11 @@ impl Settings {
             mcp_disabled: _,
             env_file,
             clean_env,
+            on_limit: _,
+            budget: _,
+            check: _,
+            tries: _,
+            turn_budget: _,
         } = self;
         Program {
             provider: provider.clone(),
@@ -66,6 +72,11 @@ impl Settings {
             mcp_disabled,
             env_file: _,
             clean_env: _,
+            on_limit: _,
+            budget: _,
+            check: _,
+            tries: _,
+            turn_budget: _,
         } = self;
         Tuning {
             model,
@@ -103,6 +114,11 @@ impl Settings {
             mcp_disabled: _,
             env_file: _,
             clean_env: _,
+            on_limit: _,
+            budget: _,
+            check: _,
+            tries: _,
+            turn_budget: _,
         } = self;
         let needs = [
             (model.is_some(), Capability::Model, "--model"),
@@ -113,6 +129,26 @@ impl Settings {
             (mcp_config.is_some(), Capability::Mcp, "--mcp-config"),
         ];
         needs.into_iter().find(|(used, needed, _)| *used && !capabilities.contains(needed)).map(|(.., flag)| flag)
+    }
+
+    /// These settings while `fallback` stands in. The session's rules stay, and its sandbox is never loosened.
+    pub fn with_fallback(&self, fallback: &Fallback) -> Self {
+        let Fallback { name: _, provider, command, model, effort, sandbox, instructions, mcp_config, env_file } =
+            fallback.clone();
+        let confining = self.profile().sandbox.filter(|sandbox| *sandbox != Sandbox::Full);
+        let mut settings = Self { provider: provider.clone(), ..self.clone() };
+        let known = settings.profile();
+        let profile = Profile {
+            command: command.or(known.command),
+            model: model.or(known.model),
+            effort: effort.or(known.effort),
+            sandbox: sandbox.or(known.sandbox).into_iter().chain(confining).min(),
+        };
+        settings.profiles.insert(provider, profile);
+        settings.instructions = instructions.or(settings.instructions);
+        settings.mcp_config = mcp_config.or(settings.mcp_config);
+        settings.env_file = env_file.or(settings.env_file);
+        settings
     }
 
     /// Whether an agent that runs with these settings also runs with `other`.

@@ -9,7 +9,7 @@ macro_rules! define_settings {
         $($(#[$flag_attribute:meta])* flag: $flag:ty $(=> $resolve:path)?,)?
         $(per_provider: $own_change:ty => $own:ty,)?
         $(change: $change:ty,)?
-        $(stored: $stored:ty = $initial:expr, $(default: $effective:ty = $default:expr,)?)?
+        $(stored: $stored:ty = $initial:expr, $(default: $effective:ty = $default:expr,)? $(shown: $show:expr,)?)?
         $(needs: $feature:ident if $is_used:expr,)?
         in_first_release: $in_first_release:tt,
     })*) => {
@@ -32,6 +32,9 @@ macro_rules! define_settings {
             pub cwd: Option<PathBuf>,
             /// Not a change but a check: the conversation that the provider must be on.
             pub native_id: Option<NativeId>,
+            /// For a new session only, so no sidecar is told of it.
+            #[serde(skip)]
+            pub worktree: Option<WorktreeChoice>,
         }
 
         /// The settings that are kept for each provider apart, so that none is given another's.
@@ -69,6 +72,7 @@ macro_rules! define_settings {
                     context: self.context.or(lower.context),
                     cwd: self.cwd.or(lower.cwd),
                     native_id: self.native_id.or(lower.native_id),
+                    worktree: self.worktree.or(lower.worktree),
                 }
             }
 
@@ -134,6 +138,7 @@ macro_rules! define_settings {
                 $($(
                     let _value: &$stored = &settings.$name;
                     $(let _value: &$effective = &settings.$name();)?
+                    $(let _value = &$show(_value);)?
                     map.serialize_entry(stringify!($name), _value)?;
                 )?)*
                 map.end()

@@ -5,16 +5,19 @@
 
 mod agent;
 mod define;
+mod on_limit;
 mod patch;
 mod table;
+mod turn;
 mod values;
 
 pub use agent::{Program, Tuning};
-#[cfg(test)]
+pub use on_limit::{Fallback, OnLimit};
 pub use patch::Patch;
 pub(crate) use table::with_setting_flags;
 pub use table::{Change, Settings};
-pub use values::{ContextChoice, Mode, OnApproval, Sandbox};
+pub use turn::TurnSettings;
+pub use values::{ContextChoice, Mode, OnApproval, Sandbox, WorktreeChoice};
 
 #[cfg(test)]
 mod tests;

@@ -22,6 +22,7 @@
 //! - `change` is the type in `Change`: `Patch<T>` if an empty value clears the setting, or else `Option<T>`.
 //! - `stored` is the type in `Settings`, and its value in a new session.
 //! - `default` is what a stored `None` means. `status` shows it, and a method with the setting's name returns it.
+//! - `shown` turns the stored value into what `status` shows, where that is another type.
 //! - `needs` names the `Feature` that keeps an older release from ignoring a session's setting, and says for which
 //!   values. A setting that is safe to ignore needs none.
 //! - `in_first_release` is false for every new setting, which is then left out of the JSON while it is unset. So old
@@ -37,9 +38,10 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::define::define_settings;
+use super::on_limit::OnLimit;
 use super::patch::{Apply, Holds, Patch, is_unset, layer, overrule};
-use super::values::{ContextChoice, Mode, OnApproval, Sandbox};
-use crate::model::{Feature, NativeId, Provider, Rule, Span};
+use super::values::{ContextChoice, Mode, OnApproval, Sandbox, WorktreeChoice};
+use crate::model::{Amount, Budget, Feature, NativeId, Provider, Rule, Span};
 
 define_settings! {
     command {
@@ -143,7 +145,7 @@ define_settings! {
     request_ttl {
         /// Deny or dismiss a request that has waited this long [default: 12h]
         #[arg(long, value_name = "D")]
-        #[serde(alias = "request_ttl", deserialize_with = "span")]
+        #[serde(alias = "request_ttl", deserialize_with = "parsed")]
         flag: Span,
         change: Option<Span>,
         stored: Span = Span::seconds(12 * 3600),
@@ -152,7 +154,7 @@ define_settings! {
     idle {
         /// Sleep after this long with nothing to do [default: 30m]
         #[arg(long, value_name = "D")]
-        #[serde(deserialize_with = "span")]
+        #[serde(deserialize_with = "parsed")]
         flag: Span,
         change: Option<Span>,
         stored: Span = Span::seconds(30 * 60),
@@ -161,7 +163,7 @@ define_settings! {
     silence_limit {
         /// Fail a turn whose agent sends nothing for this long [default: 30m]
         #[arg(long, value_name = "D")]
-        #[serde(alias = "silence_limit", deserialize_with = "span")]
+        #[serde(alias = "silence_limit", deserialize_with = "parsed")]
         flag: Span,
         change: Option<Span>,
         stored: Span = Span::seconds(30 * 60),
@@ -207,6 +209,54 @@ define_settings! {
         stored: bool = false,
         in_first_release: true,
     }
+    on_limit {
+        /// At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]
+        #[arg(long, value_name = "POLICY")]
+        #[serde(alias = "on_limit", deserialize_with = "parsed")]
+        flag: OnLimit,
+        change: Option<OnLimit>,
+        stored: OnLimit = OnLimit::default(),
+        shown: OnLimit::to_string,
+        needs: Attempts if |policy: &OnLimit| !policy.fails_at_once(),
+        in_first_release: false,
+    }
+    budget {
+        /// Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it
+        #[arg(long, value_name = "AMOUNT")]
+        #[serde(deserialize_with = "parsed")]
+        flag: Budget,
+        change: Patch<Budget>,
+        stored: Option<Budget> = None,
+        needs: Budget if |_: &Budget| true,
+        in_first_release: false,
+    }
+    // The next three are keys of `config.toml` alone. The flags of their names are for one turn.
+    check {
+        #[arg(skip)]
+        flag: Words => resolve::check,
+        change: Patch<Vec<String>>,
+        stored: Option<Vec<String>> = None,
+        needs: Attempts if |_: &Vec<String>| true,
+        in_first_release: false,
+    }
+    tries {
+        #[arg(skip)]
+        #[serde(deserialize_with = "parsed")]
+        flag: Tries => resolve::tries,
+        change: Option<u32>,
+        stored: Option<u32> = None,
+        default: u32 = 3,
+        in_first_release: false,
+    }
+    turn_budget {
+        #[arg(skip)]
+        #[serde(alias = "turn_budget", deserialize_with = "parsed")]
+        flag: Budget,
+        change: Patch<Budget>,
+        stored: Option<Budget> = None,
+        needs: Budget if |_: &Budget| true,
+        in_first_release: false,
+    }
 }
 
 impl Change {
@@ -224,6 +274,10 @@ impl Settings {
     /// The current provider's own settings.
     pub fn profile(&self) -> Profile {
         self.profiles.get(&self.provider).cloned().unwrap_or_default()
+    }
+
+    pub fn total_budget(&self) -> Option<Amount> {
+        self.budget?.0
     }
 
     pub fn shown(&self) -> ShownSettings<'_> {

@@ -3,6 +3,7 @@
 //! It knows turns and commands only as the [`Owner`] of a start. It never ends a turn or answers a caller.
 
 mod controls;
+mod held;
 mod spec;
 mod stage;
 mod start;
@@ -10,6 +11,7 @@ mod stop;
 mod supervisor;
 
 pub use controls::{CONTROL_TIMEOUT, Controls, unexpected_reply};
+pub use held::HeldEvents;
 pub use spec::{AgentSpec, Owner, concerns_agent, unsupported};
 pub use stage::{AgentStage, Stop};
 pub use start::{Preparation, start_timeout, with_stderr_tail};

@@ -154,9 +154,13 @@ impl Supervisor {
     pub fn note_unavailable(&mut self, settings: &Settings, spec: &AgentSpec) -> bool {
         let is_own = settings.has_same_agent(&spec.settings) && !spec.renews_conversation() && self.is_down();
         if is_own {
-            (self.start_failed, self.has_good_environment) = (true, false);
+            self.note_cannot_start();
         }
         is_own
+    }
+
+    pub fn note_cannot_start(&mut self) {
+        (self.start_failed, self.has_good_environment) = (true, false);
     }
 }
 

@@ -18,8 +18,9 @@ pub struct Swept {
 }
 
 impl Supervisor {
-    /// The call that the agent was started or changed for may have been cancelled, or have timed out.
-    pub fn unwanted(&self, tx: &Transaction, has_work: bool, is_between_turns: bool) -> Option<Stop> {
+    /// The call that the agent was started or changed for may have been cancelled, or have timed out. An agent
+    /// `is_unused` if it has no control to answer.
+    pub fn unwanted(&self, tx: &Transaction, has_work: bool, is_between_turns: bool, is_unused: bool) -> Option<Stop> {
         let state = tx.state();
         match &self.stage {
             AgentStage::Starting(starting) => {
@@ -33,6 +34,9 @@ impl Supervisor {
             }
             // Don't stop an agent that cannot resume. The next turn restores its settings.
             AgentStage::Live(live) if self.is_irreplaceable() && live.program == state.settings.program() => None,
+            AgentStage::Live(_) if is_between_turns && is_unused && state.paused_until().is_some() => {
+                Some(Stop::ask("the turn is paused"))
+            }
             AgentStage::Live(live) if is_between_turns && !live.runs_with(&state.settings) => {
                 Some(Stop::ask("its settings were given up"))
             }

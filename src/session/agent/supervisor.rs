@@ -29,6 +29,10 @@ impl Supervisor {
         matches!(self.stage, AgentStage::Down)
     }
 
+    pub fn is_stopping(&self) -> bool {
+        matches!(self.stage, AgentStage::Stopping(_))
+    }
+
     pub fn is_headless(&self) -> bool {
         matches!(self.stage, AgentStage::Headless)
     }
@@ -124,7 +128,7 @@ impl Supervisor {
         // A starting agent names its conversation when it is ready.
         if self.starting().is_none() {
             // If another program holds the conversation, the check before the next dispatch reports that.
-            let _ = tx.world.claim(&tx.state().settings.program(), &native_id);
+            let _ = tx.world.claim(&tx.state().agent_settings().program(), &native_id);
             tx.record(tx.state().running_turn(), Entry::ConversationChanged { native_id, resume_command });
         }
     }

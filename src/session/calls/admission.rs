@@ -73,14 +73,23 @@ pub fn check(state: &State, op: &Op) -> Result<(), Failure> {
         | Op::Close { .. }
         | Op::Status
         | Op::Inspect { .. }
-        | Op::Lease => false,
+        | Op::Lease
+        | Op::Revive => false,
     };
     if state.closed && needs_agent { Err(session_closed(state)) } else { Ok(()) }
 }
 
+/// Refuses settings that the agents cannot keep, while nothing has been sent.
+pub fn check_fitness(tx: &Transaction, op: &Op) -> Result<(), Failure> {
+    let Some(change) = op.change().filter(|_| op.names_settings()) else { return Ok(()) };
+    let turn = op.turn_settings().cloned().unwrap_or_default();
+    let settings = tx.state().settings.changed(change);
+    if turn.is_empty() && settings == tx.state().settings { Ok(()) } else { tx.world.check_fitness(&settings, &turn) }
+}
+
 fn check_identity(state: &State, change: &Change) -> Result<(), Failure> {
     let name = &state.name;
-    if let Some(cwd) = change.cwd.as_ref().filter(|cwd| **cwd != state.cwd) {
+    if let Some(cwd) = change.cwd.as_ref().filter(|cwd| !state.is_at(cwd)) {
         let message = format!("session {name} is in {}, not {}", state.cwd.display(), cwd.display());
         return Err(Failure::new(Code::CwdMismatch, message));
     }
@@ -99,7 +108,9 @@ fn check_identity(state: &State, change: &Change) -> Result<(), Failure> {
 /// Refuses a call by which the session's own agent would loosen its bounds.
 pub fn check_from_agent(state: &State, op: &Op) -> Result<(), Failure> {
     let changes = |change: &Change| change.context.is_some() || state.settings.changed(change) != state.settings;
-    if op.traits().is_barred_to_agent || op.change().is_some_and(changes) {
+    // A check would run outside the agent's sandbox, and unasked.
+    let has_turn_settings = op.turn_settings().is_some_and(|turn| !turn.is_empty());
+    if op.traits().is_barred_to_agent || op.change().is_some_and(changes) || has_turn_settings {
         let message = "an agent cannot decide its own session's requests or change its settings";
         return Err(Failure::new(Code::SelfControl, message));
     }
@@ -111,5 +122,9 @@ pub fn session_closed(state: &State) -> Failure {
 }
 
 pub fn no_active_turn(state: &State) -> Failure {
-    Failure::new(Code::NoActiveTurn, format!("session {} has no running turn", state.name))
+    let message = match state.between_attempts() {
+        Some(running) => format!("turn {} is paused or being checked, so no agent has it", running.turn.number),
+        None => format!("session {} has no running turn", state.name),
+    };
+    Failure::new(Code::NoActiveTurn, message)
 }

@@ -72,7 +72,7 @@ fn without_change(state: &State, history: &dyn History, call: &Call) -> Result<O
     let unkeyed = call.key.is_none();
     Ok(match &call.op {
         Op::Close { keep, .. } if unkeyed && (*keep || state.closed) => Some(view::status(state, Presence::Asleep)),
-        Op::Cancel { target: CancelTarget::Current | CancelTarget::All, .. } if unkeyed && state.queue.is_empty() => {
+        Op::Cancel { target: CancelTarget::Current | CancelTarget::All, .. } if unkeyed && !state.has_open_turns() => {
             Some(view::cancel::nothing(state))
         }
         Op::Steer { .. } => return Err(admission::no_active_turn(state)),

@@ -48,10 +48,10 @@ pub fn answer_due(tx: &mut Transaction, active: Option<&ActiveTurn>) {
     }
 }
 
-/// Answers all who wait for a queued turn with `failure`. The turns stay queued.
+/// Answers all who wait for a queued or paused turn with `failure`. The turns stay as they are.
 pub fn turn_away(tx: &mut Transaction, failure: &Failure) {
-    let queued = tx.state().queue.iter().map(|turn| turn.number);
-    for turn in queued.filter(|&turn| tx.waiters().has_caller_for_turn(turn)).collect::<Vec<_>>() {
+    let open = tx.state().running_turn().into_iter().chain(tx.state().queue.iter().map(|turn| turn.number));
+    for turn in open.filter(|&turn| tx.waiters().has_caller_for_turn(turn)).collect::<Vec<_>>() {
         tx.reply_for_turn(turn, show_turn(tx, None, turn).failing(failure.clone()));
     }
 }
@@ -60,10 +60,11 @@ pub fn turn_away(tx: &mut Transaction, failure: &Failure) {
 fn is_satisfied(awaited: &Awaited, state: &State) -> bool {
     let Awaited::Turn(number, until) = *awaited else { return false };
     let running = state.running.as_ref().filter(|running| running.turn.number == number);
-    let is_accepted = running.is_some_and(|running| running.turn.delivery == Delivery::Accepted);
+    let is_accepted = running.is_some_and(|running| running.delivery() == Delivery::Accepted);
+    let is_paused = running.is_some_and(|running| running.paused_until().is_some());
     match until {
         Until::Saved => true,
-        Until::Delivered => is_accepted || state.blocker(number).is_some(),
+        Until::Delivered => is_accepted || is_paused || state.blocker(number).is_some(),
         Until::Accepted => is_accepted,
         Until::Done => state.requests_of(number).next().is_some(),
     }

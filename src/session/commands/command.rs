@@ -7,6 +7,7 @@ use crate::model::{Change, Settings, Topic};
 use crate::session::agent::{AgentSpec, Owner, Supervisor, concerns_agent};
 use crate::session::output::{Caller, Operation, Repeat, Transaction};
 use crate::session::ports::Tick;
+use crate::session::state::State;
 
 pub struct QueuedCommand<C = Command> {
     pub(super) operation: Operation,
@@ -44,6 +45,15 @@ impl QueuedCommand {
         let tuning = settings.tuning(agent.live().and_then(|live| live.tuning.schema.clone()));
         let context = self.change().and_then(|change| change.context);
         AgentSpec { owner: self.owner(), settings, tuning, context, deadline: self.deadline }
+    }
+
+    pub fn needs_agent(&self, state: &State) -> bool {
+        if let Command::Rewind(rewind) = self.command { rewind.needs_agent(state) } else { true }
+    }
+
+    /// Whether it can be done once the agent is free. A rewind would pull the ground from under a paused turn.
+    pub(super) fn is_due(&self, state: &State) -> bool {
+        !(state.is_running() && matches!(self.command, Command::Rewind(_)))
     }
 
     /// Whether it can be done now, with the agent as it is and without waiting for the running turn.

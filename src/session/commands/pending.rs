@@ -4,10 +4,11 @@ use super::cancel::StopTask;
 use super::command::{Command, QueuedCommand};
 use super::inspect;
 use super::mcp::{Mcp, McpProgress};
-use super::rewind::RewindPlan;
+use super::rewind::{RewindPlan, RewindStart};
 use super::steer::Steer;
 use crate::model::{Code, Control, ControlId, ControlReply, Failure, Inspection, Topic, Tuning};
 use crate::session::agent::{AgentSpec, Stop, Supervisor};
+use crate::session::jobs::Restore;
 use crate::session::output::{Operation, Transaction};
 use crate::session::turns::ActiveTurn;
 use crate::session::view;
@@ -31,6 +32,7 @@ pub enum FollowUp {
     /// The command has another step to go, for which the agent may have to be stopped first.
     PutBack(QueuedCommand, Option<Stop>),
     Configured(Tuning),
+    Restore(Restore),
     StopAgent(Stop),
     AgentUnavailable(Box<AgentSpec>, Failure),
 }
@@ -45,7 +47,10 @@ pub fn carry_out(tx: &mut Transaction, agent: &Supervisor, queued: QueuedCommand
             Err(failure) => operation.refuse(tx, failure),
         },
         Command::Rewind(rewind) => match rewind.plan(tx, agent) {
-            Ok((control, plan)) => return FollowUp::Send(control, PendingControl::Rewind(operation, plan)),
+            Ok(RewindStart::Agent(control, plan)) => {
+                return FollowUp::Send(control, PendingControl::Rewind(operation, plan));
+            }
+            Ok(RewindStart::Git(target)) => return FollowUp::Restore(rewind.restore(operation, target, false)),
             Err(failure) => operation.refuse(tx, failure),
         },
         Command::Mcp(command) => {
@@ -81,7 +86,9 @@ impl PendingControl {
             (Self::Configure(spec), reply) => return configured(tx, spec, reply),
             (Self::Mcp(mcp), Ok(reply)) => return end_mcp_step(tx, agent, mcp, reply),
             (Self::Mcp(mcp), Err(failure)) => mcp.operation.refuse(tx, failure),
-            (Self::Rewind(operation, plan), reply) => plan.answered(tx, operation, reply),
+            (Self::Rewind(operation, plan), reply) => {
+                return plan.answered(tx, operation, reply).map_or(FollowUp::Nothing, FollowUp::Restore);
+            }
             (Self::Inspect(operation, topic), reply) => inspect::answered(tx, operation, topic, reply),
             (Self::StopTask(stop), reply) => stop.answered(tx, reply),
             (Self::Steer(steer), reply) => steer.answered(tx, active, id, reply),

@@ -1,4 +1,4 @@
-//! The commands that wait for the agent. Those that change it go between turns, ahead of the queued turns.
+//! The commands that wait for the agent. Those that change it go between turns or in a pause, ahead of the queue.
 
 use std::collections::VecDeque;
 
@@ -7,6 +7,7 @@ use crate::model::{Code, Failure};
 use crate::session::agent::{Owner, Supervisor, start_timeout};
 use crate::session::output::Transaction;
 use crate::session::ports::Tick;
+use crate::session::state::State;
 
 #[derive(Default)]
 pub struct CommandQueue(VecDeque<QueuedCommand>);
@@ -21,8 +22,8 @@ impl CommandQueue {
         self.0.push_front(command);
     }
 
-    pub fn pop(&mut self) -> Option<QueuedCommand> {
-        self.0.pop_front()
+    pub fn pop(&mut self, state: &State) -> Option<QueuedCommand> {
+        self.pop_first(|command| command.is_due(state))
     }
 
     /// The first command that need not wait for the running turn or for another agent.

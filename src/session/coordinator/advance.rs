@@ -1,7 +1,7 @@
 //! What happens next without anybody asking: timers, queued work, sleep and shutdown.
 
 use super::parts::Coordinator;
-use crate::model::{Code, Control, Failure, Route, TurnNumber};
+use crate::model::{Code, Control, Failure, Timestamp, TurnNumber};
 use crate::session::agent::{AgentSpec, Preparation, Stop};
 use crate::session::approvals;
 use crate::session::calls::waiting;
@@ -10,15 +10,21 @@ use crate::session::idle::Workload;
 use crate::session::output::Transaction;
 use crate::session::ports::Tick;
 use crate::session::state::State;
+use crate::session::turns::attempts::{self, Next};
 use crate::session::turns::dispatch::{HeadlessDispatch, NextTurn};
-use crate::session::turns::{CANCEL_GRACE, HaltReason, queue};
+use crate::session::turns::{CANCEL_GRACE, HaltReason, budget, queue};
 
 impl Coordinator {
     pub fn deadline(&self, state: &State) -> Option<Tick> {
         let leave_at = if self.shutdown.is_leaving() { self.shutdown.deadline() } else { self.idle.deadline() };
         let turn = self.turn.as_ref().and_then(|turn| turn.deadline(state));
         let deadlines = [self.agent.deadline(), turn, self.commands.deadline(), self.controls.deadline(), leave_at];
-        deadlines.into_iter().flatten().min()
+        deadlines.into_iter().chain([self.jobs.deadline()]).flatten().min()
+    }
+
+    /// When the paused turn is to go on, if this sidecar is only waiting for that.
+    pub fn pause_end(&self, state: &State) -> Option<Timestamp> {
+        state.paused_until().filter(|_| self.may_go_on() && !self.jobs.is_busy() && !self.agent.is_stopping())
     }
 
     pub fn expire_commands(&mut self, tx: &mut Transaction) {
@@ -35,14 +41,19 @@ impl Coordinator {
         if tx.is_due(self.controls.deadline()) {
             self.agent_broke(tx, Failure::new(Code::AgentSilent, "it did not answer a control in time"));
         }
+        self.jobs.expire(tx);
         self.agent.expire_start(tx);
         self.agent.sweep_if_due(tx);
     }
 
     /// This runs after each input, and looks only at how things stand, so that no part need know what follows it.
     pub fn advance(&mut self, tx: &mut Transaction) {
-        if !self.shutdown.is_leaving() {
-            self.start_work(tx);
+        if self.shutdown.expire(tx) {
+            self.halt_turn(tx, HaltReason::Cancel, CANCEL_GRACE);
+        }
+        self.start_work(tx);
+        if let Some(stop) = self.turn.as_mut().and_then(|turn| turn.keep_budget(tx, &self.agent)) {
+            self.stop_agent(tx, stop);
         }
         if let Some(turn) = &mut self.turn {
             turn.update_clock(tx);
@@ -57,42 +68,97 @@ impl Coordinator {
     }
 
     fn has_turns_to_run(&self, state: &State) -> bool {
-        self.runs_queue && !state.queue.is_empty()
+        self.runs_queue && state.has_open_turns()
     }
 
     fn has_work(&self, state: &State) -> bool {
         !self.commands.is_empty() || self.has_turns_to_run(state)
     }
 
-    /// No turn is active, and the agent is neither changing nor being changed.
-    fn is_between_turns(&self) -> bool {
-        self.turn.is_none() && (self.agent.is_down() || self.agent.live().is_some()) && !self.controls.blocks_turns()
+    /// Whether this sidecar starts checks and further attempts.
+    fn may_go_on(&self) -> bool {
+        self.runs_queue && !self.shutdown.is_urgent()
+    }
+
+    /// The running turn is between attempts, and its next step is not put off.
+    pub(super) fn turn_goes_on(&self, state: &State) -> bool {
+        self.may_go_on() && state.between_attempts().is_some_and(|running| running.paused_until().is_none())
+    }
+
+    /// The agent is neither changing nor being changed.
+    fn is_agent_free(&self) -> bool {
+        (self.agent.is_down() || self.agent.live().is_some()) && !self.controls.blocks_turns()
+    }
+
+    /// Nothing is being done for a turn, and the agent is free. A pause counts too.
+    fn is_between_turns(&self, state: &State) -> bool {
+        self.turn.is_none() && !self.jobs.is_busy() && !self.turn_goes_on(state) && self.is_agent_free()
     }
 
     fn start_work(&mut self, tx: &mut Transaction) {
-        while let Some(command) = self.commands.pop_immediate(tx, &self.agent) {
+        let is_leaving = self.shutdown.is_leaving();
+        while !is_leaving && let Some(command) = self.commands.pop_immediate(tx, &self.agent) {
             self.carry_out(tx, command);
         }
-        // The loop ends, because each round takes a command or a turn off its queue, or makes the agent busy.
-        while self.is_between_turns() {
-            if let Some(command) = self.commands.pop() {
-                self.start_command(tx, command);
-            } else if self.runs_queue
-                && let Some(turn) = tx.state().queue.front()
-            {
-                let (number, route) = (turn.number, turn.route);
-                self.start_turn(tx, number, route).unwrap_or_else(|failure| queue::fail(tx, number, failure));
-            } else {
-                break;
-            }
-        }
-        if let Some(stop) = self.agent.unwanted(tx, self.has_work(tx.state()), self.is_between_turns()) {
+        // The loop ends, because each round uses up a command, a turn or an attempt, or makes the agent or a job busy.
+        while self.continue_turn(tx) || !is_leaving && self.start_next(tx) {}
+        let (has_work, is_between_turns) = (self.has_work(tx.state()), self.is_between_turns(tx.state()));
+        if !is_leaving && let Some(stop) = self.agent.unwanted(tx, has_work, is_between_turns, self.controls.is_empty())
+        {
             self.stop_agent(tx, stop);
         }
     }
 
+    /// Takes the next step of a turn that is between attempts. Returns whether there may be another to take at once.
+    fn continue_turn(&mut self, tx: &mut Transaction) -> bool {
+        let (Some(number), false) = (tx.state().running_turn(), self.jobs.is_busy()) else { return false };
+        match attempts::next(tx) {
+            None => {}
+            // Processes that are being stopped may still change files.
+            Some(Next::End(_) | Next::Check(_)) if self.agent.is_stopping() => {}
+            Some(Next::End(ending)) => {
+                let after = self.jobs.end_turn(tx, ending);
+                self.after_job(tx, Some(number), after);
+                return true;
+            }
+            Some(Next::Pause(until)) => attempts::pause(tx, number, until),
+            // No later sidecar would go on with the turn of a closed session.
+            Some(_) if !self.may_go_on() => return tx.state().closed && attempts::cancel(tx),
+            Some(Next::Check(command)) => self.jobs.check(tx, number, command),
+            Some(Next::Attempt(fallback)) => {
+                attempts::prepare(tx, number, fallback);
+                if self.is_agent_free() {
+                    let next = NextTurn::read(tx, &self.agent, number);
+                    next.and_then(|next| self.dispatch(tx, next)).unwrap_or_else(|it| attempts::fail_unsent(tx, it));
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Starts on the next command, or else the next queued turn. False if there is none, or it must wait.
+    fn start_next(&mut self, tx: &mut Transaction) -> bool {
+        if !self.is_between_turns(tx.state()) || !self.commands.is_empty() && !self.jobs.prepare_worktree(tx, None) {
+            return false;
+        }
+        if let Some(command) = self.commands.pop(tx.state()) {
+            self.start_command(tx, command);
+            return true;
+        }
+        let due = tx.state().queue.front().filter(|_| self.runs_queue && !tx.state().is_running());
+        let Some(number) = due.map(|turn| turn.number) else { return false };
+        if self.jobs.prepare_worktree(tx, Some(number)) {
+            self.start_turn(tx, number).unwrap_or_else(|failure| queue::fail(tx, number, failure));
+        }
+        true
+    }
+
     /// Carries out the command, or puts it back while the agent is made ready for it.
     fn start_command(&mut self, tx: &mut Transaction, command: QueuedCommand) {
+        if !command.needs_agent(tx.state()) {
+            return self.carry_out(tx, command);
+        }
         let spec = command.spec(&tx.state().settings, &self.agent);
         match self.agent.prepare(tx, &spec) {
             Ok(Preparation::Ready) => self.carry_out(tx, command),
@@ -108,16 +174,22 @@ impl Coordinator {
         self.follow_up(tx, follow_up);
     }
 
-    /// Dispatches the turn, or leaves it queued while the agent is made ready for it.
-    fn start_turn(&mut self, tx: &mut Transaction, number: TurnNumber, route: Option<Route>) -> Result<(), Failure> {
-        let next = NextTurn::read(tx, number)?;
-        if route == Some(Route::Headless) {
+    /// Takes the first step of the oldest queued turn.
+    fn start_turn(&mut self, tx: &mut Transaction, number: TurnNumber) -> Result<(), Failure> {
+        let next = NextTurn::read(tx, &self.agent, number)?;
+        if attempts::leave_queue_at_limit(tx, number, &next.spec.settings)? { Ok(()) } else { self.dispatch(tx, next) }
+    }
+
+    /// Begins the attempt, or leaves it due while the agent is made ready for it.
+    fn dispatch(&mut self, tx: &mut Transaction, next: NextTurn) -> Result<(), Failure> {
+        if next.is_headless {
             return self.start_headless_turn(tx, next);
         }
         match self.agent.prepare(tx, &next.spec) {
             Ok(Preparation::Ready) => {
                 self.turn = Some(next.send(tx, &self.agent)?);
                 self.agent.prompted();
+                budget::ask_for_cost(tx);
             }
             unready => self.prepare_agent(tx, next.spec, unready),
         }
@@ -132,6 +204,7 @@ impl Coordinator {
             let HeadlessDispatch { turn, spec, opening, command } = next.send_headless(tx)?;
             self.agent.start_headless(tx, &spec, opening, command);
             self.turn = Some(turn);
+            budget::ask_for_cost(tx);
         }
         Ok(())
     }
@@ -149,7 +222,7 @@ impl Coordinator {
     }
 
     fn sleep_if_idle(&mut self, tx: &mut Transaction) {
-        let workload = if !self.is_between_turns() || self.has_work(tx.state()) {
+        let workload = if !self.is_between_turns(tx.state()) || self.has_work(tx.state()) {
             Workload::Busy
         } else if self.controls.is_empty() {
             Workload::Nothing
@@ -168,10 +241,8 @@ impl Coordinator {
     }
 
     fn continue_shutdown(&mut self, tx: &mut Transaction) {
-        if self.shutdown.expire(tx) {
-            self.halt_turn(tx, HaltReason::Cancel, CANCEL_GRACE);
-        }
-        if self.turn.is_some() {
+        self.jobs.abandon_preparation(tx);
+        if self.turn.is_some() || self.jobs.is_busy() || self.turn_goes_on(tx.state()) {
             return;
         }
         if !self.agent.is_down() {

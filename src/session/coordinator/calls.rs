@@ -41,6 +41,7 @@ impl Coordinator {
         if from_agent {
             admission::check_from_agent(tx.state(), &call.op)?;
         }
+        admission::check_fitness(tx, &call.op)?;
         self.route(tx, &caller, call.op, was_awake)
     }
 
@@ -48,7 +49,7 @@ impl Coordinator {
         let active = self.turn.as_ref();
         match op {
             // A sidecar takes these calls even while it is leaving.
-            Op::Status => tx.reply(caller.id, tx.status()),
+            Op::Status | Op::Revive => tx.reply(caller.id, tx.status()),
             Op::Wait { turn } => wait_for_turn(tx, active, caller, view::awaited_turn(tx.state(), turn)?, Until::Done),
             Op::Inspect { subject: Inspect::History } => {
                 tx.reply(caller.id, view::turn_history(tx.state(), tx, tx.presence())?);
@@ -120,7 +121,7 @@ impl Coordinator {
             AfterCancel::Answered => {}
             AfterCancel::HaltTurn => self.halt_turn(tx, HaltReason::Cancel, grace),
             AfterCancel::HaltAndWait(turn) => {
-                if self.active_turn() == Some(turn) {
+                if tx.state().running_turn() == Some(turn) {
                     self.halt_turn(tx, HaltReason::Cancel, grace);
                 }
                 wait_for_turn(tx, self.turn.as_ref(), caller, turn, Until::Done);
@@ -151,6 +152,7 @@ impl Coordinator {
 
     pub fn signalled(&mut self, tx: &mut Transaction, signal: &'static str) {
         self.halt_turn(tx, HaltReason::Signal(signal), SHORT_GRACE);
-        self.shutdown.begin(None, None);
+        self.jobs.abandon_check(tx);
+        self.shutdown.begin_urgently();
     }
 }

@@ -1,13 +1,16 @@
-//! Routes what the agent's process does: its events, its exit, and the end of its sweep.
+//! Routes what the agent's process does: its events, its exit, and the end of its sweep. Also the end of a job.
 
 use super::parts::Coordinator;
-use crate::model::{AgentEvent, Ask, Code, Decider, Entry, Failure, Task, TurnEnd};
+use crate::model::{AgentEvent, Ask, Code, Decider, Entry, Failure, Task, TurnEnd, TurnNumber};
 use crate::session::agent::{AgentStage, Stop, Swept, with_stderr_tail};
 use crate::session::approvals;
 use crate::session::calls::waiting;
 use crate::session::commands::PendingControl;
+use crate::session::jobs::AfterJob;
 use crate::session::output::{Transaction, storable};
-use crate::session::turns::{ActiveTurn, AfterEnd, Ending, record_late_text, show_turn};
+use crate::session::ports::JobEnd;
+use crate::session::turns::attempts::{self, Next};
+use crate::session::turns::{ActiveTurn, AfterEnd, Ending, queue, record_late_text, show_turn};
 use crate::session::view;
 
 impl Coordinator {
@@ -26,7 +29,10 @@ impl Coordinator {
             self.agent_event(tx, event);
             if !is_ready {
                 waiting::answer_due(tx, self.turn.as_ref());
-            } else if !(events.peek() == Some(&AgentEvent::TurnBegan) && self.agent.yield_once()) {
+            } else if !(events.peek() == Some(&AgentEvent::TurnBegan)
+                && !tx.state().is_running()
+                && self.agent.yield_once())
+            {
                 // Each start must use up a turn or a command, or an agent that then breaks would be started for ever.
                 self.advance(tx);
             }
@@ -36,6 +42,9 @@ impl Coordinator {
     fn agent_event(&mut self, tx: &mut Transaction, event: AgentEvent) {
         if matches!(self.agent.stage(), AgentStage::Down | AgentStage::Stopping(_)) {
             return;
+        }
+        if self.held.is_holding() {
+            return self.hold(tx, event);
         }
         self.heard(tx);
         match event {
@@ -52,7 +61,6 @@ impl Coordinator {
                     turn.set_totals(totals);
                 }
             }
-            AgentEvent::UsedAtLeast(_) => {}
             AgentEvent::Tasks(tasks) => record_tasks(tx, tasks),
             AgentEvent::Notice(text) => tx.record(self.active_turn(), Entry::Notice { message: storable::text(&text) }),
             AgentEvent::Warning(text) => tx.warn(storable::text(&text)),
@@ -74,11 +82,7 @@ impl Coordinator {
             AgentEvent::Screen { handle, action } => approvals::screen(tx, handle, &action),
             AgentEvent::Withdrawn { handle } => tx.withdraw_requests(|request| request.handle == handle),
 
-            AgentEvent::TurnBegan => {
-                if let (Some(live), None) = (self.agent.live(), &self.turn) {
-                    self.turn = Some(ActiveTurn::begun_by_agent(tx, live.totals));
-                }
-            }
+            AgentEvent::TurnBegan => self.turn_began(tx),
             AgentEvent::LateText(text) => {
                 if let Some(turn) = self.agent.live().and_then(|live| live.last_turn) {
                     record_late_text(tx, turn, text);
@@ -93,12 +97,38 @@ impl Coordinator {
             | AgentEvent::ToolEnded { .. }
             | AgentEvent::Denied(_)
             | AgentEvent::Usage(_)
+            | AgentEvent::UsedAtLeast(_)
             | AgentEvent::Compacted) => {
                 if let Some(Err(failure)) = self.turn.as_mut().map(|turn| turn.take_output(tx, output)) {
                     self.agent_broke(tx, failure);
                 }
             }
         }
+    }
+
+    /// An agent's own turn must not change the files under a check, spend in a pause, or pass for another agent's.
+    fn turn_began(&mut self, tx: &mut Transaction) {
+        let (Some(live), None) = (self.agent.live(), &self.turn) else { return };
+        match attempts::next(tx) {
+            None if live.program.provider == tx.state().settings.provider => {
+                self.turn = Some(ActiveTurn::begun_by_agent(tx, live.totals));
+            }
+            Some(next) if matches!(next, Next::End(_)) || self.jobs.is_committing() => {
+                self.hold(tx, AgentEvent::TurnBegan)
+            }
+            _ => self.stop_own_turn(tx),
+        }
+    }
+
+    fn hold(&mut self, tx: &mut Transaction, event: AgentEvent) {
+        if !self.held.hold(event) {
+            self.stop_own_turn(tx);
+        }
+    }
+
+    fn stop_own_turn(&mut self, tx: &mut Transaction) {
+        tx.warn("the agent began a turn by itself when none could run, and was stopped".to_owned());
+        self.stop_agent(tx, Stop::ask("it began a turn when none could run"));
     }
 
     fn asked(&mut self, tx: &mut Transaction, handle: String, ask: Ask, outlives_turn: bool) {
@@ -154,8 +184,33 @@ impl Coordinator {
         self.finish_turn(tx, was_spawned);
         if let Some((failed, failure)) = failed_start {
             let spec = failed.spec.clone();
-            if let Err(failure) = self.agent.retry_start(tx, *failed, failure, self.shutdown.is_leaving()) {
+            let is_leaving = self.shutdown.is_leaving() && !self.turn_goes_on(tx.state());
+            if let Err(failure) = self.agent.retry_start(tx, *failed, failure, is_leaving) {
                 self.fail_dependents(tx, &spec, &failure);
+            }
+        }
+    }
+
+    pub fn job_ended(&mut self, tx: &mut Transaction, end: JobEnd) {
+        let turn = tx.state().running_turn();
+        let after = self.jobs.ended(tx, end);
+        self.after_job(tx, turn, after);
+    }
+
+    /// `turn` is the one that was running.
+    pub(super) fn after_job(&mut self, tx: &mut Transaction, turn: Option<TurnNumber>, after: AfterJob) {
+        match after {
+            AfterJob::Nothing => {}
+            AfterJob::TurnEnded => {
+                turn.into_iter().for_each(|turn| self.answer_cancels(tx, turn));
+                let held = self.held.release();
+                self.agent_events(tx, held);
+            }
+            AfterJob::NoWorktree(Some(turn), failure) if tx.state().is_open(turn) => queue::fail(tx, turn, failure),
+            AfterJob::NoWorktree(Some(_), _) => {}
+            AfterJob::NoWorktree(None, failure) => {
+                self.agent.note_cannot_start();
+                self.commands.refuse_all(tx, &failure);
             }
         }
     }

@@ -1,21 +1,24 @@
 //! The parts, and the chains of consequences that run through several of them.
 
 use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber, Verdict};
-use crate::session::agent::{AgentSpec, Controls, Stop, Supervisor};
+use crate::session::agent::{AgentSpec, Controls, HeldEvents, Owner, Stop, Supervisor};
 use crate::session::approvals::{self, Approvals};
 use crate::session::commands::{Cancels, CommandQueue, FollowUp, PendingControl};
 use crate::session::idle::IdleTimer;
+use crate::session::jobs::Jobs;
 use crate::session::output::Transaction;
 use crate::session::recovery;
 use crate::session::shutdown::Shutdown;
-use crate::session::turns::{ActiveTurn, Ending, HaltReason, queue};
+use crate::session::turns::{ActiveTurn, Ending, HaltReason, attempts, queue};
 
 #[derive(Default)]
 pub struct Coordinator {
     pub(super) agent: Supervisor,
     pub(super) controls: Controls<PendingControl>,
-    /// Present exactly while the state has a running turn.
+    /// Present exactly while the running turn is in an attempt.
     pub(super) turn: Option<ActiveTurn>,
+    pub(super) jobs: Jobs,
+    pub(super) held: HeldEvents,
     pub(super) approvals: Approvals,
     pub(super) commands: CommandQueue,
     pub(super) cancels: Cancels,
@@ -49,6 +52,7 @@ impl Coordinator {
                 }
             }
             FollowUp::Configured(tuning) => self.agent.configured(tuning),
+            FollowUp::Restore(restore) => self.jobs.restore(tx, restore),
             FollowUp::StopAgent(stop) => self.stop_agent(tx, stop),
             FollowUp::AgentUnavailable(spec, failure) => self.fail_dependents(tx, &spec, &failure),
         }
@@ -67,18 +71,33 @@ impl Coordinator {
     }
 
     pub(super) fn halt_turn(&mut self, tx: &mut Transaction, reason: HaltReason, grace: Span) {
-        if let Some(stop) = self.turn.as_mut().and_then(|turn| turn.halt(tx, &self.agent, reason, grace)) {
+        let stop = match (&mut self.turn, reason) {
+            (Some(turn), reason) => turn.halt(tx, &self.agent, reason, grace),
+            (None, HaltReason::Cancel) if !self.jobs.is_committing() && attempts::cancel(tx) => {
+                self.jobs.abandon_check(tx);
+                self.agent.starting().map(|_| Stop::kill("its turn was cancelled"))
+            }
+            (None, _) => None,
+        };
+        if let Some(stop) = stop {
             self.stop_agent(tx, stop);
         }
     }
 
-    /// Records the active turn's ending, if that is decided.
+    /// Records the active attempt's ending, if that is decided.
     pub(super) fn finish_turn(&mut self, tx: &mut Transaction, was_spawned: bool) {
         let Some(turn) = self.turn.take_if(|turn| turn.is_sealed()) else { return };
-        let number = turn.number();
+        let (number, is_cancelled) = (turn.number(), turn.is_cancelled());
         turn.finish(tx, was_spawned);
         self.agent.turn_ended(number);
-        if self.cancels.is_waiting() {
+        if is_cancelled {
+            attempts::cancel(tx);
+        }
+        self.answer_cancels(tx, number);
+    }
+
+    pub(super) fn answer_cancels(&mut self, tx: &mut Transaction, number: TurnNumber) {
+        if self.cancels.is_waiting() && !tx.state().is_running() {
             self.cancels.turn_ended(tx, number, self.agent.take_survivors_warning());
         }
     }
@@ -87,6 +106,7 @@ impl Coordinator {
     pub(super) fn stop_agent(&mut self, tx: &mut Transaction, stop: Stop) {
         if self.agent.begin_stopping(tx, &stop) {
             tx.withdraw_requests(|_| true);
+            self.held.release();
             for pending in self.controls.take_all().into_values() {
                 // The turn that a leaving sidecar was configuring the agent for stays queued for the next sidecar.
                 if !(self.shutdown.is_leaving() && matches!(pending, PendingControl::Configure(_))) {
@@ -114,6 +134,13 @@ impl Coordinator {
     pub(super) fn fail_dependents(&mut self, tx: &mut Transaction, spec: &AgentSpec, failure: &Failure) {
         let is_own_agent = self.agent.note_unavailable(&tx.state().settings, spec);
         self.commands.fail_dependents(tx, &spec.owner, is_own_agent, failure);
-        queue::fail_dependents(tx, &spec.owner, is_own_agent, failure);
+        match tx.state().between_attempts() {
+            None => queue::fail_dependents(tx, &spec.owner, is_own_agent, failure),
+            Some(running) if spec.owner == Owner::Turn(running.turn.number) && attempts::is_due_with(tx, spec) => {
+                attempts::fail_unsent(tx, failure.clone());
+            }
+            // The queue may be hours from its time, and gets a try of its own then.
+            Some(_) => {}
+        }
     }
 }

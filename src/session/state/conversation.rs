@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Capabilities, Capability, Code, Context, ContextChoice, Creation, Delivery, EndStatus, Failure, NativeId, Opening,
-    Outcome, Provider, Readiness, Route, Source, TurnNumber, Usage,
+    AttemptEnd, Capabilities, Capability, Code, ContextChoice, Creation, Delivery, EndStatus, Failure, NativeId,
+    Opening, Outcome, Provider, Readiness, Source, TurnNumber, Unit, Usage,
 };
 
 /// As a turn number: the history that a fork inherited, which comes before turn 1.
@@ -23,6 +23,10 @@ pub struct Conversation {
     /// The first completed turn that it has not been told of.
     pub unseen_from: Option<TurnNumber>,
     pub totals: Usage,
+    /// The last totals that were heard, even if they are out of date. Budgets have counted all up to them.
+    pub counted_totals: Usage,
+    /// Whether its agent reports a unit, as far as that has been seen.
+    pub reports: BTreeMap<Unit, bool>,
     /// Unknown until a live agent has been on it.
     pub capabilities: Option<Capabilities>,
     pub version: Option<String>,
@@ -48,6 +52,8 @@ impl Conversation {
             first_turn,
             unseen_from: None,
             totals: Usage::default(),
+            counted_totals: Usage::default(),
+            reports: BTreeMap::new(),
             capabilities: None,
             version: None,
             resume_command: None,
@@ -114,7 +120,8 @@ impl Conversations {
             Opening::New => {
                 self.forget_fork(provider);
                 let has_past = self.inherits || self.last_completed.is_some();
-                Conversation { unseen_from: (has_past && !fresh).then_some(INHERITED), totals: Usage::ZERO, ..new }
+                let unseen_from = (has_past && !fresh).then_some(INHERITED);
+                Conversation { unseen_from, totals: Usage::ZERO, counted_totals: Usage::ZERO, ..new }
             }
         };
         let Readiness { capabilities, version, resume_command, .. } = ready.clone();
@@ -132,17 +139,41 @@ impl Conversations {
         self.by_provider.insert(provider.clone(), new);
     }
 
+    /// Takes in the figures that an agent has given for an attempt, and its running totals.
+    pub fn heard(&mut self, provider: &Provider, usage: Usage, totals: Usage) {
+        if let Some(own) = self.by_provider.get_mut(provider) {
+            own.counted_totals = totals.or(own.counted_totals);
+            own.reports.extend(Unit::ALL.into_iter().filter(|unit| unit.of(usage).is_some()).map(|unit| (unit, true)));
+        }
+    }
+
+    pub fn attempt_ended(&mut self, end: &AttemptEnd) {
+        let attempt = &end.attempt;
+        let Some(own) = self.by_provider.get_mut(&attempt.provider) else { return };
+        if attempt.delivery != Delivery::NotDispatched {
+            own.totals = end.totals;
+        }
+        own.established |= attempt.status == EndStatus::Completed;
+        own.reports.extend(end.unreported.map(|unit| (unit, false)));
+        // The handoff came with the task, and a further attempt must repeat neither.
+        if attempt.kept_task && attempt.catches_up_from.is_some() {
+            own.unseen_from = None;
+        }
+    }
+
     pub fn ended(&mut self, outcome: &Outcome) {
         let turn = &outcome.turn;
-        // Such as a task in the vendor's cloud.
-        let apart = turn.route == Some(Route::Headless) && turn.context == Some(Context::Fresh);
+        let (apart, has_one_record) = (turn.is_apart(), outcome.recorded_attempts.is_empty());
         let completed = outcome.status == EndStatus::Completed;
         for (provider, conversation) in &mut self.by_provider {
             if *provider != turn.provider || apart {
                 // A turn that the agent began can end before older ones that were queued.
                 let unseen = completed.then_some(turn.number);
                 conversation.unseen_from = conversation.unseen_from.into_iter().chain(unseen).min();
-            } else if turn.delivery != Delivery::NotDispatched && turn.number >= conversation.first_turn {
+            } else if has_one_record
+                && turn.delivery != Delivery::NotDispatched
+                && turn.number >= conversation.first_turn
+            {
                 conversation.totals = outcome.totals;
                 conversation.established |= completed;
                 if completed && turn.catches_up_from.is_some() {

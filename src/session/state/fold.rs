@@ -2,17 +2,19 @@
 //!
 //! Any record may be missing, since a garbled line is skipped, so none counts on the ones before it.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use super::conversation::Conversations;
-use super::{Process, Running, State};
+use super::limits::Limits;
+use super::running::{Running, RunningStage};
+use super::{Process, State};
 use crate::model::{
-    Context, Damage, Decider, Delivery, Denial, EndStatus, Entry, Fold, Origin, Outcome, Record, Request, Subject,
-    Turn, TurnNumber, Usage, UsageSum, Verdict,
+    Attempt, Context, Damage, Decider, Delivery, Denial, EndStatus, Entry, Fold, Opening, Origin, Outcome, Patch,
+    Purpose, Record, Request, Retry, RouteChoice, Spending, Subject, Timestamp, Turn, TurnNumber, Usage, UsageSum,
+    Verdict,
 };
 
-/// The state lists at most this many denials for a turn, and this much damage for a session. The journal has all.
-const MAX_DENIALS: usize = 1_000;
+/// The state lists at most this much damage. The journal has all.
 const MAX_DAMAGE: usize = 8;
 
 impl Fold for State {
@@ -24,6 +26,8 @@ impl Fold for State {
             cwd: creation.cwd.clone(),
             settings: creation.settings.clone(),
             pinned_env: creation.pinned_env.clone(),
+            worktree: creation.worktree.clone(),
+            branch_tip: None,
             closed: false,
             updated_at: first.at,
             throwaway: creation.throwaway,
@@ -42,6 +46,8 @@ impl Fold for State {
             last_ended: None,
             rewound: Vec::new(),
             usage: UsageSum::default(),
+            spent_before: Spending::default(),
+            limits: Limits::default(),
             garbled: Vec::new(),
             maybe_sent_below: 0,
             mended: Vec::new(),
@@ -71,10 +77,16 @@ impl Fold for State {
                 }
                 self.was_ever_ready = true;
                 self.conversations.opened(provider, opening, *fresh, readiness, self.coming_turn());
+                if let (Some(running), Opening::New | Opening::Fork(_)) = (&mut self.running, opening) {
+                    running.has_task.remove(provider);
+                }
             }
             Entry::ConversationChanged { native_id, resume_command } => {
-                let turn = self.coming_turn();
-                self.conversations.replaced(&self.settings.provider, native_id, resume_command.clone(), turn);
+                let (provider, turn) = (self.agent_settings().provider.clone(), self.coming_turn());
+                self.conversations.replaced(&provider, native_id, resume_command.clone(), turn);
+                if let Some(running) = &mut self.running {
+                    running.has_task.remove(&provider);
+                }
             }
             Entry::AgentStopped { .. } => {
                 self.process = None;
@@ -86,7 +98,8 @@ impl Fold for State {
             Entry::Decided { request, by, verdict } => self.close_request(request, Some((*by, verdict))),
             Entry::Withdrawn { request } => self.close_request(request, None),
             Entry::Tasks { tasks } => self.tasks.clone_from(tasks),
-            Entry::Ended(outcome) => self.end(outcome),
+            Entry::BranchMoved { commit } => self.branch_tip = Some(commit.clone()),
+            Entry::Ended(outcome) => self.end(outcome, record.at),
             _ => {}
         }
     }
@@ -101,7 +114,7 @@ impl Fold for State {
         }
         self.seq = self.seq.saturating_add(1);
         // Newlines may be gone too, so the line may stand for any number of records.
-        self.maybe_sent_below = self.next_turn;
+        self.note_gap();
         if self.garbled.len() < MAX_DAMAGE {
             self.garbled.push(damage);
         }
@@ -109,28 +122,55 @@ impl Fold for State {
 }
 
 impl State {
-    /// A gap in the numbers may hide that a queued turn was sent.
     fn advance_to(&mut self, seq: u64) {
         if seq.saturating_sub(self.seq) > 1 {
-            self.maybe_sent_below = self.next_turn;
+            self.note_gap();
         }
         self.seq = seq;
     }
 
+    /// Missing records may hide that a queued turn was sent, or the running one sent again.
+    fn note_gap(&mut self) {
+        self.maybe_sent_below = self.next_turn;
+        if let Some(running) = &mut self.running {
+            running.has_gap = true;
+        }
+    }
+
     /// The oldest turn that a conversation opened now may come to hold.
     fn coming_turn(&self) -> TurnNumber {
-        self.queue.front().map_or(self.next_turn, |turn| turn.number)
+        let retried = self.between_attempts().map(|running| &running.turn);
+        retried.or(self.queue.front()).map_or(self.next_turn, |turn| turn.number)
     }
 
     /// Makes `number` the running turn, if it is not.
-    fn run(&mut self, number: TurnNumber) -> &mut Turn {
+    fn run(&mut self, number: TurnNumber) -> &mut Running {
         let running = self.running.take().filter(|running| running.turn.number == number).unwrap_or_else(|| {
             let queued = self.place(number).and_then(|place| self.queue.remove(place));
             let turn = queued.unwrap_or_else(|| self.blank_turn(number));
             let turn = Turn { provider: self.settings.provider.clone(), ..turn };
-            Running { turn, open_tools: BTreeSet::new() }
+            Running::new(turn)
         });
-        &mut self.running.insert(running).turn
+        self.running.insert(running)
+    }
+
+    /// As [`State::run`], for a record that comes between attempts. It does not say what was sent before it.
+    fn run_between_attempts(&mut self, number: TurnNumber) -> &mut Running {
+        let has_gap = self.running_turn() != Some(number) && number < self.maybe_sent_below;
+        self.queue.drain(..self.queue.partition_point(|queued| queued.number < number));
+        let running = self.run(number);
+        running.has_gap |= has_gap;
+        running
+    }
+
+    /// What an attempt tells of its agent's limit and conversation. `totals` are the vendor's running totals.
+    fn learn_from(&mut self, attempt: &Attempt, totals: Usage) {
+        if attempt.delivery != Delivery::NotDispatched {
+            let mut limits = std::mem::take(&mut self.limits);
+            limits.observe(&self.agent_settings(), attempt, self.next_turn);
+            self.limits = limits;
+            self.conversations.heard(&attempt.provider, attempt.usage, totals);
+        }
     }
 
     /// Turns are dispatched in order: those queued before this one are over, and those after it have not been sent.
@@ -139,14 +179,23 @@ impl State {
         self.maybe_sent_below = 0;
     }
 
-    fn end(&mut self, outcome: &Outcome) {
+    fn end(&mut self, outcome: &Outcome, at: Timestamp) {
         let Turn { number, origin, delivery, .. } = outcome.turn;
         // A loss proves nothing: recovery records one without knowing what came between.
         if origin == Origin::Caller && delivery != Delivery::NotDispatched && outcome.status != EndStatus::Lost {
             self.queue_reached(number);
         }
-        if self.running.take_if(|running| running.turn.number == number).is_some() {
+        if outcome.recorded_attempts.is_empty() {
+            outcome.attempts(at).iter().for_each(|only| self.learn_from(only, outcome.totals));
+        }
+        let mut spent = Spending::of(outcome.usage);
+        if let Some(running) = self.running.take_if(|running| running.turn.number == number) {
             self.stopped_tasks.clear();
+            spent = spent.max(running.spent());
+        }
+        self.spent_before = self.spent_before.plus(spent);
+        if let Some(changes) = &outcome.changes {
+            self.branch_tip = Some(changes.to.clone());
         }
         if let Some(place) = self.place(number) {
             self.queue.remove(place);
@@ -155,10 +204,7 @@ impl State {
             request.turn = None;
         }
         self.last_ended = Some((number, outcome.status));
-        // A prompt that no agent took has cost nothing, so its lack of figures leaves the total known.
-        if outcome.usage != Usage::default() || !matches!(delivery, Delivery::NotDispatched | Delivery::Rejected) {
-            self.usage.add(outcome.usage);
-        }
+        self.usage.add_if_run(outcome.usage, delivery);
         self.conversations.ended(outcome);
     }
 
@@ -180,26 +226,58 @@ impl State {
                 let mut turn = self.blank_turn(number);
                 turn.provider = change.provider.clone().unwrap_or(turn.provider);
                 (turn.key, turn.route, turn.fail_on_denied) = (ticket.key.clone(), *route, prompt.fail_on_denied);
+                (turn.turn_limit, turn.settings) = (prompt.turn_limit, prompt.settings.clone());
+                // A compaction and a task in the vendor's cloud leave nothing here to check.
+                if prompt.purpose == Purpose::Compact || matches!(prompt.route, RouteChoice::Cloud(_)) {
+                    turn.settings.check = Patch::Clear;
+                }
+                turn.retry = Retry::of(prompt, *route);
                 self.queue.push_back(turn);
                 self.last_sent = Some(number);
             }
             Entry::Dispatched { context, catches_up_from } => {
                 self.queue_reached(number);
-                let turn = self.run(number);
-                turn.started_at = Some(record.at);
-                (turn.context, turn.catches_up_from) = (Some(*context), *catches_up_from);
+                let provider = self.agent_settings().provider.clone();
+                let running = self.run(number);
+                running.begin_attempt(provider, record.at);
+                (running.turn.context, running.turn.catches_up_from) = (Some(*context), *catches_up_from);
             }
             Entry::Began => {
-                let turn = self.run(number);
-                (turn.origin, turn.delivery, turn.started_at) = (Origin::Agent, Delivery::Accepted, Some(record.at));
-                turn.context = Some(Context::Live);
+                let provider = self.settings.provider.clone();
+                let running = self.run(number);
+                running.begin_attempt(provider, record.at);
+                let turn = &mut running.turn;
+                (turn.origin, turn.delivery, turn.context) = (Origin::Agent, Delivery::Accepted, Some(Context::Live));
+                (turn.settings.check, turn.retry) = (Patch::Clear, Retry::Never);
             }
             Entry::Accepted { native_turn } => {
-                if self.run(number).origin == Origin::Caller {
+                if self.run(number).turn.origin == Origin::Caller {
                     self.queue_reached(number);
                 }
-                let turn = self.run(number);
+                let turn = &mut self.run(number).turn;
                 (turn.delivery, turn.native_turn) = (Delivery::Accepted, native_turn.clone());
+            }
+            Entry::Spent { spending, totals } => {
+                let running = self.run(number);
+                running.spent_now = *spending;
+                let provider = running.turn.provider.clone();
+                self.conversations.heard(&provider, Usage::default(), *totals);
+            }
+            Entry::AttemptEnded(end) => {
+                let running = self.run(number);
+                running.end_attempt(end);
+                if !running.turn.is_apart() {
+                    self.conversations.attempt_ended(end);
+                }
+                self.learn_from(&end.attempt, end.totals);
+            }
+            Entry::Paused { until } => {
+                let running = self.run_between_attempts(number);
+                (running.stage, running.fallback) = (RunningStage::Paused(*until), None);
+            }
+            Entry::Retrying { fallback } => {
+                let running = self.run_between_attempts(number);
+                (running.stage, running.fallback) = (RunningStage::Retrying, fallback.as_deref().cloned());
             }
             Entry::Rewound { restored, last_completed, unseen_from } if restored.conversation => {
                 self.conversations.last_completed = *last_completed;
@@ -212,30 +290,6 @@ impl State {
                     running.apply(entry);
                 }
             }
-        }
-    }
-}
-
-impl Running {
-    fn apply(&mut self, entry: &Entry) {
-        match entry {
-            Entry::Message { text } => self.turn.text.clone_from(text),
-            Entry::ToolStarted { id, .. } => {
-                self.open_tools.insert(id.clone());
-            }
-            Entry::ToolEnded { id, .. } => {
-                self.open_tools.remove(id);
-            }
-            Entry::Denied(denial) => self.deny(denial.clone()),
-            Entry::Steered(guidance) => self.turn.unread_guidance.push(guidance.clone()),
-            Entry::GuidanceRead { id } => self.turn.unread_guidance.retain(|guidance| guidance.id != *id),
-            _ => {}
-        }
-    }
-
-    fn deny(&mut self, denial: Denial) {
-        if self.turn.denied.len() < MAX_DENIALS {
-            self.turn.denied.push(denial);
         }
     }
 }

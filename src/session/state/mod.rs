@@ -4,18 +4,23 @@
 pub(super) mod conversation;
 mod fold;
 pub(super) mod history;
+pub(super) mod limits;
+mod running;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use self::conversation::{Conversation, Conversations};
 pub use self::history::History;
+use self::limits::Limits;
+pub(super) use self::running::{Running, RunningStage};
 use crate::model::{
-    Damage, Delivery, EndStatus, Origin, ProcessIdentity, Request, SessionName, Settings, Task, Timestamp, Turn,
-    TurnNumber, UsageSum,
+    CommitId, Damage, Delivery, EndStatus, Origin, ProcessIdentity, Request, Retry, SessionName, Settings, Span,
+    Spending, Task, Timestamp, Turn, TurnNumber, TurnSettings, UsageSum, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,6 +30,9 @@ pub struct State {
     pub cwd: PathBuf,
     pub settings: Settings,
     pub pinned_env: BTreeMap<String, String>,
+    pub worktree: Option<Worktree>,
+    /// Where the worktree's branch was last seen. `None` until the worktree has been made.
+    pub(super) branch_tip: Option<CommitId>,
     pub closed: bool,
     pub updated_at: Timestamp,
     pub(super) throwaway: bool,
@@ -45,6 +53,9 @@ pub struct State {
     pub(super) last_ended: Option<(TurnNumber, EndStatus)>,
     pub(super) rewound: Vec<Range<TurnNumber>>,
     pub(super) usage: UsageSum,
+    /// What the turns that have ended are known to have spent.
+    pub(super) spent_before: Spending,
+    pub(super) limits: Limits,
     /// Garbled lines, which stay in the journal.
     pub(super) garbled: Vec<Damage>,
     /// A record that is missing may have said that a queued turn below this number was dispatched.
@@ -61,18 +72,11 @@ pub(super) struct Process {
     pub ready: bool,
 }
 
-/// The turn that has been dispatched, or that the agent began.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Running {
-    pub turn: Turn,
-    pub open_tools: BTreeSet<String>,
-}
-
 impl State {
     /// Whether, with no sidecar alive, one died here and left something to end.
     pub fn needs_recovery(&self) -> bool {
         self.process.is_some()
-            || self.running.is_some()
+            || self.running.is_some() && (self.paused_until().is_none() || self.closed)
             || !self.requests.is_empty()
             || self.maybe_sent().next().is_some()
     }
@@ -85,6 +89,11 @@ impl State {
     /// What the latest agent's processes carry in their environment.
     pub fn marker(&self) -> String {
         format!("{}:{}", self.id, self.generation)
+    }
+
+    /// What the processes of a check or of git carry in their environment.
+    pub fn job_marker(&self) -> String {
+        format!("{}:job", self.id)
     }
 
     pub fn agent_process(&self) -> Option<&ProcessIdentity> {
@@ -100,8 +109,38 @@ impl State {
         self.queue.len()
     }
 
+    /// Whether the session works in this directory, or in a worktree of it.
+    pub fn is_at(&self, directory: &Path) -> bool {
+        directory == self.cwd || self.worktree.as_ref().is_some_and(|worktree| worktree.origin == directory)
+    }
+
+    pub fn has_open_turns(&self) -> bool {
+        self.is_running() || !self.queue.is_empty()
+    }
+
     pub fn is_running(&self) -> bool {
         self.running.is_some()
+    }
+
+    /// The running turn, while no agent has it.
+    pub(super) fn between_attempts(&self) -> Option<&Running> {
+        self.running.as_ref().filter(|running| !running.is_in_attempt())
+    }
+
+    pub(super) fn paused_until(&self) -> Option<Timestamp> {
+        self.running.as_ref()?.paused_until()
+    }
+
+    /// The settings that the agent runs with: the session's own, unless a fallback stands in.
+    pub(super) fn agent_settings(&self) -> Cow<'_, Settings> {
+        match self.running.as_ref().and_then(|running| running.fallback.as_ref()) {
+            Some(fallback) => Cow::Owned(self.settings.with_fallback(fallback)),
+            None => Cow::Borrowed(&self.settings),
+        }
+    }
+
+    pub(super) fn spent(&self) -> Spending {
+        self.spent_before.plus(self.running.as_ref().map(Running::spent).unwrap_or_default())
     }
 
     pub fn is_throwaway(&self) -> bool {
@@ -159,6 +198,9 @@ impl State {
             key: None,
             route: None,
             fail_on_denied: false,
+            turn_limit: Span::NEVER,
+            settings: TurnSettings::default(),
+            retry: Retry::default(),
             delivery: Delivery::Pending,
             context: None,
             started_at: None,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::machine::{Machine, approval, ready};
+use super::overnight::{self, Outside};
 use super::seeds::{Dice, for_each_seed};
 use crate::model::*;
 use crate::session::Input;
@@ -25,6 +26,8 @@ fn change(dice: &mut Dice) -> Value {
         json!({"untrusted": dice.one_in(2)}),
         json!({"idle": "20s", "silence_limit": "40s"}),
         json!({"mcp_config": "/mcp.json"}),
+        json!({"on_limit": overnight::settings(dice).on_limit}),
+        json!({"budget": dice.pick(&["none", "200-tokens", "1usd"])}),
         dice.pick(&[json!({"cwd": "/other"}), json!({"native_id": "other"})]),
     ];
     if dice.one_in(3) { dice.pick(&changes) } else { json!({}) }
@@ -43,6 +46,9 @@ fn prompt(dice: &mut Dice, id: u64) -> Value {
         "fail_on_denied": dice.one_in(3),
         "headless": cloud_env.is_some() || dice.one_in(10),
         "cloud_env": cloud_env,
+        "check": dice.one_in(5).then_some(["check"]),
+        "tries": 1 + dice.below(3),
+        "turn_budget": dice.one_in(12).then_some("50-tokens"),
     })
 }
 
@@ -74,7 +80,7 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
         }),
         32..35 => json!({"op": "inspect", "subject": dice.pick(&subjects)}),
         35..37 => json!({"op": "mcp", "action": dice.pick(McpAction::WORDS), "server": "server"}),
-        37 => json!({"op": dice.pick(&["status", "status", "lease"])}),
+        37 => json!({"op": dice.pick(&["status", "status", "lease", "revive"])}),
         _ => json!({"op": "wait", "turn": (!dice.one_in(3)).then_some(turn)}),
     };
     // An id that was used before stands for a caller who reattaches.
@@ -86,7 +92,7 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
 }
 
 fn failure(dice: &mut Dice) -> Failure {
-    let codes = [Code::ConversationLost, Code::AuthRequired, Code::AgentError, Code::Unsupported];
+    let codes = [Code::ConversationLost, Code::AuthRequired, Code::AgentError, Code::Unsupported, Code::RateLimited];
     Failure::new(dice.pick(&codes), "no, API_TOKEN=0123456789abcdef")
 }
 
@@ -119,6 +125,7 @@ fn any_event(dice: &mut Dice) -> AgentEvent {
     match dice.below(48) {
         0..8 => TurnEnded(TurnEnd::Completed(dice.one_in(6).then(|| json!(1)))),
         8 => TurnEnded(TurnEnd::Cancelled),
+        9 if dice.one_in(2) => TurnEnded(TurnEnd::Failed(overnight::limit(dice, Timestamp(0)))),
         9 => TurnEnded(TurnEnd::Failed(failure(dice))),
         10 => TurnEnded(TurnEnd::Rejected(failure(dice))),
         11..15 => Text(text),
@@ -137,6 +144,7 @@ fn any_event(dice: &mut Dice) -> AgentEvent {
             Denied(Denial { id: None, kind: Kind::Edit, tool: handle, preview: None, by: Decider::Agent, reason: None })
         }
         34..36 => Tasks(Vec::from_iter(dice.one_in(2).then_some(task))),
+        36 if dice.one_in(4) => UsedAtLeast(usage),
         36 => Usage(usage),
         37..39 => Totals(usage),
         39 => Compacted,
@@ -186,7 +194,10 @@ fn agent_moves(dice: &mut Dice, machine: &mut Machine, capabilities: &[Capabilit
     });
 }
 
-fn run(mut dice: Dice, mut machine: Machine) -> Machine {
+fn run(mut dice: Dice, machine: Machine) -> Machine {
+    let on_limit = overnight::settings(&mut dice).on_limit.filter(|_| dice.one_in(2));
+    let mut machine = machine.created_with(&Change { on_limit, ..Change::default() }, dice.one_in(3));
+    let mut outside = Outside::default();
     let capabilities = Capability::WORDS.iter().filter(|_| !dice.one_in(8));
     let capabilities: Vec<Capability> = capabilities.map(|word| word.parse().unwrap()).collect();
     let (mut started, mut last_caller) = (String::new(), 0);
@@ -196,6 +207,11 @@ fn run(mut dice: Dice, mut machine: Machine) -> Machine {
                 let call = any_call(&mut dice, &machine, id);
                 machine.from_agent = dice.one_in(20);
                 last_caller = machine.call(call);
+            }
+            56..120 if machine.session.is_some() && machine.job.is_some() => {
+                let (job, is_stopped) = machine.job.take().unwrap();
+                let end = outside.do_job(&job, is_stopped, dice.one_in(10), &mut dice);
+                machine.feed(Input::JobEnded(end));
             }
             56..172 => agent_moves(&mut dice, &mut machine, &capabilities, &mut started),
             172..184 => drop(machine.next_timer(machine.tick + Duration::from_secs(dice.pick(&[1, 15, 130, 2_000])))),

@@ -28,8 +28,16 @@ pub struct Machine {
     /// It outlives a crash, until the next sidecar's recovery.
     pub process: Option<Process>,
     pub notifies: usize,
+    /// It outlives a crash too. The flag says that it has been told to stop.
+    pub job: Option<(Job, bool)>,
     /// The turns whose prompts reached an agent, with what it was sent.
     pub received: Vec<(TurnNumber, String)>,
+    /// The conversation that got each of those, unless it is a headless turn's new one.
+    pub receivers: Vec<Option<NativeId>>,
+    /// How far the wall clock is ahead of the ticks, as after a suspend.
+    pub suspended: Duration,
+    /// The turns that are recorded as dispatched, and whose effects are still to come.
+    dispatched: VecDeque<TurnNumber>,
     /// Whether calls come from the agent's own processes.
     pub from_agent: bool,
     /// The processes that outlive each sweep.
@@ -95,6 +103,10 @@ impl World for Disk {
         "Trust this folder?".into()
     }
 
+    fn check_fitness(&self, _: &Settings, _: &TurnSettings) -> Result<(), Failure> {
+        Ok(())
+    }
+
     fn mcp_servers(&self, _: &Path) -> Result<Vec<String>, Failure> {
         Ok(Vec::new())
     }
@@ -110,6 +122,7 @@ impl Machine {
             pinned_env: BTreeMap::new(),
             source: Source::New,
             throwaway: false,
+            worktree: None,
         };
         let mut disk = Disk { synced: 1, ..Disk::default() };
         disk.push(Record { seq: 1, at: Timestamp(0), turn: None, entry: Entry::Created(Box::new(creation)) });
@@ -121,7 +134,11 @@ impl Machine {
             replies: BTreeMap::new(),
             process: None,
             notifies: 0,
+            job: None,
             received: Vec::new(),
+            receivers: Vec::new(),
+            suspended: Duration::ZERO,
+            dispatched: VecDeque::new(),
             from_agent: false,
             survivors: Vec::new(),
             trace: None,
@@ -129,15 +146,28 @@ impl Machine {
         }
     }
 
-    fn now(&self) -> Now {
-        Now { wall: Timestamp(0).after(self.tick), tick: self.tick }
+    /// Changes how the session was created, before anything has happened in it.
+    pub fn created_with(mut self, change: &Change, has_worktree: bool) -> Self {
+        let Entry::Created(creation) = &mut self.disk.records[0].entry else { unreachable!() };
+        creation.settings = creation.settings.changed(change);
+        let worktree = serde_json::json!({
+            "origin": "/repo", "repository": "/repo/.git", "root": "/app", "subdirectory": "", "branch": "sidecall/s",
+            "start": "HEAD", "base": "0", "filters": {},
+        });
+        creation.worktree = has_worktree.then(|| serde_json::from_value(worktree).unwrap());
+        self
+    }
+
+    pub fn now(&self) -> Now {
+        Now { wall: Timestamp(0).after(self.tick + self.suspended), tick: self.tick }
     }
 
     pub fn feed(&mut self, input: Input) {
         let now = self.now();
         let Some(session) = &mut self.session else { return };
         let Decision { records, effects } = session.decide(input, now, &self.disk);
-        assert_eq!(session.active_turn(), session.state().running_turn());
+        let state = session.state();
+        assert_eq!(session.active_turn(), state.running_turn().filter(|_| state.between_attempts().is_none()));
         if let Some(trace) = &mut self.trace {
             trace.extend(records.iter().map(|record| json(record) + "\n"));
             trace.extend(effects.iter().map(|effect| describe(effect) + "\n"));
@@ -145,6 +175,7 @@ impl Machine {
         }
         for record in records {
             assert_eq!(record.seq, self.disk.records.len() as u64 + 1);
+            self.dispatched.extend(record.turn.filter(|_| matches!(record.entry, Entry::Dispatched { .. })));
             self.disk.push(record);
         }
         self.effects.extend(effects);
@@ -166,6 +197,8 @@ impl Machine {
                 self.process.take().is_none() || state.needs_recovery(),
                 "a process was left with no trace on disk"
             );
+            let is_swept = state.is_running() || state.worktree.is_some();
+            assert!(self.job.take().is_none() || is_swept, "a job was left with no trace on disk");
             self.session = Some(Session::new(state, 1));
             self.feed(Input::Recovered("its sidecar died".into()));
         }
@@ -184,35 +217,50 @@ impl Machine {
             Some(Effect::Start(startup)) => {
                 assert!(self.process.is_none(), "two agents at once");
                 assert_eq!(startup.marker, self.session.as_ref().unwrap().state().marker());
-                startup.headless.iter().for_each(|turn| self.receive(&turn.text));
+                if let Some(turn) = &startup.headless {
+                    let resumed = if let Opening::Resume(id) = &startup.opening { Some(id.clone()) } else { None };
+                    self.receive(Some(&turn.text), resumed);
+                }
                 self.process = Some(Process { startup: *startup, told: VecDeque::new(), is_swept: false });
                 self.feed(Input::Spawned(ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() }));
             }
             Some(Effect::Tell(command)) => {
-                if let AgentCommand::Prompt(Message::Text { text, .. }) = &command {
-                    self.receive(text);
+                if let AgentCommand::Prompt(message) = &command {
+                    let conversation = native_id(&self.process.as_ref().unwrap().startup);
+                    let text = if let Message::Text { text, .. } = message { Some(text.as_str()) } else { None };
+                    self.receive(text, Some(conversation));
                 }
                 self.process.as_mut().unwrap().told.push_back(command);
             }
             Some(Effect::Sweep) => assert!(!std::mem::replace(&mut self.process.as_mut().unwrap().is_swept, true)),
+            Some(Effect::Run(job)) => assert!(self.job.replace((job, false)).is_none(), "two jobs at once"),
+            Some(Effect::StopJob) => self.job.iter_mut().for_each(|(_, is_stopped)| *is_stopped = true),
             Some(Effect::Leave { .. }) => {
-                assert!(self.process.is_none() && self.effects.is_empty(), "it left something behind");
+                let is_clear = self.process.is_none() && self.job.is_none() && self.effects.is_empty();
+                assert!(is_clear, "it left something behind");
                 let (kept, folded) = (self.session.take().unwrap().state().clone(), self.disk.state());
-                assert!(kept == folded && !folded.needs_recovery());
+                assert!(
+                    kept == folded
+                        && (!folded.needs_recovery() || folded.between_attempts().is_some() && !folded.closed)
+                );
                 self.notifies = 0;
             }
         }
         true
     }
 
-    fn receive(&mut self, sent: &str) {
+    /// `sent` is `None` for a slash command or a compaction.
+    fn receive(&mut self, sent: Option<&str>, conversation: Option<NativeId>) {
+        let turn = self.dispatched.pop_front().expect("sent before it was on disk");
+        let Some(sent) = sent else { return };
         let earlier = self.received.last().map_or(0, |(turn, _)| *turn);
-        let dispatched = self.disk.records[..self.disk.synced]
-            .iter()
-            .filter(|record| matches!(record.entry, Entry::Dispatched { .. }));
-        let is_its_prompt = |turn: &u64| sent.ends_with(&history::prompt(&self.disk, *turn).unwrap().unwrap().0.text);
-        let turn = dispatched.filter_map(|record| record.turn).filter(|&turn| turn > earlier).rfind(is_its_prompt);
-        self.received.push((turn.expect("sent twice, out of order, or before it was on disk"), sent.to_owned()));
+        let times = self.received.iter().filter(|(earlier, _)| *earlier == turn).count();
+        let of_turn = self.disk.records.iter().filter(|record| record.turn == Some(turn));
+        let ended = of_turn.filter(|record| matches!(record.entry, Entry::AttemptEnded(_))).count();
+        assert!(turn >= earlier && times <= ended, "turn {turn} was sent out of order, or twice in one attempt");
+        assert!(ended > 0 || sent.ends_with(&history::prompt(&self.disk, turn).unwrap().unwrap().0.text));
+        self.received.push((turn, sent.to_owned()));
+        self.receivers.push(conversation);
     }
 
     pub fn finish_sweep(&mut self) -> bool {
@@ -234,6 +282,7 @@ impl Machine {
         (self.disk.synced, self.disk.is_held) = (self.disk.records.len(), is_held);
         (self.session, self.notifies) = (None, 0);
         self.effects.clear();
+        self.dispatched.clear();
     }
 }
 
@@ -259,11 +308,15 @@ pub fn prompt(text: &str, change: Change) -> Op {
     Op::Prompt { prompt, change: Box::new(change), until: Until::Done, retry_failed: false }
 }
 
-pub fn ready(startup: &Startup, capabilities: &[Capability]) -> AgentEvent {
-    let native_id = match &startup.opening {
+fn native_id(startup: &Startup) -> NativeId {
+    match &startup.opening {
         Opening::Resume(id) => id.clone(),
         _ => startup.marker.parse().unwrap(),
-    };
+    }
+}
+
+pub fn ready(startup: &Startup, capabilities: &[Capability]) -> AgentEvent {
+    let native_id = native_id(startup);
     let capabilities = capabilities.iter().copied().collect();
     AgentEvent::Ready(Readiness { native_id, capabilities, version: None, resume_command: None })
 }

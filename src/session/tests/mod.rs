@@ -1,9 +1,12 @@
 //! The rules on a fake clock, disk and agent: worked examples, and a seeded simulation with crashes.
 
 mod any_input;
+mod attempts;
+mod budgets;
 mod edges;
 mod examples;
 mod machine;
+mod overnight;
 mod script;
 mod seeds;
 mod simulation;

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::machine::{Machine, approval, call, prompt, ready};
+use super::overnight::{self, Outside};
 use super::seeds::{Dice, for_each_seed};
 use crate::model::*;
 use crate::session::state::history;
-use crate::session::{CallerId, Input};
+use crate::session::{CallerId, Input, Job};
 
 const MOVES: usize = 70;
 
@@ -25,17 +26,29 @@ struct Schedule {
     completed: BTreeSet<TurnNumber>,
     /// In the end nothing goes wrong any more, so that all can be seen to come to rest.
     is_calm: bool,
+    /// Present if the session has limits, checks and a budget.
+    night: Option<Outside>,
 }
 
 impl Schedule {
-    fn run(mut dice: Dice, machine: Machine) -> Self {
+    fn run(mut dice: Dice, machine: Machine, night: Option<Outside>) -> Self {
         use Capability::*;
         let mut capabilities = vec![Steer, Model, Headless, RewindConversation, InspectModels, Mcp, Tasks];
         capabilities.extend((!dice.one_in(8)).then_some(Resume));
         let (waiting, answered, completed) = Default::default();
-        let mut schedule =
-            Self { machine, dice, capabilities, waiting, answered, calls: 0, agent: None, completed, is_calm: false };
-        for _ in 0..MOVES {
+        let mut schedule = Self {
+            machine,
+            dice,
+            capabilities,
+            waiting,
+            answered,
+            calls: 0,
+            agent: None,
+            completed,
+            is_calm: false,
+            night,
+        };
+        for _ in 0..if schedule.night.is_some() { 2 * MOVES } else { MOVES } {
             schedule.make_a_move();
         }
         schedule.come_to_rest();
@@ -45,6 +58,7 @@ impl Schedule {
 
     fn make_a_move(&mut self) {
         match self.dice.below(100) {
+            0..12 if self.night.is_some() => drop(self.agent_moves()),
             0..22 => self.new_call(),
             22..88 => drop(self.agent_moves()),
             88..92 => drop(self.machine.next_timer(self.machine.tick + Duration::from_secs(self.dice.below(90)))),
@@ -54,6 +68,7 @@ impl Schedule {
             95 if self.machine.process.as_ref().is_some_and(|process| !process.is_swept) => {
                 self.machine.feed(Input::Exited { how: "was killed".into(), last_events: Vec::new() });
             }
+            96 if self.night.is_some() => self.machine.suspended += Duration::from_secs(self.dice.below(300)),
             _ => {}
         }
         // At times the next input joins the same batch.
@@ -67,6 +82,7 @@ impl Schedule {
             let had_sidecar = self.machine.session.is_some();
             if !self.is_calm && had_sidecar && self.dice.one_in(45) {
                 self.machine.crash(self.dice.below(4) as usize);
+                self.night.iter_mut().for_each(|night| night.crashed(&self.machine));
             } else if !self.machine.act() {
                 return self.collect_replies();
             }
@@ -109,6 +125,7 @@ impl Schedule {
                 ..Change::default()
             },
             4 => Change { effort: Patch::Set("unsupported".into()), ..Change::default() },
+            5 if self.night.is_some() => Change { on_limit: overnight::settings(dice).on_limit, ..Change::default() },
             _ => Change::default(),
         };
         let key = dice.one_in(3).then(|| format!("key {}", dice.below(4)));
@@ -136,6 +153,9 @@ impl Schedule {
             prompt.route = RouteChoice::from_flags(dice.one_in(12), None);
             prompt.turn_limit = if dice.one_in(8) { Span::seconds(20) } else { Span::NEVER };
             prompt.purpose = if dice.one_in(5) { Purpose::Wake } else { Purpose::Prompt };
+            if self.night.is_some() {
+                prompt.settings = overnight::turn_settings(dice);
+            }
         }
         let timeout = if dice.one_in(6) { Span::seconds(dice.below(30)) } else { Span::NEVER };
         let (key, stream) = (key.and_then(|key| key.parse().ok()), dice.one_in(8));
@@ -152,11 +172,13 @@ impl Schedule {
             self.machine.feed(Input::NotifyEnded(self.dice.one_in(2).then(|| "failed".into())));
             return true;
         }
-        if self.machine.finish_sweep() {
+        if self.machine.finish_sweep() || self.job_ends() {
             return true;
         }
+        let now = self.machine.now().wall;
         let Some(process) = &mut self.machine.process else { return false };
         let errs = !self.is_calm && self.dice.one_in(9);
+        let mut tokens = 0;
         let failure = Failure::new(
             [Code::ConversationLost, Code::AuthRequired, Code::AgentError][self.dice.below(3) as usize],
             "no",
@@ -164,6 +186,7 @@ impl Schedule {
         let Some((_, is_open)) = self.agent.as_mut().filter(|(marker, _)| *marker == process.startup.marker) else {
             let is_headless = process.startup.headless.is_some();
             self.agent = Some((process.startup.marker.clone(), is_headless));
+            self.night.iter_mut().for_each(Outside::attempt_began);
             let event = if errs { AgentEvent::Failed(failure) } else { ready(&process.startup, &self.capabilities) };
             self.machine.feed(Input::Agent(vec![event]));
             return true;
@@ -171,6 +194,7 @@ impl Schedule {
         let event = match process.told.pop_front() {
             Some(AgentCommand::Prompt(_)) => {
                 *is_open = true;
+                self.night.iter_mut().for_each(Outside::attempt_began);
                 AgentEvent::Accepted { native_turn: Some("turn".into()) }
             }
             Some(AgentCommand::Shutdown) if !errs => {
@@ -185,6 +209,15 @@ impl Schedule {
             Some(_) => return true,
             None if !*is_open => return false,
             None if errs => AgentEvent::TurnEnded(TurnEnd::Failed(failure)),
+            None if self.night.is_some() && !self.is_calm && self.dice.one_in(3) => {
+                AgentEvent::TurnEnded(TurnEnd::Failed(overnight::limit(&mut self.dice, now)))
+            }
+            // An agent gives its figures before it first completes a turn, or no budget could count it.
+            None if self.night.as_ref().is_some_and(|night| night.is_fresh() || self.dice.one_in(4)) => {
+                let event;
+                (event, tokens) = self.night.as_mut().unwrap().work(&mut self.dice);
+                event
+            }
             None => match self.dice.below(8) {
                 0 if !self.is_calm => approval("request", "ls"),
                 1 => AgentEvent::ToolStarted {
@@ -201,11 +234,31 @@ impl Schedule {
         if matches!(event, AgentEvent::TurnEnded(TurnEnd::Completed(_))) {
             self.completed.extend(self.machine.received.last().map(|(turn, _)| *turn));
         }
+        // A sidecar reads no more from an agent that it has begun to stop.
+        let is_heard =
+            self.machine.effects.is_empty() && self.machine.session.as_ref().unwrap().active_turn().is_some();
+        let is_heard = is_heard && !self.machine.told(|command| *command == AgentCommand::Shutdown);
         if !self.is_calm && self.dice.one_in(30) {
             self.machine.feed(Input::Exited { how: "crashed".into(), last_events: vec![event] });
         } else {
             self.machine.feed(Input::Agent(vec![event]));
         }
+        if let Some(night) = self.night.as_mut().filter(|_| is_heard) {
+            night.heard(&self.machine, tokens);
+        }
+        true
+    }
+
+    /// Returns whether there was a job, which then has had its effect. A crash may come before anybody hears of that.
+    fn job_ends(&mut self) -> bool {
+        let (Some(night), Some((job, is_stopped))) = (&mut self.night, &self.machine.job) else { return false };
+        // A check takes a while, so that calls and crashes come in it.
+        if matches!(job, Job::Check(_)) && !self.is_calm && !self.dice.one_in(5) {
+            return true;
+        }
+        let end = night.do_job(job, *is_stopped, !self.is_calm && self.dice.one_in(60), &mut self.dice);
+        self.machine.job = None;
+        self.machine.feed(Input::JobEnded(end));
         true
     }
 
@@ -231,8 +284,12 @@ impl Schedule {
 
     fn check(&self) {
         let Machine { disk, received, .. } = &self.machine;
-        let texts: Vec<_> =
-            received.iter().map(|(turn, _)| history::prompt(disk, *turn).unwrap().unwrap().0.text).collect();
+        let turns: BTreeSet<_> = received.iter().map(|(turn, _)| *turn).collect();
+        match &self.night {
+            Some(night) => night.check(&self.machine),
+            None => assert_eq!(turns.len(), received.len(), "a turn was sent twice"),
+        }
+        let texts: Vec<_> = turns.iter().map(|turn| history::prompt(disk, *turn).unwrap().unwrap().0.text).collect();
         assert_eq!(
             texts.iter().collect::<BTreeSet<_>>().len(),
             texts.len(),
@@ -284,7 +341,7 @@ fn answer(control: &Control, dice: &mut Dice) -> ControlReply {
 fn no_schedule_loses_a_prompt_sends_one_twice_or_leaves_a_process() {
     let mut endings = BTreeMap::new();
     let schedules = for_each_seed("simulation", |dice, machine| {
-        let Schedule { machine, .. } = Schedule::run(dice, machine);
+        let Schedule { machine, .. } = Schedule::run(dice, machine, None);
         for record in &machine.disk.records {
             if let Entry::Ended(outcome) = &record.entry {
                 *endings.entry(outcome.status).or_insert(0) += 1;
@@ -295,4 +352,28 @@ fn no_schedule_loses_a_prompt_sends_one_twice_or_leaves_a_process() {
     let Some(schedules) = schedules else { return };
     // A simulation that seldom gets anywhere proves little.
     assert!(endings.len() == 4 && endings.values().all(|&count| count > schedules / 10), "{endings:?}");
+}
+
+#[test]
+fn no_night_repeats_a_task_miscounts_its_spending_or_loses_a_commit() {
+    let mut seen = BTreeMap::<String, u64>::new();
+    let schedules = for_each_seed("overnight", |mut dice, machine| {
+        let machine = machine.created_with(&overnight::settings(&mut dice), dice.one_in(2));
+        let Schedule { machine, .. } = Schedule::run(dice, machine, Some(Outside::default()));
+        for record in &machine.disk.records {
+            let what = match &record.entry {
+                Entry::Ended(outcome) => outcome.error.as_ref().map_or("completed", |error| error.code.as_str()),
+                Entry::Paused { .. } => "paused",
+                Entry::Retrying { fallback: Some(_) } => "fallback",
+                Entry::Cancelling { phase } => phase.as_str(),
+                _ => continue,
+            };
+            *seen.entry(what.to_owned()).or_default() += 1;
+        }
+        machine
+    });
+    let Some(schedules) = schedules else { return };
+    for what in ["completed", "lost", "rate_limited", "check_failed", "over_budget", "paused", "fallback", "checking"] {
+        assert!(seen.get(what).is_some_and(|&count| count > schedules / 100), "{what} is rare: {seen:?}");
+    }
 }

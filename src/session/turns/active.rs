@@ -1,19 +1,21 @@
-//! The one turn that is running, with what is known of it beyond the journal.
+//! The attempt that an agent is making at the running turn, with what is known of it beyond the journal.
 
 use serde_json::Value;
 
 use super::clock::TurnClock;
-use super::ending::{self, Ending};
+use super::ending::{self, Ending, Results};
 use super::expectation::Expectation;
 use super::halt::{self, Halt, HaltReason, SHORT_GRACE};
 use super::message::{MessageBuffer, record_accepted};
 use super::usage::UsageMeter;
+use super::{attempts, budget};
 use crate::model::{
-    AgentCommand, AgentEvent, Code, Delivery, Entry, Failure, Report, Settings, Span, TurnEnd, TurnNumber, Usage,
+    AgentCommand, AgentEvent, Attempt, AttemptEnd, Code, Delivery, Entry, Failure, Report, Settings, Span, TurnEnd,
+    TurnNumber, Unit, Usage, millis,
 };
 use crate::session::agent::{Stop, Supervisor};
 use crate::session::output::{Transaction, storable};
-use crate::session::ports::{Now, Tick};
+use crate::session::ports::Tick;
 use crate::session::state::State;
 use crate::session::view;
 
@@ -25,6 +27,10 @@ pub struct ActiveTurn {
     usage: UsageMeter,
     expectation: Expectation,
     rollback: Option<Box<Rollback>>,
+    /// A caller has cancelled the turn, which holds even if the attempt then ends in another way.
+    is_cancelled: bool,
+    /// The unit of a budget that the agent has turned out not to report.
+    unreported: Option<Unit>,
 }
 
 enum TurnStage {
@@ -52,15 +58,19 @@ pub enum AfterEnd {
 }
 
 impl ActiveTurn {
-    pub(super) fn new(number: TurnNumber, limit: Span, expectation: Expectation, totals: Usage, now: Now) -> Self {
+    /// For the attempt that the journal has just begun. `totals` are the agent's running totals.
+    pub(super) fn new(tx: &Transaction, number: TurnNumber, expectation: Expectation, totals: Usage) -> Self {
+        let limit = tx.state().running.as_ref().map_or(Span::NEVER, |running| running.time_left());
         Self {
             number,
             stage: TurnStage::Running,
-            clock: TurnClock::start(limit, now.tick),
+            clock: TurnClock::start(limit, tx.now.tick),
             message: MessageBuffer::new(number),
-            usage: UsageMeter::new(totals),
+            usage: UsageMeter::new(tx.state(), totals),
             expectation,
             rollback: None,
+            is_cancelled: false,
+            unreported: None,
         }
     }
 
@@ -72,12 +82,12 @@ impl ActiveTurn {
     pub fn begun_by_agent(tx: &mut Transaction, totals: Usage) -> Self {
         let number = tx.state().next_turn;
         tx.record(Some(number), Entry::Began);
-        Self::new(number, Span::NEVER, Expectation::default(), totals, tx.now)
+        Self::new(tx, number, Expectation::default(), totals)
     }
 
-    /// Ends the turn that an earlier sidecar died in.
+    /// Ends the attempt that an earlier sidecar died in.
     pub fn finish_lost(tx: &mut Transaction, number: TurnNumber, cause: &str) {
-        let mut turn = Self::new(number, Span::NEVER, Expectation::default(), Usage::default(), tx.now);
+        let mut turn = Self::new(tx, number, Expectation::default(), Usage::default());
         turn.stage = TurnStage::Sealed(Ending::Lost(view::loss(number, cause)));
         turn.finish(tx, true);
     }
@@ -93,6 +103,10 @@ impl ActiveTurn {
 
     pub fn is_sealed(&self) -> bool {
         matches!(self.stage, TurnStage::Sealed(_))
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled
     }
 
     /// What has been streamed of the current message, if this is turn `number`.
@@ -126,6 +140,7 @@ impl ActiveTurn {
             }
             AgentEvent::Denied(denial) => tx.record(turn, Entry::Denied(denial)),
             AgentEvent::Usage(usage) => self.usage.set_own(usage),
+            AgentEvent::UsedAtLeast(usage) => self.usage.used_at_least(usage),
             AgentEvent::Compacted => {
                 self.expectation.compacted();
                 tx.record(turn, Entry::Compacted);
@@ -166,10 +181,18 @@ impl ActiveTurn {
         }
     }
 
+    /// Halts a turn that has spent more than a budget allows.
+    #[must_use]
+    pub fn keep_budget(&mut self, tx: &mut Transaction, agent: &Supervisor) -> Option<Stop> {
+        let failure = budget::count(tx, &self.usage).err().filter(|_| self.is_running())?;
+        self.halt(tx, agent, HaltReason::Limit(failure), SHORT_GRACE)
+    }
+
     /// Tells the agent to stop the turn. A second halt can only shorten the grace.
     #[must_use]
     pub fn halt(&mut self, tx: &mut Transaction, agent: &Supervisor, reason: HaltReason, grace: Span) -> Option<Stop> {
         let deadline = tx.now.after(grace);
+        self.is_cancelled |= matches!(reason, HaltReason::Cancel);
         match &mut self.stage {
             TurnStage::Sealed(_) => {}
             TurnStage::Halting(halt) => halt.deadline = halt.deadline.into_iter().chain(deadline).min(),
@@ -211,7 +234,10 @@ impl ActiveTurn {
         }
         let ending = match (end, &self.stage) {
             (_, TurnStage::Sealed(_)) => return None,
-            (TurnEnd::Completed(output), _) => self.completion(tx, output),
+            (TurnEnd::Completed(output), _) => match self.check_spending(tx) {
+                Ok(()) => self.completion(tx, output),
+                Err(failure) => Ending::Failed(failure),
+            },
             (_, TurnStage::Halting(halt)) => {
                 self.stage = TurnStage::Sealed(halt.ending(self.number, false));
                 // Stopping the agent ends the tools that it has left running, but must not cost the conversation.
@@ -222,15 +248,25 @@ impl ActiveTurn {
             (TurnEnd::Rejected(failure), _) => Ending::Rejected(storable::failure(failure)),
             (TurnEnd::Cancelled, _) => Ending::CancelledByAgent,
         };
-        let is_logged_out = matches!(&ending, Ending::Failed(failure) | Ending::Rejected(failure) if failure.code == Code::AuthRequired);
+        let code = ending.error().map(|failure| failure.code);
         self.stage = TurnStage::Sealed(ending);
-        Some(if is_logged_out && !agent.is_irreplaceable() {
-            AfterEnd::LoggedOut(Stop::ask("it is not logged in"))
-        } else if agent.is_headless() {
-            AfterEnd::StopAgent(Stop::ask("its one turn is over"))
-        } else {
-            AfterEnd::Finish
+        Some(match code {
+            _ if agent.is_irreplaceable() => AfterEnd::Finish,
+            Some(Code::AuthRequired) => AfterEnd::LoggedOut(Stop::ask("it is not logged in")),
+            // Its background work could go on spending.
+            Some(Code::OverBudget) => AfterEnd::StopAgent(Stop::ask("the budget is spent")),
+            _ if agent.is_headless() => AfterEnd::StopAgent(Stop::ask("its one turn is over")),
+            _ => AfterEnd::Finish,
         })
+    }
+
+    /// Fails a completed attempt that has passed a budget, or that a budget cannot count.
+    fn check_spending(&mut self, tx: &mut Transaction) -> Result<(), Failure> {
+        budget::count(tx, &self.usage)?;
+        if self.expectation.asks_model() {
+            self.unreported = budget::find_unreported(tx, &self.usage);
+        }
+        self.unreported.map_or(Ok(()), |unit| Err(unit.unreported_by(&tx.state().agent_settings().provider)))
     }
 
     fn completion(&self, tx: &mut Transaction, output: Option<Value>) -> Ending {
@@ -243,14 +279,17 @@ impl ActiveTurn {
         ending
     }
 
-    /// Records the ending of a sealed turn. Unless the agent `was_spawned`, no process ever saw the prompt.
+    /// Records the ending of a sealed attempt, and of its turn if that is all. Unless the agent `was_spawned`, no process ever saw the prompt.
     pub fn finish(self, tx: &mut Transaction, was_spawned: bool) {
-        let Self { number, stage, message, usage, rollback, .. } = self;
+        let Self { number, stage, clock, message, usage, rollback, unreported, .. } = self;
+        // The ending is decided, whatever the budgets now say.
+        let _ = budget::count(tx, &usage);
         tx.withdraw_requests(|request| request.turn == Some(number) && !request.outlives_turn);
         let (TurnStage::Sealed(ending), Some(running)) = (stage, &tx.state().running) else {
             return debug_assert!(false, "turn {number} is not both sealed and running");
         };
         let (mut turn, open_tools) = (running.turn.clone(), running.open_tools.clone());
+        let (fallback, started_at) = (running.fallback_name(), running.attempt_started_at());
         for id in open_tools {
             tx.record(Some(number), Entry::ToolEnded { id, ok: false, output: "the turn ended first".to_owned() });
         }
@@ -266,8 +305,19 @@ impl ActiveTurn {
         if let Some(rollback) = rollback.filter(|rollback| !was_spawned && rollback.new == tx.state().settings) {
             tx.record_settings(rollback.old);
         }
-        let totals = usage.totals_after(&ending);
-        ending::record(tx, turn, ending, usage.of_turn(), totals);
+        let (totals, usage) = (usage.totals_after(&ending), usage.of_attempt());
+        let attempt = Attempt {
+            fallback,
+            started_at,
+            running_ms: millis(clock.elapsed(tx.now.tick)),
+            ..Attempt::of(&turn, ending.status(), ending.error(), usage, tx.now.wall)
+        };
+        if unreported.is_none() && attempts::is_whole_turn(tx.state(), &attempt) {
+            return ending::record(tx, turn, ending, Results { usage, totals, ..Results::default() });
+        }
+        let (cancellation, output, warnings) = (ending.cancellation(), ending.into_output(), tx.take_warnings());
+        let end = AttemptEnd { attempt, text: turn.text, output, cancellation, totals, unreported, warnings };
+        tx.record(Some(number), Entry::AttemptEnded(Box::new(end)));
     }
 }
 

@@ -7,6 +7,7 @@ use crate::session::ports::Tick;
 use crate::session::state::State;
 
 pub struct TurnClock {
+    /// What earlier attempts and checks have left of the limit.
     limit: Span,
     /// How long the turn ran before it last began to wait.
     elapsed: Duration,
@@ -39,6 +40,11 @@ impl TurnClock {
         self.may_be_silent = !state.requests.is_empty();
     }
 
+    /// How much of the limit has been used.
+    pub fn elapsed(&self, now: Tick) -> Duration {
+        self.elapsed + self.running_since.map_or(Duration::ZERO, |since| now.saturating_sub(since))
+    }
+
     pub fn deadline(&self, state: &State) -> Option<Tick> {
         self.limit_at().into_iter().chain(self.silent_at(state)).min()
     }
@@ -46,7 +52,7 @@ impl TurnClock {
     /// The failure of a turn whose deadline has come.
     pub fn overrun(&self, state: &State, now: Tick) -> Failure {
         if self.limit_at().is_some_and(|at| at <= now) {
-            Failure::new(Code::TurnLimit, format!("the turn ran for longer than {}", self.limit))
+            past_limit(state.running.as_ref().map_or(self.limit, |running| running.turn.turn_limit))
         } else {
             Failure::new(Code::AgentSilent, format!("the agent sent nothing for {}", state.settings.silence_limit))
         }
@@ -60,4 +66,8 @@ impl TurnClock {
         let limit = state.settings.silence_limit.length()?;
         (!self.may_be_silent).then_some(self.heard_at + limit)
     }
+}
+
+pub fn past_limit(limit: Span) -> Failure {
+    Failure::new(Code::TurnLimit, format!("the turn ran for longer than {limit}"))
 }

@@ -1,23 +1,24 @@
-//! Handing the oldest queued turn to the agent. It is recorded as dispatched first, and from then on is never sent
-//! again.
+//! Handing a turn to the agent for an attempt. That is recorded first, and a conversation that may have the task is never
+//! sent it again.
 
 use super::active::{ActiveTurn, Rollback};
 use super::attachments::{attachable, shield_mentions};
 use super::expectation::Expectation;
-use super::handoff;
+use super::{budget, handoff, notes};
 use crate::model::{
-    AgentCommand, Capability, Code, Context, Entry, Failure, Headless, Message, OnApproval, Opening, Prompt, Purpose,
-    RouteChoice, Settings, TurnNumber, Usage, head,
+    AgentCommand, Capability, Code, Context, ContextChoice, Delivery, Entry, Failure, Headless, Message, OnApproval,
+    Opening, Prompt, Purpose, Route, RouteChoice, Settings, TurnNumber, Usage, head,
 };
 use crate::session::agent::{AgentSpec, Owner, Supervisor, unsupported};
 use crate::session::output::Transaction;
 use crate::session::state::history;
 
-/// A queued turn as read back from the journal, with the agent that it needs.
+/// The turn that is due, as read back from the journal, with the agent that it needs.
 pub struct NextTurn {
     number: TurnNumber,
     prompt: Prompt,
     pub spec: AgentSpec,
+    pub is_headless: bool,
 }
 
 /// A turn that has been dispatched, and the headless command that must now be started for it.
@@ -30,28 +31,60 @@ pub struct HeadlessDispatch {
 }
 
 impl NextTurn {
-    pub fn read(tx: &Transaction, number: TurnNumber) -> Result<Self, Failure> {
+    pub fn read(tx: &Transaction, agent: &Supervisor, number: TurnNumber) -> Result<Self, Failure> {
+        let state = tx.state();
         let (prompt, change) = history::prompt(tx, number)?
             .ok_or_else(|| Failure::new(Code::StorageFailed, format!("the prompt of turn {number} is damaged")))?;
-        let settings = tx.state().settings.changed(&change);
+        // A turn's own settings were recorded when it left the queue.
+        let (settings, turn, attempts) = match &state.running {
+            Some(running) => (state.agent_settings().into_owned(), Some(&running.turn), running.attempts.as_slice()),
+            None => (state.settings.changed(&change), state.queued_turn(number), Default::default()),
+        };
+        turn.map_or(Ok(()), |turn| budget::check_reported(state, &settings, turn))?;
+        let was_here =
+            attempts.iter().any(|it| it.provider == settings.provider && it.delivery != Delivery::NotDispatched);
+        // Nobody is there to pick a handoff when a pause or a fallback has ended an agent that cannot resume.
+        let needs_handoff = (state.is_running() || !settings.on_limit.fallbacks.is_empty())
+            && state.conversations.get(&settings.provider).is_some_and(|own| own.lacks(Capability::Resume))
+            && agent.live().is_none_or(|live| live.program != settings.program());
         let spec = AgentSpec {
             owner: Owner::Turn(number),
             tuning: settings.tuning(prompt.schema.clone()),
             settings,
-            context: change.context,
+            context: change.context.filter(|_| !was_here).or(needs_handoff.then_some(ContextChoice::Handoff)),
             deadline: Some(tx.now.tick),
         };
-        Ok(Self { number, prompt, spec })
+        Ok(Self { number, prompt, spec, is_headless: turn.is_some_and(|turn| turn.route == Some(Route::Headless)) })
+    }
+
+    /// Swaps the task for a note if the conversation has it already. Returns what goes ahead of the text otherwise.
+    fn adapt_to_attempt(&mut self, tx: &mut Transaction) -> String {
+        let (prompt, settings) = (&mut self.prompt, &self.spec.settings);
+        let Some(running) = tx.state().running.as_ref().filter(|_| prompt.purpose != Purpose::Compact) else {
+            return String::new();
+        };
+        // A headless command may have ended before it named its conversation.
+        if !running.has_task.contains(&settings.provider) || tx.state().conversations.get(&settings.provider).is_none()
+        {
+            return notes::preamble(running, settings);
+        }
+        (prompt.text, prompt.typed_bytes, prompt.images) = (notes::go_on(running, settings), Some(0), Vec::new());
+        if notes::is_unconfirmed(running, &settings.provider) {
+            let provider = &settings.provider;
+            tx.warn(format!("{provider} never confirmed that it has the task, and was only told to go on with it"));
+        }
+        String::new()
     }
 
     /// Sends the turn to a live agent that is as its spec asks.
-    pub fn send(self, tx: &mut Transaction, agent: &Supervisor) -> Result<ActiveTurn, Failure> {
-        let Self { number, mut prompt, spec: AgentSpec { settings, .. } } = self;
+    pub fn send(mut self, tx: &mut Transaction, agent: &Supervisor) -> Result<ActiveTurn, Failure> {
+        let preamble = self.adapt_to_attempt(tx);
+        let Self { number, mut prompt, spec: AgentSpec { settings, .. }, .. } = self;
         let Some(live) = agent.live() else {
             debug_assert!(false, "turn {number} is sent before its agent is ready");
             return Err(Failure::new(Code::Internal, "the agent was not ready"));
         };
-        let (limit, schema) = (prompt.turn_limit, prompt.schema.take());
+        let schema = prompt.schema.take();
         let (typed_bytes, foreign_bytes) = (prompt.typed_bytes(), prompt.text.len() - prompt.typed_bytes());
         let mut message = message(prompt, &live.slash_commands, &settings);
         check_support(&message, agent, &settings)?;
@@ -70,16 +103,19 @@ impl NextTurn {
             }
             Message::Text { text, attachable: range, .. } => {
                 catches_up_from = own.and_then(|own| own.unseen_from);
-                let start = prepend_handoff(tx, catches_up_from, text)?;
-                if start > 0 {
+                let handoff = handoff_text(tx, &settings, catches_up_from)?;
+                if !handoff.is_empty() {
                     context = Context::Handoff;
                 }
+                let start = prepend(handoff + &preamble, text);
                 *range = attachable(tx, &settings, text, start..start + typed_bytes);
             }
         }
-        tx.record_settings(settings);
+        if !tx.state().is_running() {
+            tx.record_settings(settings);
+        }
         tx.record(Some(number), Entry::Dispatched { context, catches_up_from });
-        let turn = ActiveTurn::new(number, limit, Expectation::of(&message, schema), live.totals, tx.now);
+        let turn = ActiveTurn::new(tx, number, Expectation::of(&message, schema), live.totals);
         tx.tell_agent(AgentCommand::Prompt(message));
         Ok(turn)
     }
@@ -87,10 +123,13 @@ impl NextTurn {
     /// Refuses what the vendor's one-shot command cannot do.
     pub fn check_headless(&self, tx: &Transaction) -> Result<(), Failure> {
         let (prompt, provider) = (&self.prompt, &self.spec.settings.provider);
+        let is_cloud = matches!(prompt.route, RouteChoice::Cloud(_));
         if prompt.purpose == Purpose::Compact || !prompt.images.is_empty() {
             Err(unsupported(provider, "compact or --image on the headless route"))
-        } else if self.spec.renews_conversation() && !matches!(prompt.route, RouteChoice::Cloud(_)) {
+        } else if self.spec.renews_conversation() && !is_cloud {
             Err(unsupported(provider, "a new conversation on the headless route"))
+        } else if is_cloud && prompt.settings.all_budgets(&self.spec.settings).next().is_some() {
+            Err(unsupported(provider, "a budget for a task in the cloud"))
         } else if tx.state().conversations.get(provider).is_some_and(|own| own.lacks(Capability::Headless)) {
             Err(unsupported(provider, "--headless"))
         } else {
@@ -98,10 +137,11 @@ impl NextTurn {
         }
     }
 
-    pub fn send_headless(self, tx: &mut Transaction) -> Result<HeadlessDispatch, Failure> {
-        let Self { number, prompt, spec } = self;
+    pub fn send_headless(mut self, tx: &mut Transaction) -> Result<HeadlessDispatch, Failure> {
+        let preamble = self.adapt_to_attempt(tx);
+        let Self { number, prompt, spec, .. } = self;
         let (settings, typed_bytes) = (&spec.settings, prompt.typed_bytes());
-        let Prompt { mut text, route, schema, turn_limit, .. } = prompt;
+        let Prompt { mut text, route, schema, .. } = prompt;
         let cloud_env = if let RouteChoice::Cloud(environment) = route { Some(environment) } else { None };
         let (opening, catches_up_from, totals) = match tx.state().conversations.get(&settings.provider) {
             // A task in the vendor's cloud is no part of the session's conversation.
@@ -111,18 +151,19 @@ impl NextTurn {
             }
             _ => (Opening::New, None, Usage::ZERO),
         };
-        let start = prepend_handoff(tx, catches_up_from, &mut text)?;
+        let handoff = handoff_text(tx, settings, catches_up_from)?;
         let context = match opening {
             Opening::New => Context::Fresh,
-            _ if start > 0 => Context::Handoff,
+            _ if !handoff.is_empty() => Context::Handoff,
             _ => Context::Resumed,
         };
+        let start = prepend(handoff + &preamble, &mut text);
         let attachable = attachable(tx, settings, &text, start..start + typed_bytes);
         let command = Headless { text, attachable, cloud_env, approves_all: settings.on_approval == OnApproval::Allow };
         let rollback = Rollback { old: tx.state().settings.clone(), new: settings.clone() };
-        let turn = ActiveTurn::new(number, turn_limit, Expectation::answer(schema), totals, tx.now);
         tx.record_settings(settings.clone());
         tx.record(Some(number), Entry::Dispatched { context, catches_up_from });
+        let turn = ActiveTurn::new(tx, number, Expectation::answer(schema), totals);
         Ok(HeadlessDispatch { turn: turn.with_rollback(rollback), spec, opening, command })
     }
 }
@@ -154,10 +195,14 @@ fn check_support(message: &Message, agent: &Supervisor, settings: &Settings) -> 
     }
 }
 
-/// Puts the turns that the conversation has not seen ahead of `text`. Returns where the prompt itself now starts.
-fn prepend_handoff(tx: &Transaction, unseen_from: Option<TurnNumber>, text: &mut String) -> Result<usize, Failure> {
-    let Some(from) = unseen_from else { return Ok(0) };
-    let Some(preface) = handoff::preface(tx.state(), tx, from)? else { return Ok(0) };
+/// Tells of the turns that the conversation has not seen. It is empty if there are none.
+fn handoff_text(tx: &Transaction, settings: &Settings, unseen_from: Option<TurnNumber>) -> Result<String, Failure> {
+    let Some(from) = unseen_from else { return Ok(String::new()) };
+    Ok(handoff::preface(tx.state(), tx, &settings.provider, from)?.unwrap_or_default())
+}
+
+/// Returns where the text itself now starts.
+fn prepend(preface: String, text: &mut String) -> usize {
     text.insert_str(0, &preface);
-    Ok(preface.len())
+    preface.len()
 }

@@ -20,6 +20,8 @@ enum Owed {
     Nothing,
     /// It was sent text, and has called no tool so far.
     Answer,
+    /// It was sent text, and has called a tool, which may be all that it has to do.
+    NoMore,
     Compaction,
 }
 
@@ -38,7 +40,7 @@ impl Expectation {
 
     pub fn tool_started(&mut self) {
         if self.owed == Owed::Answer {
-            self.owed = Owed::Nothing;
+            self.owed = Owed::NoMore;
         }
     }
 
@@ -51,6 +53,11 @@ impl Expectation {
     /// Whether an empty last message means that the agent did nothing with its prompt.
     pub fn needs_text(&self) -> bool {
         self.owed == Owed::Answer
+    }
+
+    /// Whether the model must have been asked, and so something must have been spent.
+    pub fn asks_model(&self) -> bool {
+        matches!(self.owed, Owed::Answer | Owed::NoMore)
     }
 
     /// How a turn ends that the agent calls complete, with this last message and this structured output.

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::model::{Capability, Entry, Exchange, Failure, Label, Purpose, Source, TurnNumber, limits, tail};
+use crate::model::{
+    Capability, Entry, Exchange, Failure, Label, Outcome, Provider, Purpose, Source, TurnNumber, limits, tail,
+};
 use crate::session::state::conversation::{Conversation, INHERITED};
 use crate::session::state::{History, State, history};
 
@@ -11,12 +13,17 @@ pub fn fork(state: &State, history: &dyn History) -> Result<Source, Failure> {
     let whole = |own: &&Conversation| own.established && own.unseen_from.is_none() && !own.lacks(Capability::Fork);
     let original =
         state.conversation().filter(whole).map(|own| (state.settings.provider.clone(), own.native_id.clone()));
-    Ok(Source::Forked { session: state.name.clone(), original, history: newest(state, history, INHERITED)?.0 })
+    Ok(Source::Forked { session: state.name.clone(), original, history: newest(state, history, None, INHERITED)?.0 })
 }
 
 /// The text that goes ahead of the next prompt. `None` if there is nothing to tell.
-pub(super) fn preface(state: &State, history: &dyn History, from: TurnNumber) -> Result<Option<String>, Failure> {
-    let (exchanges, is_cut) = newest(state, history, from)?;
+pub(super) fn preface(
+    state: &State,
+    history: &dyn History,
+    reader: &Provider,
+    from: TurnNumber,
+) -> Result<Option<String>, Failure> {
+    let (exchanges, is_cut) = newest(state, history, Some(reader), from)?;
     if exchanges.is_empty() {
         return Ok(None);
     }
@@ -31,13 +38,20 @@ pub(super) fn preface(state: &State, history: &dyn History, from: TurnNumber) ->
 }
 
 /// The completed turns since `from`, oldest first, as far back as the limit allows, and whether it cut any.
-fn newest(state: &State, history: &dyn History, from: TurnNumber) -> Result<(Vec<Exchange>, bool), Failure> {
+fn newest(
+    state: &State,
+    history: &dyn History,
+    reader: Option<&Provider>,
+    from: TurnNumber,
+) -> Result<(Vec<Exchange>, bool), Failure> {
     let mut kept = NewestExchanges { exchanges: Vec::new(), room: limits::HANDOFF_BYTES, is_cut: false };
     let mut next = state.conversations.last_completed;
     while let Some(number) = next.filter(|&number| number >= from && !kept.is_cut) {
         let Some((outcome, _)) = history::outcome(history, number)? else { break };
         let prompt = history::prompt(history, number)?.map(|(prompt, _)| prompt).unwrap_or_default();
-        if prompt.purpose != Purpose::Compact {
+        if reader.is_some_and(|reader| holds_task(state, reader, &outcome)) {
+            kept.add("(A task that you were given earlier, and that another agent finished.)", &outcome.turn.text);
+        } else if prompt.purpose != Purpose::Compact {
             kept.add(&prompt.text, &outcome.turn.text);
         }
         // A turn that the agent began can end before older ones that were queued.
@@ -51,6 +65,12 @@ fn newest(state: &State, history: &dyn History, from: TurnNumber) -> Result<(Vec
     }
     kept.exchanges.reverse();
     Ok((kept.exchanges, kept.is_cut))
+}
+
+/// Whether the reader's conversation was given this turn's task in an attempt, and so must not get it again.
+fn holds_task(state: &State, reader: &Provider, outcome: &Outcome) -> bool {
+    state.conversations.get(reader).is_some_and(|own| own.first_turn <= outcome.turn.number)
+        && outcome.recorded_attempts.iter().any(|attempt| attempt.provider == *reader && attempt.kept_task)
 }
 
 /// The exchanges that fit in a handoff, newest first.

@@ -5,9 +5,11 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::attempt;
 use crate::model::{
-    Capabilities, Damage, Delivery, Denial, Entry, Event, Key, NativeId, Opening, Provider, Purpose, RawJson, Record,
-    RequestView, Restored, Route, SessionName, TurnNumber, TurnStatus, Usage, Utc,
+    AttemptView, Capabilities, Changes, Damage, Delivery, Denial, Entry, Event, Key, NativeId, Opening, Provider,
+    Purpose, RawJson, Record, RequestView, Restored, Route, SessionName, SpendingView, TurnNumber, TurnStatus, Usage,
+    Utc,
 };
 
 #[derive(Serialize)]
@@ -59,6 +61,19 @@ enum Fields<'a> {
         denied: &'a [Denial],
         usage: Usage,
         error: Option<Value>,
+        changes: &'a Option<Changes>,
+    },
+    Spent(SpendingView),
+    AttemptEnded {
+        #[serde(flatten)]
+        attempt: AttemptView,
+        text: &'a str,
+    },
+    Paused {
+        until: Utc,
+    },
+    Retrying {
+        fallback: Option<&'a Provider>,
     },
     Rewound {
         restored: &'a Restored,
@@ -126,7 +141,14 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
             denied: &outcome.turn.denied,
             usage: outcome.usage,
             error: outcome.error.as_ref().map(|error| error.to_json(Some(session.as_str()))),
+            changes: &outcome.changes,
         },
+        Entry::Spent { spending, .. } => Fields::Spent((*spending).into()),
+        Entry::AttemptEnded(end) => {
+            Fields::AttemptEnded { attempt: attempt::ended(&end.attempt, session), text: &end.text }
+        }
+        Entry::Paused { until } => Fields::Paused { until: until.utc() },
+        Entry::Retrying { fallback } => Fields::Retrying { fallback: fallback.as_ref().map(|fallback| &fallback.name) },
         Entry::Rewound { restored, .. } => Fields::Rewound { restored },
         Entry::Called { ticket } => Fields::Called { key: &ticket.key },
         Entry::Answered { ticket, .. } => Fields::Answered { key: &ticket.key },
@@ -151,6 +173,9 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         | Entry::Compacted
         | Entry::Tasks { .. }
         | Entry::Cancelling { .. }
+        | Entry::Checking { .. }
+        | Entry::Checked(_)
+        | Entry::BranchMoved { .. }
         | Entry::Notice { .. }
         | Entry::NotifyFailed { .. }
         | Entry::Repaired { .. } => Fields::AsStored(entry),

@@ -1,6 +1,7 @@
 //! How a session, its turns and its records are shown. A live session and an asleep one go through the same code.
 //! It reads the state and the history, and knows nothing of the rules that change them.
 
+mod attempt;
 pub(super) mod cancel;
 mod event;
 mod inspection;

@@ -1,9 +1,11 @@
 //! The status of a session.
 
-use crate::model::{LastTurn, RawJson, Report, RequestView, SessionState, StatusView, Task, TurnNumber, TurnStatus};
+use crate::model::{
+    LastTurn, RawJson, Report, RequestView, SessionState, StatusView, Task, Timestamp, TurnNumber, TurnStatus,
+};
 use crate::session::state::State;
 
-/// Whether a sidecar has the session. Without one, whatever the state shows as open has died.
+/// Whether a sidecar has the session. Without one, whatever the state shows an agent doing has died.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Presence {
     Asleep,
@@ -35,6 +37,9 @@ pub fn status(state: &State, presence: Presence) -> Report {
         agent_pid: agent.map(|process| process.pid),
         agent_version: conversation.and_then(|own| own.version.clone()),
         usage: state.usage.total(),
+        spent: state.spent().into(),
+        paused_until: state.paused_until().map(Timestamp::utc),
+        branch: state.worktree.as_ref().map(|worktree| worktree.branch.clone()),
         resume_command: conversation.and_then(|own| own.resume_command.clone()),
         updated_at: state.updated_at.utc().into(),
         replayed: None,
@@ -58,6 +63,7 @@ pub(super) fn damage_warnings(state: &State) -> Vec<String> {
 /// The status of the turn that has been dispatched and has not ended.
 pub(super) fn running_status(state: &State, running: TurnNumber, presence: Presence) -> TurnStatus {
     match presence {
+        Presence::Asleep if state.between_attempts().is_some() => TurnStatus::Running,
         Presence::Asleep => TurnStatus::Lost,
         Presence::Live { .. } if state.requests_of(running).next().is_some() => TurnStatus::Waiting,
         Presence::Live { .. } => TurnStatus::Running,

@@ -1,12 +1,12 @@
 //! A turn as it stands: queued, running, waiting, ended or lost.
 
-use super::refusal;
 use super::status::{Presence, damage_warnings, running_status};
+use super::{attempt, refusal};
 use crate::model::{
     Body, Code, Delivery, DenialView, Failure, Outcome, Report, RequestType, RequestView, SessionName, Timestamp, Turn,
     TurnNumber, TurnStatus, TurnView, Usage,
 };
-use crate::session::state::{History, State, history};
+use crate::session::state::{History, Running, State, history};
 
 /// Why a queued turn is lost.
 pub const MAYBE_SENT: &str = "the journal is damaged where it may have been sent";
@@ -61,7 +61,8 @@ pub fn ended(state: &State, outcome: &Outcome, at: Timestamp) -> Report {
 /// Tells a caller whose time is up that the turn goes on, unless the report has an error of its own.
 pub fn timed_out(report: Report, turn: TurnNumber) -> Report {
     let name = report.session().map_or("NAME", SessionName::as_str);
-    let timeout = Failure::new(Code::Timeout, format!("the time is up, and turn {turn} goes on"))
+    let when = report.turn().and_then(|turn| turn.paused_until).map(|at| format!(" at {at}")).unwrap_or_default();
+    let timeout = Failure::new(Code::Timeout, format!("the time is up, and turn {turn} goes on{when}"))
         .with_hint(format!("Go on waiting: sidecall wait {name}:{turn}"));
     Report { error: report.error.or(Some(timeout)), ..report }
 }
@@ -85,7 +86,7 @@ pub(super) fn find(
         return Ok(queued(state, turn));
     }
     if let Some(open) = state.running.as_ref().filter(|running| running.turn.number == number) {
-        return Ok(running(state, &open.turn, presence));
+        return Ok(running(state, open, presence));
     }
     match history::outcome(history, number)? {
         Some((outcome, at)) => Ok(with_outcome(state, &outcome, at)),
@@ -105,11 +106,22 @@ fn queued(state: &State, turn: &Turn) -> Report<TurnView> {
     report
 }
 
-fn running(state: &State, turn: &Turn, presence: Presence) -> Report<TurnView> {
-    if presence == Presence::Asleep {
-        return lost(state, turn, "its sidecar died");
+fn running(state: &State, running: &Running, presence: Presence) -> Report<TurnView> {
+    let (turn, status) = (&running.turn, running_status(state, running.turn.number, presence));
+    let is_lost = status == TurnStatus::Lost;
+    let mut report = if is_lost { lost(state, turn, "its sidecar died") } else { outline(state, turn, status) };
+    report.body.attempts = attempt::so_far(running, status, &state.name);
+    // What an earlier attempt failed to deliver may yet be delivered.
+    report.body.delivery = match running.delivery() {
+        Delivery::Accepted => Delivery::Accepted,
+        _ if is_lost => Delivery::Unknown,
+        _ => Delivery::Pending,
     }
-    let mut report = outline(state, turn, running_status(state, turn.number, presence));
+    .into();
+    if is_lost {
+        return report;
+    }
+    report.body.paused_until = running.paused_until().map(Timestamp::utc);
     report.body.requests = state.requests_of(turn.number).map(RequestView::from).collect();
     report.error = report.body.requests.first().map(|request| {
         let what = if request.request_type == RequestType::Approval { "an approval" } else { "an answer" };
@@ -128,6 +140,8 @@ fn with_outcome(state: &State, outcome: &Outcome, at: Timestamp) -> Report<TurnV
         usage: outcome.usage,
         ended_at: Some(at.utc()),
         duration_ms: turn.started_at.and_then(|start| u64::try_from(at.since(start).as_millis()).ok()),
+        attempts: outcome.attempts(at).iter().map(|one| attempt::ended(one, &state.name)).collect(),
+        changes: outcome.changes.clone(),
         ..view
     });
     report.error.clone_from(&outcome.error);
@@ -171,6 +185,9 @@ fn outline(state: &State, turn: &Turn, status: TurnStatus) -> Report<TurnView> {
         started_at: turn.started_at.map(Timestamp::utc),
         ended_at: None,
         duration_ms: None,
+        attempts: Vec::new(),
+        paused_until: None,
+        changes: None,
     };
     Report { body, error: None, warnings: damage_warnings(state) }
 }

@@ -1,0 +1,174 @@
+//! The turn that has left the queue and has not ended: its attempts so far, and where it stands.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{
+    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, Denial, Entry, Fallback, Provider, Span, Spending,
+    Timestamp, Turn, Usage, UsageSum,
+};
+
+/// The state lists at most this many denials for a turn. The journal has all.
+const MAX_DENIALS: usize = 1_000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Running {
+    pub turn: Turn,
+    pub stage: RunningStage,
+    pub open_tools: BTreeSet<String>,
+    /// The attempts that have ended.
+    pub attempts: Vec<Attempt>,
+    /// The agent that stands in for the session's own.
+    pub fallback: Option<Fallback>,
+    /// The providers whose present conversation holds the task.
+    pub has_task: BTreeSet<Provider>,
+    /// The last attempt's answer as JSON.
+    pub output: Option<Value>,
+    /// How the last attempt was cancelled, or else the turn since then.
+    pub cancellation: Option<Cancellation>,
+    pub warnings: Vec<String>,
+    /// What the turn has spent, without the attempt that is under way.
+    pub spent_before: Spending,
+    /// What that attempt has spent.
+    pub spent_now: Spending,
+    /// A record is missing, which may have said that an agent was sent the task.
+    pub has_gap: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum RunningStage {
+    /// An agent has it, since this time. This is the only stage in which a crash loses the turn.
+    Attempt(Option<Timestamp>),
+    /// An attempt has ended, and a check, a commit or the turn's ending follows.
+    AfterAttempt,
+    Paused(Timestamp),
+    /// An agent is being made ready for the next attempt.
+    Retrying,
+}
+
+impl Running {
+    pub fn new(turn: Turn) -> Self {
+        Self {
+            turn,
+            stage: RunningStage::Attempt(None),
+            open_tools: BTreeSet::new(),
+            attempts: Vec::new(),
+            fallback: None,
+            has_task: BTreeSet::new(),
+            output: None,
+            cancellation: None,
+            warnings: Vec::new(),
+            spent_before: Spending::default(),
+            spent_now: Spending::default(),
+            has_gap: false,
+        }
+    }
+
+    pub fn is_in_attempt(&self) -> bool {
+        matches!(self.stage, RunningStage::Attempt(_))
+    }
+
+    pub fn attempt_started_at(&self) -> Option<Timestamp> {
+        if let RunningStage::Attempt(at) = self.stage { at } else { None }
+    }
+
+    pub fn fallback_name(&self) -> Option<Provider> {
+        self.fallback.as_ref().map(|fallback| fallback.name.clone())
+    }
+
+    pub fn paused_until(&self) -> Option<Timestamp> {
+        if let RunningStage::Paused(until) = self.stage { Some(until) } else { None }
+    }
+
+    /// The furthest that the task has got in any attempt.
+    pub fn delivery(&self) -> Delivery {
+        let earlier = || self.attempts.iter().map(|attempt| attempt.delivery);
+        let is_known = |delivery: &Delivery| self.turn.delivery == *delivery || earlier().any(|one| one == *delivery);
+        let ranked = [Delivery::Accepted, Delivery::Unknown, Delivery::Pending, Delivery::Rejected];
+        ranked.into_iter().find(is_known).unwrap_or(self.turn.delivery)
+    }
+
+    /// The sum over the attempts that have ended.
+    pub fn usage(&self) -> Usage {
+        let mut sum = UsageSum::default();
+        self.attempts.iter().for_each(|attempt| sum.add_if_run(attempt.usage, attempt.delivery));
+        sum.total()
+    }
+
+    pub fn spent(&self) -> Spending {
+        self.spent_before.plus(self.spent_now)
+    }
+
+    /// The results of its checks, oldest first.
+    pub fn checks(&self) -> impl Iterator<Item = &CheckResult> {
+        self.attempts.iter().filter_map(|attempt| attempt.check.as_ref())
+    }
+
+    /// What its ended attempts and its checks have left of `--turn-limit`.
+    pub fn time_left(&self) -> Span {
+        let attempts = self.attempts.iter().map(|attempt| attempt.running_ms);
+        let used = attempts.chain(self.checks().map(|check| check.duration_ms)).fold(0, u64::saturating_add);
+        let limit = self.turn.turn_limit.length();
+        limit.map_or(Span::NEVER, |limit| Span::new(limit.saturating_sub(Duration::from_millis(used))))
+    }
+
+    pub(super) fn begin_attempt(&mut self, provider: Provider, at: Timestamp) {
+        self.stage = RunningStage::Attempt(Some(at));
+        let turn = &mut self.turn;
+        (turn.provider, turn.delivery, turn.native_turn) = (provider, Delivery::Pending, None);
+        turn.started_at.get_or_insert(at);
+        turn.text.clear();
+    }
+
+    pub(super) fn end_attempt(&mut self, end: &AttemptEnd) {
+        let attempt = &end.attempt;
+        if self.is_in_attempt() {
+            self.turn.text.clone_from(&end.text);
+        }
+        self.stage = RunningStage::AfterAttempt;
+        self.turn.delivery = attempt.delivery;
+        (self.output, self.cancellation) = (end.output.clone(), end.cancellation);
+        let spent = std::mem::take(&mut self.spent_now).max(Spending::of(attempt.usage));
+        self.spent_before = self.spent_before.plus(spent);
+        self.has_task.extend(attempt.kept_task.then(|| attempt.provider.clone()));
+        let is_new = |warning: &&String| !self.warnings.contains(warning);
+        let warnings: Vec<_> = end.warnings.iter().filter(is_new).cloned().collect();
+        self.warnings.extend(warnings);
+        self.attempts.push(attempt.clone());
+    }
+
+    /// Takes in a record that concerns nothing but this turn.
+    pub(super) fn apply(&mut self, entry: &Entry) {
+        match entry {
+            Entry::Message { text } if self.is_in_attempt() => self.turn.text.clone_from(text),
+            Entry::ToolStarted { id, .. } => {
+                self.open_tools.insert(id.clone());
+            }
+            Entry::ToolEnded { id, .. } => {
+                self.open_tools.remove(id);
+            }
+            Entry::Denied(denial) => self.deny(denial.clone()),
+            Entry::Steered(guidance) => self.turn.unread_guidance.push(guidance.clone()),
+            Entry::GuidanceRead { id } => self.turn.unread_guidance.retain(|guidance| guidance.id != *id),
+            Entry::Cancelling { phase } if !self.is_in_attempt() => {
+                self.stage = RunningStage::AfterAttempt;
+                self.cancellation = Some(Cancellation { phase: *phase, forced: false });
+            }
+            Entry::Checked(result) => {
+                if let Some(last) = self.attempts.last_mut() {
+                    last.check = Some(result.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn deny(&mut self, denial: Denial) {
+        if self.turn.denied.len() < MAX_DENIALS {
+            self.turn.denied.push(denial);
+        }
+    }
+}
