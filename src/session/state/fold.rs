@@ -220,8 +220,11 @@ impl State {
     }
 
     fn apply_to_turn(&mut self, number: TurnNumber, record: &Record) {
+        let is_new = number >= self.next_turn;
         self.next_turn = self.next_turn.max(number.saturating_add(1));
         match &record.entry {
+            // A turn that is out of order could not be found to be taken off the queue, and would be sent for ever.
+            Entry::Queued { .. } if !is_new => {}
             Entry::Queued { ticket, prompt, change, route } => {
                 let mut turn = self.blank_turn(number);
                 turn.provider = change.provider.clone().unwrap_or(turn.provider);
