@@ -64,7 +64,7 @@ impl Supervisor {
         debug_assert!(self.is_down(), "a second agent is started beside the first");
         let AgentSpec { settings, tuning, .. } = spec;
         // The last agent's warnings are dropped, since the new agent repeats those that still apply.
-        tx.take_warnings();
+        tx.drop_agent_warnings();
         let generation = tx.state().generation + 1;
         tx.record(None, Entry::AgentStarting { generation, provider: settings.provider.clone() });
         let (marker, program, tuning) = (tx.state().marker(), settings.program(), tuning.clone());

@@ -63,7 +63,7 @@ impl Coordinator {
             }
             AgentEvent::Tasks(tasks) => record_tasks(tx, tasks),
             AgentEvent::Notice(text) => tx.record(self.active_turn(), Entry::Notice { message: storable::text(&text) }),
-            AgentEvent::Warning(text) => tx.warn(storable::text(&text)),
+            AgentEvent::Warning(text) => tx.warn_for_agent(storable::text(&text)),
 
             AgentEvent::Done { id, reply } => {
                 if let Some(pending) = self.controls.take(id) {

@@ -15,13 +15,21 @@ pub struct Audience {
     waiters: Waiters,
     /// These go into the reply of the next turn to end.
     warnings: Vec<String>,
+    /// Those of the warnings that the agent gave.
+    agent_warnings: Vec<String>,
     /// How many `--notify` commands have not ended.
     running_notifies: usize,
 }
 
 impl Audience {
     pub fn new(sidecar_pid: u32) -> Self {
-        Self { sidecar_pid, waiters: Waiters::default(), warnings: Vec::new(), running_notifies: 0 }
+        Self {
+            sidecar_pid,
+            waiters: Waiters::default(),
+            warnings: Vec::new(),
+            agent_warnings: Vec::new(),
+            running_notifies: 0,
+        }
     }
 
     pub fn deadline(&self) -> Option<Tick> {
@@ -146,11 +154,25 @@ impl<'a> Transaction<'a> {
         self.record(self.state.running_turn(), Entry::Notice { message });
     }
 
+    /// As [`Transaction::warn`], for a warning that holds only as long as the agent that gave it.
+    pub fn warn_for_agent(&mut self, message: String) {
+        let known = self.audience.warnings.len();
+        self.warn(message);
+        let Audience { warnings, agent_warnings, .. } = &mut self.audience;
+        agent_warnings.extend_from_slice(warnings.get(known..).unwrap_or_default());
+    }
+
+    pub fn drop_agent_warnings(&mut self) {
+        let dropped = std::mem::take(&mut self.audience.agent_warnings);
+        self.audience.warnings.retain(|warning| !dropped.contains(warning));
+    }
+
     pub fn warnings(&self) -> &[String] {
         &self.audience.warnings
     }
 
     pub fn take_warnings(&mut self) -> Vec<String> {
+        self.audience.agent_warnings.clear();
         std::mem::take(&mut self.audience.warnings)
     }
 
