@@ -12,6 +12,8 @@ use crate::session::turns::{Ending, conclude};
 
 /// Git that takes longer counts as hung. The checkout of a large repository can take minutes.
 const GIT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+/// A machine that shuts down signals git along with the sidecar, which must not fail a turn that has done its work.
+const COMMIT_TRIES: u32 = 3;
 
 #[derive(Default)]
 pub struct Jobs {
@@ -26,7 +28,10 @@ enum PendingJob {
     /// The worktree is made or looked at for this queued turn, or else for a command.
     Prepare(Option<TurnNumber>),
     Check(Check),
-    Commit(Ending),
+    Commit {
+        ending: Ending,
+        tries_left: u32,
+    },
     Restore(Restore),
     /// It has been told to stop, and its result means nothing.
     Abandoned,
@@ -46,7 +51,7 @@ impl Jobs {
     }
 
     pub fn is_committing(&self) -> bool {
-        matches!(self.pending, Some(PendingJob::Commit(_)))
+        matches!(self.pending, Some(PendingJob::Commit { .. }))
     }
 
     pub fn deadline(&self) -> Option<Tick> {
@@ -74,8 +79,12 @@ impl Jobs {
 
     /// Ends the turn that is between attempts, at once or after its commit.
     pub fn end_turn(&mut self, tx: &mut Transaction, ending: Ending) -> AfterJob {
+        self.commit(tx, ending, COMMIT_TRIES)
+    }
+
+    fn commit(&mut self, tx: &mut Transaction, ending: Ending, tries: u32) -> AfterJob {
         if let Some(job) = commit::job(tx, &ending) {
-            self.run_git(tx, job, PendingJob::Commit(ending));
+            self.run_git(tx, job, PendingJob::Commit { ending, tries_left: tries - 1 });
             return AfterJob::Nothing;
         }
         conclude(tx, ending, None);
@@ -102,7 +111,7 @@ impl Jobs {
     }
 
     pub fn ended(&mut self, tx: &mut Transaction, end: JobEnd) -> AfterJob {
-        self.deadline = None;
+        let was_stopped = self.deadline.take().is_none();
         match (self.pending.take(), end) {
             (Some(PendingJob::Abandoned), _) => {}
             (Some(PendingJob::Check(check)), JobEnd::Check { exit_status, output }) => {
@@ -111,7 +120,10 @@ impl Jobs {
             (Some(PendingJob::Prepare(turn)), JobEnd::Git(Ok(report))) => self.prepared(tx, turn, report),
             (Some(PendingJob::Prepare(turn)), JobEnd::Git(Err(failure))) => return AfterJob::NoWorktree(turn, failure),
             (Some(PendingJob::Restore(restore)), JobEnd::Git(report)) => restore.finish(tx, report),
-            (Some(PendingJob::Commit(ending)), JobEnd::Git(report)) => {
+            (Some(PendingJob::Commit { ending, tries_left: tries @ 1.. }), JobEnd::Git(Err(_))) if !was_stopped => {
+                return self.commit(tx, ending, tries);
+            }
+            (Some(PendingJob::Commit { ending, .. }), JobEnd::Git(report)) => {
                 commit::finish(tx, ending, report);
                 return AfterJob::TurnEnded;
             }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::machine::{Machine, prompt};
+use super::overnight::Outside;
 use super::script::{CANCEL, DONE, RESUMES, plain};
 use crate::model::*;
 use crate::session::{CallerId, Input, Job, JobEnd};
@@ -32,6 +33,12 @@ impl Machine {
     fn end_check(&mut self, exit_status: Option<i32>) {
         assert!(matches!(self.job.take(), Some((Job::Check(_), _))));
         self.feed(Input::JobEnded(JobEnd::Check { exit_status, output: "1 test failed".into() }));
+        self.settle();
+    }
+
+    fn end_git(&mut self) {
+        let (job, _) = self.job.take().unwrap();
+        self.feed(Input::JobEnded(Outside::default().do_git(&job)));
         self.settle();
     }
 
@@ -244,22 +251,36 @@ fn damage_that_could_hide_an_attempt_loses_the_paused_turn() {
 #[test]
 fn a_turn_that_the_agent_begins_waits_for_a_commit_and_is_stopped_in_a_check() {
     let mut machine = Machine::new().created_with(&Change::default(), true);
-    let mut outside = super::overnight::Outside::default();
-    let mut end_git = |machine: &mut Machine| {
-        let (job, _) = machine.job.take().unwrap();
-        machine.feed(Input::JobEnded(outside.do_git(&job)));
-        machine.settle();
-    };
     machine.ask(plain("<task>"));
-    end_git(&mut machine);
+    machine.end_git();
     machine.boot(RESUMES);
     machine.say_at_once([DONE, AgentEvent::TurnBegan, AgentEvent::Text("mine".into()), DONE]);
-    end_git(&mut machine);
-    end_git(&mut machine);
+    machine.end_git();
+    machine.end_git();
     let own = machine.ask(Op::Wait { turn: Some(2) });
     machine.heard(own, json!({"status": "completed", "origin": "agent", "text": "mine"}));
 
     let (mut machine, _) = Machine::running(checked("<task>", 1, Span::NEVER));
     machine.say([DONE, AgentEvent::TurnBegan]);
     assert!(machine.told(|command| *command == AgentCommand::Shutdown));
+}
+
+#[test]
+fn a_commit_is_tried_again_before_it_fails_a_completed_turn() {
+    for (failures, code) in [(2, json!(null)), (3, json!("git_failed"))] {
+        let mut machine = Machine::new().created_with(&Change::default(), true);
+        let caller = machine.ask(plain("<task>"));
+        machine.end_git();
+        machine.boot(RESUMES);
+        machine.say([DONE]);
+        for _ in 0..failures {
+            machine.job.take().unwrap();
+            machine.feed(Input::JobEnded(JobEnd::Git(Err(Failure::new(Code::GitFailed, "killed")))));
+            machine.settle();
+        }
+        if machine.job.is_some() {
+            machine.end_git();
+        }
+        machine.heard(caller, json!({"code": code}));
+    }
 }
