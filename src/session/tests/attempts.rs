@@ -140,7 +140,7 @@ fn a_fallback_serves_until_the_own_agent_is_free_which_is_not_told_the_task_agai
     assert!(machine.provider() == "b" && machine.last_sent().ends_with("<task>"));
     machine.ask(plain("<second>"));
     machine.say([AgentEvent::Text("answer".into()), DONE]);
-    machine.heard(caller, json!({"status": "completed", "provider": "b"}));
+    machine.heard(caller, json!({"status": "completed", "provider": "b", "context": "handoff"}));
     assert_eq!((machine.provider().as_str(), machine.last_sent()), ("b", "<second>"));
     machine.say([DONE]);
     machine.pass(600);

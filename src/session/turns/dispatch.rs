@@ -103,11 +103,10 @@ impl NextTurn {
             }
             Message::Text { text, attachable: range, .. } => {
                 catches_up_from = own.and_then(|own| own.unseen_from);
-                let handoff = handoff_text(tx, &settings, catches_up_from)?;
-                if !handoff.is_empty() {
+                let start = prepend(handoff_text(tx, &settings, catches_up_from)? + &preamble, text);
+                if start > 0 {
                     context = Context::Handoff;
                 }
-                let start = prepend(handoff + &preamble, text);
                 *range = attachable(tx, &settings, text, start..start + typed_bytes);
             }
         }

@@ -1,7 +1,9 @@
 //! What the agent of a further attempt is told, beside the task or in its place.
 
-use crate::model::{Attempt, Delivery, Provider, Settings};
+use crate::model::{Attempt, Delivery, Provider, Settings, tail};
 use crate::session::state::Running;
+
+const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
 /// Stands in for the task, which the conversation holds already.
 pub(super) fn go_on(running: &Running, settings: &Settings) -> String {
@@ -23,7 +25,11 @@ pub(super) fn preamble(running: &Running, settings: &Settings) -> String {
         return String::new();
     }
     let note = "Work on the task below was begun elsewhere and is not finished. The files may hold part of it.";
-    format!("{note}{}\n\n", failed_check(running, settings))
+    let last_message = match tail(&running.turn.text, MAX_MESSAGE_BYTES) {
+        "" => String::new(),
+        text => format!(" This was the last message of that work:\n<assistant>{text}</assistant>"),
+    };
+    format!("{note}{last_message}{}\n\n", failed_check(running, settings))
 }
 
 /// Whether this provider was sent the task and never said that it has it.
