@@ -331,7 +331,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__compact)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -406,6 +406,18 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --turn-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --turn-budget)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -538,6 +550,14 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 *)
@@ -958,7 +978,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__inspect)
-            opts="-h --timeout --format --help models commands agents mcp account context history diagnostics request"
+            opts="-h --timeout --format --help models commands agents mcp account context quota history diagnostics request"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -980,7 +1000,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__launch)
-            opts="-f -C -p -m -h --timeout --format --fork --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --fork --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1062,6 +1082,18 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --turn-budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --until)
                     COMPREPLY=($(compgen -W "saved accepted done" -- "${cur}"))
                     return 0
@@ -1191,6 +1223,14 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1257,7 +1297,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__prompt)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1332,6 +1372,18 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --turn-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --turn-budget)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1466,6 +1518,14 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1474,7 +1534,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__resume)
-            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --native-id --assume-free --help"
+            opts="-C -p -m -h --timeout --format --pending --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1615,6 +1675,14 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --native-id)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1679,7 +1747,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__run)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-f -C -p -m -h --timeout --format --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1757,6 +1825,18 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --turn-budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cwd)
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1880,6 +1960,14 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1888,7 +1976,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__set)
-            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --help"
+            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2027,6 +2115,14 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 *)
@@ -2137,7 +2233,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__wake)
-            opts="-f -C -p -m -h --timeout --format --from --headless --cloud-env --file --no-stdin --image --schema --turn-limit --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --native-id --assume-free --help"
+            opts="-f -C -p -m -h --timeout --format --from --headless --cloud-env --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2220,6 +2316,18 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --turn-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --check)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --turn-budget)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2352,6 +2460,14 @@ _sidecall_flags() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --on-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --native-id)

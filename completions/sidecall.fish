@@ -60,7 +60,10 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l fork -d 'St
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -s f -l file -d 'Add a file\'s text, after a blank line; - is stdin' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l schema -d 'Have the answer fit this JSON Schema, and print it as `output`' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l turn-limit -d 'End the turn if it runs longer than D, time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l check -d 'Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any sandbox' -r -f -a "(__fish_complete_command)"
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l tries -d 'How many attempts --check gets [default: 3]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l turn-budget -d 'Stop once this turn has spent more than this, as in 1usd or 500k-tokens' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l until -d 'Return once the prompt is saved, the agent has accepted it, or the turn is done' -r -f -a "saved\t''
 accepted\t''
 done\t''"
@@ -92,6 +95,9 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l silence-lim
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l worktree -d 'Work in a git worktree of its own, on the new branch sidecall/NAME, from REF [default: HEAD]'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
@@ -106,7 +112,10 @@ text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -s f -l file -d 'Add a file\'s text, after a blank line; - is stdin' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l schema -d 'Have the answer fit this JSON Schema, and print it as `output`' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l turn-limit -d 'End the turn if it runs longer than D, time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l check -d 'Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any sandbox' -r -f -a "(__fish_complete_command)"
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l tries -d 'How many attempts --check gets [default: 3]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l turn-budget -d 'Stop once this turn has spent more than this, as in 1usd or 500k-tokens' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l until -d 'Return once the prompt is saved, the agent has accepted it, or the turn is done' -r -f -a "saved\t''
 accepted\t''
 done\t''"
@@ -138,6 +147,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l silence-lim
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
@@ -177,7 +188,10 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l silence-lim
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l native-id -d 'Take over this conversation of the provider\'s; see: sidecall list --native --provider P' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l pending -d 'Revive every session that has a paused or queued turn, as after a reboot'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l assume-free -d 'Adopt it even though we cannot tell whether another program has it open'
@@ -199,7 +213,10 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l cloud-env -d 
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -s f -l file -d 'Add a file\'s text, after a blank line; - is stdin' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l schema -d 'Have the answer fit this JSON Schema, and print it as `output`' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l turn-limit -d 'End the turn if it runs longer than D, time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l check -d 'Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any sandbox' -r -f -a "(__fish_complete_command)"
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l tries -d 'How many attempts --check gets [default: 3]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l turn-budget -d 'Stop once this turn has spent more than this, as in 1usd or 500k-tokens' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l until -d 'Return once the prompt is saved, the agent has accepted it, or the turn is done' -r -f -a "saved\t''
 accepted\t''
 done\t''"
@@ -231,6 +248,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l silence-limit
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l native-id -d 'Take over this conversation of the provider\'s; see: sidecall list --native --provider P' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l headless -d 'Start the agent for this one turn, with nobody to ask for approvals'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l no-stdin -d 'Leave stdin alone, whatever it holds'
@@ -265,7 +284,10 @@ text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s f -l file -d 'Add a file\'s text, after a blank line; - is stdin' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l schema -d 'Have the answer fit this JSON Schema, and print it as `output`' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l turn-limit -d 'End the turn if it runs longer than D, time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l check -d 'Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any sandbox' -r -f -a "(__fish_complete_command)"
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l tries -d 'How many attempts --check gets [default: 3]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l turn-budget -d 'Stop once this turn has spent more than this, as in 1usd or 500k-tokens' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s C -l cwd -d 'The directory that the agent works in, for life [default: the current one]' -r -f -a "(__fish_complete_directories)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l context -d 'How the next agent process gets the conversation; for this call only' -r -f -a "resume\t''
 handoff\t''
@@ -293,6 +315,9 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l silence-limit 
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l worktree -d 'Work in a git worktree of its own, on the new branch sidecall/NAME, from REF [default: HEAD]'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
@@ -371,6 +396,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l silence-limit 
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -s h -l help -d 'Print help'
@@ -380,7 +407,10 @@ text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -s f -l file -d 'Add a file\'s text, after a blank line; - is stdin' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l schema -d 'Have the answer fit this JSON Schema, and print it as `output`' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l turn-limit -d 'End the turn if it runs longer than D, time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l check -d 'Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any sandbox' -r -f -a "(__fish_complete_command)"
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l tries -d 'How many attempts --check gets [default: 3]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l turn-budget -d 'Stop once this turn has spent more than this, as in 1usd or 500k-tokens' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l until -d 'Return once the prompt is saved, the agent has accepted it, or the turn is done' -r -f -a "saved\t''
 accepted\t''
 done\t''"
@@ -412,6 +442,8 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l silence-li
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l notify -d 'Run this for each request and each ending, with the turn\'s JSON on stdin' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l mcp-config -d 'A JSON file of mcpServers, read at each start of the agent' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l on-limit -d 'At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l budget -d 'Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l stream -d 'Print events and text deltas as JSON lines, and the result last'
@@ -499,15 +531,19 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand cancel' -l turn -x -k 
 complete -c sidecall -n '__fish_sidecall_using_subcommand close' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand close' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l title -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l tries -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l turn-budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l turn-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -s p -l provider -x -k -a '(__sidecall_values)'
@@ -518,16 +554,20 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand events' -l timeout -x 
 complete -c sidecall -n '__fish_sidecall_using_subcommand events' -l turn -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand inspect' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l fork -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l title -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l tries -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l turn-budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l turn-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -s p -l provider -x -k -a '(__sidecall_values)'
@@ -536,25 +576,31 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand list ls' -s p -l provi
 complete -c sidecall -n '__fish_sidecall_using_subcommand mcp' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand mcp' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l title -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l tries -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l turn-budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l turn-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -s p -l provider -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l native-id -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l timeout -x -k -a '(__sidecall_values)'
@@ -566,23 +612,29 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand rewind' -l timeout -x 
 complete -c sidecall -n '__fish_sidecall_using_subcommand rm' -l older-than -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand rm' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l instructions -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l title -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l tries -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l turn-budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l turn-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -s p -l provider -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l timeout -x -k -a '(__sidecall_values)'
@@ -594,6 +646,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand steer' -l key -x -k -a
 complete -c sidecall -n '__fish_sidecall_using_subcommand steer' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wait' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l allow -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l cloud-env -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l effort -x -k -a '(__sidecall_values)'
@@ -602,10 +655,13 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l idle -x -k -a
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l key -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l native-id -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l silence-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l timeout -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l title -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l tries -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l turn-budget -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l turn-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -s m -l model -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -s p -l provider -x -k -a '(__sidecall_values)'

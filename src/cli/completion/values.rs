@@ -44,6 +44,8 @@ pub fn at(position: &Position) -> Vec<Candidate> {
         ("answers", _) => options(operands).unwrap_or_default(),
         ("task", _) => tasks(session),
         ("provider", _) => providers(),
+        ("on_limit", _) => limit_policies(typed),
+        ("budget" | "turn_budget", _) => amounts(typed),
         ("allow" | "deny", _) => Kind::WORDS.iter().chain(&["none"]).map(|word| Candidate::new(word, "")).collect(),
         _ => arg.get_possible_values().iter().map(|value| Candidate::new(value.get_name(), "")).collect(),
     };
@@ -97,6 +99,22 @@ fn providers() -> Vec<Candidate> {
         .map(|name| Candidate::new(name, "from config.toml"))
         .chain(built_in.map(|entry| Candidate::new(entry.name, "")))
         .collect()
+}
+
+/// The next word of a list such as `codex,wait`.
+fn limit_policies(typed: &str) -> Vec<Candidate> {
+    let earlier = typed.trim_end_matches(|c| c != ',');
+    let last_words = [Candidate::new("fail", "fail the turn"), Candidate::new("wait", "pause until the limit ends")];
+    let whole = |next: Candidate| Candidate { value: format!("{earlier}{}", next.value), ..next };
+    last_words.into_iter().chain(providers()).map(whole).collect()
+}
+
+/// The units that can follow the number that has been typed.
+fn amounts(typed: &str) -> Vec<Candidate> {
+    match typed.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default() {
+        "" => vec![Candidate::new("none", "no budget")],
+        number => ["usd", "k-tokens", "M-tokens"].map(|unit| Candidate::new(format!("{number}{unit}"), "")).into(),
+    }
 }
 
 fn status(session: &str) -> Option<StatusView> {
