@@ -263,8 +263,8 @@ mod tests {
             |op: &str, need: &str| parse(format!(r#"{{"v":1,"id":"a","op":"{op}","needs":["{need}"]}}"#).as_bytes());
         assert!(call("open", "deny").is_ok());
         for op in ["open", "new"] {
-            let (_, failure) = call(op, "budget").unwrap_err();
-            assert!(failure.code == Code::VersionMismatch && failure.message.contains("budget"), "{failure}");
+            let (_, failure) = call(op, "levitate").unwrap_err();
+            assert!(failure.code == Code::VersionMismatch && failure.message.contains("levitate"), "{failure}");
         }
     }
 

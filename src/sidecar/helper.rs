@@ -41,7 +41,7 @@ enum HelperStage {
     /// It has exited with this status, or is being stopped.
     Sweeping {
         status: Option<ExitStatus>,
-        sweep: Sweep,
+        sweep: Box<Sweep>,
         next_step: Instant,
     },
 }
@@ -125,7 +125,7 @@ impl Helper {
             for pipe in [Pipe::Stdout, Pipe::Stderr] {
                 (0..MAX_READS_AFTER_EXIT).find(|_| self.serve_pipe(pipe) == 0);
             }
-            let sweep = Sweep::new(&self.marker, Some(&self.child.identity));
+            let sweep = Box::new(Sweep::new(&self.marker, Some(&self.child.identity)));
             self.stage = HelperStage::Sweeping { status, sweep, next_step: Instant::now() };
         }
     }

@@ -291,6 +291,6 @@ mod tests {
     #[test]
     fn a_type_is_known_with_or_without_its_fields() {
         assert!(["closed", "created", "agent_ready", "settings_changed"].into_iter().all(is_known_type));
-        assert!(!["", "paused", "Closed"].into_iter().any(is_known_type));
+        assert!(!["", "levitated", "Closed"].into_iter().any(is_known_type));
     }
 }

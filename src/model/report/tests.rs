@@ -18,7 +18,7 @@ fn turn() -> String {
         &format!(r#""text":"é\n","output":null,"requests":[{{{}}}],"denied":[{denial}],"#, approval()),
         &format!(r#""discarded_guidance":[],"tasks":[],{USAGE},"context":"live","origin":"caller","route":null,"#),
         r#""key":"k","replayed":false,"blocked_by":null,"started_at":"2026-01-02T03:04:05Z","ended_at":null,"#,
-        r#""duration_ms":null}"#,
+        r#""duration_ms":null,"attempts":[],"paused_until":null,"changes":null}"#,
     ]
     .concat()
 }
@@ -32,7 +32,7 @@ fn status() -> String {
         &format!(r#""requests":[{{"id":"0b","type":"question","turn":null,"questions":[{question}],{TIMES}}}],"#),
         r#""tasks":[{"id":"t","kind":"shell","description":"d","scheduled":false}],"#,
         &format!(r#""sidecar_pid":7,"agent_pid":null,"agent_version":null,{USAGE},"resume_command":null,"#),
-        r#""updated_at":"2026-01-02T03:04:05Z"}"#,
+        r#""updated_at":"2026-01-02T03:04:05Z","spent":{"tokens":0,"usd":0.0},"paused_until":null,"branch":null}"#,
     ]
     .concat()
 }

@@ -69,13 +69,13 @@ pub struct StatusView {
     pub agent_version: Option<String>,
     #[serde(default)]
     pub usage: Usage,
+    pub resume_command: Option<Vec<String>>,
+    #[serde(default)]
+    pub updated_at: MaybeKnown<Utc>,
     #[serde(default)]
     pub spent: SpendingView,
     pub paused_until: Option<Utc>,
     pub branch: Option<String>,
-    pub resume_command: Option<Vec<String>>,
-    #[serde(default)]
-    pub updated_at: MaybeKnown<Utc>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed: Option<bool>,
 }

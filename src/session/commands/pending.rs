@@ -48,7 +48,7 @@ pub fn carry_out(tx: &mut Transaction, agent: &Supervisor, queued: QueuedCommand
         },
         Command::Rewind(rewind) => match rewind.plan(tx, agent) {
             Ok(RewindStart::Agent(control, plan)) => {
-                return FollowUp::Send(control, PendingControl::Rewind(operation, plan));
+                return FollowUp::Send(*control, PendingControl::Rewind(operation, plan));
             }
             Ok(RewindStart::Git(target)) => return FollowUp::Restore(rewind.restore(operation, target, false)),
             Err(failure) => operation.refuse(tx, failure),

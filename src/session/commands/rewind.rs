@@ -18,7 +18,7 @@ pub struct Rewind {
 
 /// How a rewind begins. In a worktree the files are git's to restore, after the agent has done the conversation.
 pub enum RewindStart {
-    Agent(Control, RewindPlan),
+    Agent(Box<Control>, RewindPlan),
     Git(CommitId),
 }
 
@@ -70,7 +70,7 @@ impl Rewind {
             return Err(unknown_turn(state, message));
         };
         let control = Control::Rewind { turn, latest, files, conversation, dry_run: self.dry_run };
-        Ok(RewindStart::Agent(control, RewindPlan { rewind: self, last_completed, unseen_from, target }))
+        Ok(RewindStart::Agent(Box::new(control), RewindPlan { rewind: self, last_completed, unseen_from, target }))
     }
 
     pub(super) fn restore(self, operation: Operation, target: CommitId, with_conversation: bool) -> Restore {

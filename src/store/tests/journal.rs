@@ -234,16 +234,16 @@ fn a_record_of_a_later_release_is_skipped_unless_it_needs_a_feature() {
     assert_eq!(drain(&mut JournalCursor::open(&fixture.dir, 0).unwrap()), [Ok(1), Ok(3)]);
 
     let readable = fixture.bytes("journal.jsonl");
-    for kind in ["budget_set", "closed", "dispatched"] {
+    for kind in ["levitate_set", "closed", "dispatched"] {
         fixture.overwrite("journal.jsonl", &readable);
-        append_line(&fixture, serde_json::json!({"seq": 4, "at": 4, "turn": 1, "type": kind, "needs": ["budget"]}));
+        append_line(&fixture, serde_json::json!({"seq": 4, "at": 4, "turn": 1, "type": kind, "needs": ["levitate"]}));
         let before = [fixture.bytes("journal.jsonl"), b"torn".to_vec()].concat();
         fixture.overwrite("journal.jsonl", &before);
         let opened = Writer::open::<Seen>(&fixture.dir, &fixture.life).err().unwrap();
         let followed = JournalCursor::open(&fixture.dir, 3).unwrap().read().unwrap_err();
         for failure in [opened, followed] {
             assert_eq!(failure.code, crate::model::Code::VersionMismatch);
-            assert!(failure.message.contains("\"budget\""), "{failure}");
+            assert!(failure.message.contains("\"levitate\""), "{failure}");
         }
         assert_eq!(fixture.bytes("journal.jsonl"), before);
     }
