@@ -13,6 +13,7 @@ use crate::model::{CommitId, Failure, GitReport, Worktree};
 
 /// The message for changes that no turn has committed.
 pub const LEFTOVERS: &str = "Save uncommitted changes";
+const REWRITTEN: &str = "Keep the history that was rewritten";
 
 /// The file that shows an operation to be under way, and the command that can quit it. `am` goes before `rebase`.
 const OPERATIONS: &[(&str, &str)] = &[
@@ -34,8 +35,19 @@ pub struct Opened {
 
 pub fn commit(worktree: &Worktree, from: &str, message: &str) -> Result<GitReport, Failure> {
     let mut opened = Opened::new(worktree, from)?;
-    let tip = opened.save(worktree, from, message)?;
-    history::compare(&opened.guarded.git, worktree, from, &tip, opened.warnings)
+    let mut tip = opened.save(worktree, from, message)?;
+    let Opened { guarded: Guarded { git, .. }, status, mut warnings } = opened;
+    // Earlier turns have reported their commits, and a rewind needs them.
+    if status.head.as_deref() != Some(from) && !history::is_ancestor(&git, from, &tip)? {
+        let merged = join(&git, &history::tree_of(&git, &tip)?, &[&tip, from], REWRITTEN)?;
+        branch::set(&git, worktree, &merged, Some(&tip))?;
+        warnings.push(format!(
+            "the agent rewrote {}; the files are as it left them, and the old commits are kept",
+            worktree.branch
+        ));
+        tip = merged;
+    }
+    history::compare(&git, worktree, from, &tip, warnings)
 }
 
 impl Opened {

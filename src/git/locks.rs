@@ -11,8 +11,8 @@ use crate::os::process;
 
 /// Git closes a lock file a moment before it renames it, so a young one may be in use although nobody has it open.
 const YOUNG: Duration = Duration::from_secs(1);
-const PATIENCE: Duration = Duration::from_secs(30);
-const STEP: Duration = Duration::from_millis(50);
+const TIMEOUT: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Waits for a git that is still at work on `file`, and deletes the lock of one that is not.
 pub fn clear(file: &Path) -> Result<(), Failure> {
@@ -23,10 +23,10 @@ pub fn clear(file: &Path) -> Result<(), Failure> {
         if age >= YOUNG && process::openers(&lock).is_empty() {
             return files::delete(&lock);
         }
-        if started.elapsed() >= PATIENCE {
+        if started.elapsed() >= TIMEOUT {
             return Err(failed(format!("another process holds {}", lock.display())));
         }
-        thread::sleep(STEP);
+        thread::sleep(POLL_INTERVAL);
     }
     Ok(())
 }

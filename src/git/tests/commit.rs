@@ -88,6 +88,23 @@ fn commits_made_off_the_branch_end_up_on_it() {
 }
 
 #[test]
+fn an_earlier_turns_commit_stays_on_a_branch_that_the_agent_rewrites() {
+    let repo = Repo::new();
+    for (name, rewrite, files) in
+        [("x", "git reset -q --hard @^", ["earlier"]), ("y", "touch c; git add c; git commit -q --amend -m Own", ["c"])]
+    {
+        let worktree = repo.create(name);
+        let from = turn(&worktree, "touch earlier").changes.to;
+        sh(&worktree.root, rewrite);
+        let report = run(&worktree, &GitJob::Commit { from: from.clone(), message: "Turn".into() }).unwrap();
+        assert_warns(&report.warnings, "rewrote");
+        assert_eq!(paths(&report), files);
+        assert!(sh(&worktree.root, "git rev-list HEAD").contains(&from));
+        assert_clean(&worktree);
+    }
+}
+
+#[test]
 fn a_branch_that_the_user_has_taken_is_not_moved() {
     let repo = Repo::new();
     let worktree = repo.create("x");
