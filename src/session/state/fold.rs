@@ -67,6 +67,10 @@ impl Fold for State {
             Entry::AgentStarting { generation, .. } => {
                 self.generation = *generation;
                 self.process = Some(Process::default());
+                // Making the worktree again would undo the agent's work, even if the record of its making is damaged.
+                if let Some(worktree) = &self.worktree {
+                    self.branch_tip.get_or_insert_with(|| worktree.base.clone());
+                }
             }
             Entry::AgentSpawned { process: identity } => {
                 self.process = Some(Process { identity: Some(identity.clone()), ready: false });
