@@ -103,7 +103,8 @@ words! {
 impl Code {
     /// Whether it says that the agent cannot be used, rather than that it failed at its work.
     pub fn is_unusable_agent(self) -> bool {
-        self.exit_status() == Self::StartFailed.exit_status()
+        use Code::*;
+        matches!(self, AgentNotFound | StartFailed | StartTimeout | AuthRequired | ConversationLost | Unsupported)
     }
 }
 

@@ -133,6 +133,21 @@ impl From<RouteChoice> for RouteFlags {
 }
 
 impl Prompt {
+    /// The name and the arguments of the slash command that its text may be.
+    pub fn slash_command(&self, is_untrusted: bool) -> Option<(&str, &str)> {
+        let may_be_command = self.purpose == Purpose::Prompt && self.images.is_empty() && !is_untrusted;
+        let line = self.text.strip_prefix('/').filter(|_| may_be_command)?;
+        Some(line.split_once(char::is_whitespace).unwrap_or((line, "")))
+    }
+
+    /// Its instructions, if it asks for a compaction by the verb or by `/compact`.
+    pub fn compaction(&self, is_untrusted: bool) -> Option<&str> {
+        match self.slash_command(is_untrusted) {
+            Some(("compact", instructions)) => Some(instructions.trim()),
+            _ => (self.purpose == Purpose::Compact).then_some(&self.text),
+        }
+    }
+
     /// The length of the part that the caller typed. None of a `wake` message counts as that.
     pub fn typed_bytes(&self) -> usize {
         if self.purpose == Purpose::Wake {
@@ -200,14 +215,6 @@ words! {
 }
 
 impl Retry {
-    pub fn of(prompt: &Prompt, route: Option<Route>) -> Self {
-        match prompt.route {
-            RouteChoice::Cloud(_) => Self::Never,
-            _ if prompt.purpose == Purpose::Compact || route == Some(Route::Headless) => Self::OwnAgent,
-            _ => Self::AnyAgent,
-        }
-    }
-
     fn is_any_agent(&self) -> bool {
         *self == Self::AnyAgent
     }

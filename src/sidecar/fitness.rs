@@ -38,6 +38,12 @@ fn check_fallback(
     let program = settings.program();
     let entry = registry::for_program(&program)?;
     entry.program(program.command.as_deref(), &launcher.environment(&program)?, &launcher.cwd)?;
+    if settings.provider == own.provider
+        && (&program.command, &program.env_file) != (&own.profile().command, &own.env_file)
+    {
+        let message = "it has another command or env file, and would take the place of the session's conversation";
+        return Err(Failure::new(Code::InvalidInput, message).with_hint("Give its table in config.toml another name"));
+    }
     let lacks = |what: String| {
         Err(Failure::new(Code::Unsupported, format!("it cannot keep {what}"))
             .with_hint("Name another agent, or only: --on-limit wait"))

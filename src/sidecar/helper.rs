@@ -23,6 +23,9 @@ pub(super) struct HelperCommand {
     /// How much of the end of its output is kept.
     pub kept_bytes: usize,
     pub time_limit: Option<Duration>,
+    /// Orphans that start in its time and have cleared their environment count as its own. That would be a wrong guess
+    /// for a helper that runs while the agent works.
+    pub owns_orphans: bool,
 }
 
 pub(super) struct Helper {
@@ -31,6 +34,7 @@ pub(super) struct Helper {
     /// The end of its stdout and stderr, in the order in which they were read.
     output: Vec<u8>,
     kept_bytes: usize,
+    owns_orphans: bool,
     stage: HelperStage,
 }
 
@@ -55,12 +59,12 @@ pub(super) struct HelperEnd {
 
 impl Helper {
     pub fn start(command: HelperCommand, marker: String) -> anyhow::Result<Self> {
-        let HelperCommand { words, cwd, env, input, kept_bytes, time_limit } = command;
+        let HelperCommand { words, cwd, env, input, kept_bytes, time_limit, owns_orphans } = command;
         let mut child = Child::spawn(&words, &cwd, &env, &marker)?;
         (*child.input.buffer(), child.closes_input) = (input, true);
         child.write();
         let stage = HelperStage::Running { until: time_limit.map(|limit| Instant::now() + limit) };
-        Ok(Self { child, marker, output: Vec::new(), kept_bytes, stage })
+        Ok(Self { child, marker, output: Vec::new(), kept_bytes, owns_orphans, stage })
     }
 
     pub fn pid(&self) -> Pid {
@@ -125,7 +129,8 @@ impl Helper {
             for pipe in [Pipe::Stdout, Pipe::Stderr] {
                 (0..MAX_READS_AFTER_EXIT).find(|_| self.serve_pipe(pipe) == 0);
             }
-            let sweep = Box::new(Sweep::new(&self.marker, Some(&self.child.identity)));
+            let sweep = Sweep::new(&self.marker, Some(&self.child.identity));
+            let sweep = Box::new(if self.owns_orphans { sweep.with_orphans() } else { sweep });
             self.stage = HelperStage::Sweeping { status, sweep, next_step: Instant::now() };
         }
     }

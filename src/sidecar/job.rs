@@ -109,6 +109,7 @@ fn check_command(words: Vec<String>, state: &State, launcher: &Launcher) -> anyh
         env: launcher.environment(&state.settings.program())?,
         input: Vec::new(),
         kept_bytes: REDACTED_BYTES,
+        owns_orphans: true,
         time_limit: None,
     })
 }
@@ -122,6 +123,7 @@ fn git_command(job: &GitJob, state: &State, launcher: &Launcher) -> anyhow::Resu
         env: launcher.base_environment(false),
         input,
         kept_bytes: MAX_GIT_REPORT_BYTES,
+        owns_orphans: false,
         time_limit: None,
     })
 }

@@ -142,6 +142,7 @@ impl Launcher {
             input: line,
             kept_bytes: notify::KEPT_BYTES,
             time_limit: Some(notify::TIME_LIMIT),
+            owns_orphans: false,
         }
     }
 }

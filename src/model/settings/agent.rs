@@ -18,6 +18,7 @@ impl Settings {
         let Profile { command, model: _, effort: _, sandbox: _ } = self.profile();
         let Self {
             provider,
+            driven_as,
             profiles: _,
             instructions: _,
             title: _,
@@ -42,7 +43,7 @@ impl Settings {
             turn_budget: _,
         } = self;
         Program {
-            provider: provider.clone(),
+            provider: driven_as.as_ref().unwrap_or(provider).clone(),
             command,
             mcp_config: mcp_config.clone(),
             env_file: env_file.clone(),
@@ -55,6 +56,7 @@ impl Settings {
         let Profile { command: _, model, effort, sandbox } = self.profile();
         let Self {
             provider: _,
+            driven_as: _,
             profiles: _,
             instructions,
             title: _,
@@ -97,6 +99,7 @@ impl Settings {
         let Profile { command: _, model, effort, sandbox } = self.profile();
         let Self {
             provider: _,
+            driven_as: _,
             profiles: _,
             instructions,
             title: _,
@@ -131,23 +134,42 @@ impl Settings {
         needs.into_iter().find(|(used, needed, _)| *used && !capabilities.contains(needed)).map(|(.., flag)| flag)
     }
 
-    /// These settings while `fallback` stands in. The session's rules stay, and its sandbox is never loosened.
+    /// These settings while `fallback` stands in. It is never looser than the session, nor than its own table.
     pub fn with_fallback(&self, fallback: &Fallback) -> Self {
-        let Fallback { name: _, provider, command, model, effort, sandbox, instructions, mcp_config, env_file } =
-            fallback.clone();
+        let Fallback {
+            name,
+            provider,
+            command,
+            model,
+            effort,
+            sandbox,
+            instructions,
+            mcp_config,
+            env_file,
+            deny,
+            untrusted,
+            clean_env,
+        } = fallback.clone();
+        let mut settings = self.clone();
+        // Another command or env file may keep conversations elsewhere, so such an agent has one under its own name.
+        let has_own_store = command.is_some() || env_file.is_some();
+        settings.provider = if has_own_store { name } else { provider.clone() };
+        let known = self.profiles.get(&provider).cloned().unwrap_or_default();
         let confining = self.profile().sandbox.filter(|sandbox| *sandbox != Sandbox::Full);
-        let mut settings = Self { provider: provider.clone(), ..self.clone() };
-        let known = settings.profile();
         let profile = Profile {
             command: command.or(known.command),
             model: model.or(known.model),
             effort: effort.or(known.effort),
             sandbox: sandbox.or(known.sandbox).into_iter().chain(confining).min(),
         };
-        settings.profiles.insert(provider, profile);
+        settings.profiles.insert(settings.provider.clone(), profile);
+        settings.driven_as = Some(provider);
         settings.instructions = instructions.or(settings.instructions);
         settings.mcp_config = mcp_config.or(settings.mcp_config);
         settings.env_file = env_file.or(settings.env_file);
+        settings.deny.extend(deny);
+        settings.untrusted = untrusted.then_some(true).or(settings.untrusted);
+        settings.clean_env |= clean_env;
         settings
     }
 

@@ -51,6 +51,9 @@ macro_rules! define_settings {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         pub struct Settings {
             pub provider: Provider,
+            /// The provider that drives the agent, where `provider` is the name of a fallback. No record has one.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub driven_as: Option<Provider>,
             pub profiles: BTreeMap<Provider, Profile>,
             $($(
                 #[cfg_attr(not($in_first_release), serde(default, skip_serializing_if = "is_unset"))]
@@ -102,7 +105,7 @@ macro_rules! define_settings {
 
         impl Settings {
             pub fn new(provider: Provider) -> Self {
-                Self { provider, profiles: BTreeMap::new(), $($($name: $initial,)?)* }
+                Self { provider, driven_as: None, profiles: BTreeMap::new(), $($($name: $initial,)?)* }
             }
 
             pub fn changed(&self, change: &Change) -> Self {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::values::Sandbox;
-use crate::model::Provider;
+use crate::model::{Provider, Rule};
 
 /// The default is `fail`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,10 @@ pub struct Fallback {
     pub instructions: Option<String>,
     pub mcp_config: Option<PathBuf>,
     pub env_file: Option<PathBuf>,
+    /// These three only add to the session's own.
+    pub deny: Vec<Rule>,
+    pub untrusted: bool,
+    pub clean_env: bool,
 }
 
 impl OnLimit {
@@ -42,7 +46,21 @@ impl Fallback {
     /// A provider with no settings of its own.
     pub fn named(name: Provider) -> Self {
         let (command, model, effort, sandbox, instructions, mcp_config, env_file) = Default::default();
-        Self { provider: name.clone(), name, command, model, effort, sandbox, instructions, mcp_config, env_file }
+        let (provider, deny, untrusted, clean_env) = (name.clone(), Vec::new(), false, false);
+        Self {
+            name,
+            provider,
+            command,
+            model,
+            effort,
+            sandbox,
+            instructions,
+            mcp_config,
+            env_file,
+            deny,
+            untrusted,
+            clean_env,
+        }
     }
 }
 

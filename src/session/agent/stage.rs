@@ -40,6 +40,8 @@ pub struct LiveAgent {
     pub totals: Usage,
     /// A new conversation got an id that is in use, so this agent's ids name nothing that could be claimed.
     pub reuses_ids: bool,
+    /// It was started to stand in for the session's own agent.
+    pub is_fallback: bool,
     /// The last turn that this process ended.
     pub last_turn: Option<TurnNumber>,
     pub(super) capabilities: Capabilities,

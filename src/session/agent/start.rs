@@ -81,8 +81,8 @@ impl Supervisor {
         let (program, capabilities) = (spec.settings.program(), readiness.capabilities.clone());
         let is_new = opening == Opening::New;
         let reuses_ids = tx.world.claim(&program, &readiness.native_id).is_err() && is_new;
-        tx.record(None, Entry::AgentReady { provider: program.provider.clone(), opening, fresh, readiness });
-        let stored_totals = tx.state().conversations.get(&program.provider).map(|own| own.totals);
+        tx.record(None, Entry::AgentReady { provider: spec.settings.provider.clone(), opening, fresh, readiness });
+        let stored_totals = tx.state().conversations.get(&spec.settings.provider).map(|own| own.totals);
         self.stage = AgentStage::Live(Box::new(LiveAgent {
             program,
             tuning: spec.tuning,
@@ -91,6 +91,7 @@ impl Supervisor {
             context: if is_new { Context::Fresh } else { Context::Resumed },
             totals: totals.or(stored_totals).unwrap_or_default(),
             reuses_ids,
+            is_fallback: spec.settings.driven_as.is_some(),
             started_for: spec.owner,
             last_turn: None,
         }));

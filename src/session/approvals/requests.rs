@@ -88,7 +88,7 @@ pub fn expire(tx: &mut Transaction) {
     for request in tx.state().requests.iter().filter(is_due).cloned().collect::<Vec<_>>() {
         let verdict = match request.subject {
             Subject::Approval { .. } => {
-                Verdict::Deny { reason: with_rules("nobody approved it in time", &tx.state().settings) }
+                Verdict::Deny { reason: with_rules("nobody approved it in time", tx.state().agent_settings()) }
             }
             Subject::Question { .. } => Verdict::Dismiss,
         };
@@ -102,7 +102,8 @@ pub fn decide_headless(tx: &mut Transaction, handle: String, action: &Action) {
         Some(Verdict::Allow) => tx.tell_agent(AgentCommand::Decide { handle, verdict: Verdict::Allow }),
         Some(Verdict::Deny { reason }) => deny_unasked(tx, handle, action, Decider::Policy, reason),
         _ => {
-            let reason = with_rules("This is a headless run, and nobody is there to approve it.", &tx.state().settings);
+            let reason =
+                with_rules("This is a headless run, and nobody is there to approve it.", tx.state().agent_settings());
             deny_unasked(tx, handle, action, Decider::Agent, reason);
         }
     }

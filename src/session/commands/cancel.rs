@@ -104,8 +104,9 @@ fn cancel_task(
     caller: &Caller,
     task: String,
 ) -> Result<AfterCancel, Failure> {
-    if tx.state().conversation().is_some_and(|own| own.lacks(Capability::Tasks)) {
-        return Err(unsupported(&tx.state().settings.provider, "background tasks"));
+    let provider = &tx.state().agent_settings().provider;
+    if tx.state().conversations.get(provider).is_some_and(|own| own.lacks(Capability::Tasks)) {
+        return Err(unsupported(provider, "background tasks"));
     }
     let operation = Operation::begin(tx, caller, None, Repeat::Harmless);
     if agent.can(Capability::Tasks) && tx.state().tasks.iter().any(|known| known.id == task) {

@@ -43,7 +43,7 @@ impl Set {
         {
             return false;
         }
-        let is_up = || agent.live().is_some_and(|live| live.runs_with(&state.agent_settings()));
+        let is_up = || agent.live().is_some_and(|live| live.runs_with(state.agent_settings()));
         let is_usable = || state.is_running() || tx.world.agent_is_outdated() == Ok(false);
         self.verb == SetVerb::Set || is_up() && is_usable() || agent.is_headless() || state.between_attempts().is_some()
     }

@@ -29,11 +29,11 @@ impl Steer {
     ) -> Result<(Control, Self), Failure> {
         let turn = active.filter(|turn| turn.is_running()).ok_or_else(|| no_active_turn(tx.state()))?.number();
         if !agent.can(Capability::Steer) {
-            return Err(unsupported(&tx.state().settings.provider, "steer"));
+            return Err(unsupported(&tx.state().agent_settings().provider, "steer"));
         }
         let operation = Operation::begin(tx, caller, Some(turn), Repeat::Harmful);
         let typed = 0..head(&text, typed_bytes.unwrap_or(usize::MAX)).len();
-        let attachable = attachable(tx, &tx.state().settings, &text, typed);
+        let attachable = attachable(tx, tx.state().agent_settings(), &text, typed);
         Ok((Control::Steer { text: text.clone(), attachable }, Self { operation, turn, text, was_read: false }))
     }
 

@@ -123,7 +123,8 @@ impl Coordinator {
             }
             Some(Next::Pause(until)) => attempts::pause(tx, number, until),
             // No later sidecar would go on with the turn of a closed session.
-            Some(_) if !self.may_go_on() => return tx.state().closed && attempts::cancel(tx),
+            Some(_) if !self.may_go_on() && tx.state().closed => return attempts::cancel(tx),
+            Some(_) if !self.may_go_on() => {}
             Some(Next::Check(command)) => self.jobs.check(tx, number, command),
             Some(Next::Attempt(fallback)) => {
                 attempts::prepare(tx, number, fallback);
@@ -177,7 +178,7 @@ impl Coordinator {
     /// Takes the first step of the oldest queued turn.
     fn start_turn(&mut self, tx: &mut Transaction, number: TurnNumber) -> Result<(), Failure> {
         let next = NextTurn::read(tx, &self.agent, number)?;
-        if attempts::leave_queue_at_limit(tx, number, &next.spec.settings)? { Ok(()) } else { self.dispatch(tx, next) }
+        if attempts::leave_queue_at_limit(tx, number, &next.spec)? { Ok(()) } else { self.dispatch(tx, next) }
     }
 
     /// Begins the attempt, or leaves it due while the agent is made ready for it.

@@ -110,7 +110,7 @@ impl Coordinator {
     fn turn_began(&mut self, tx: &mut Transaction) {
         let (Some(live), None) = (self.agent.live(), &self.turn) else { return };
         match attempts::next(tx) {
-            None if live.program.provider == tx.state().settings.provider => {
+            None if !live.is_fallback || live.runs_with(&tx.state().settings) => {
                 self.turn = Some(ActiveTurn::begun_by_agent(tx, live.totals));
             }
             Some(next) if matches!(next, Next::End(_)) || self.jobs.is_committing() => {
@@ -156,7 +156,7 @@ impl Coordinator {
     fn turn_ended(&mut self, tx: &mut Transaction, end: TurnEnd) {
         match self.turn.as_mut().and_then(|turn| turn.agent_ended(tx, &self.agent, end)) {
             None => {}
-            Some(AfterEnd::Finish) => self.finish_turn(tx, true),
+            Some(AfterEnd::Finish) => self.finish_attempt(tx, true),
             Some(AfterEnd::StopAgent(stop)) => self.stop_agent(tx, stop),
             Some(AfterEnd::LoggedOut(stop)) => {
                 self.agent.distrust_environment();
@@ -181,7 +181,7 @@ impl Coordinator {
 
     pub fn swept(&mut self, tx: &mut Transaction, survivors: &[u32]) {
         let Some(Swept { was_spawned, failed_start }) = self.agent.swept(tx, survivors) else { return };
-        self.finish_turn(tx, was_spawned);
+        self.finish_attempt(tx, was_spawned);
         if let Some((failed, failure)) = failed_start {
             let spec = failed.spec.clone();
             let is_leaving = self.shutdown.is_leaving() && !self.turn_goes_on(tx.state());

@@ -1,7 +1,7 @@
 //! The parts, and the chains of consequences that run through several of them.
 
 use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber, Verdict};
-use crate::session::agent::{AgentSpec, Controls, HeldEvents, Owner, Stop, Supervisor};
+use crate::session::agent::{AgentSpec, Controls, HeldEvents, Stop, Supervisor};
 use crate::session::approvals::{self, Approvals};
 use crate::session::commands::{Cancels, CommandQueue, FollowUp, PendingControl};
 use crate::session::idle::IdleTimer;
@@ -85,7 +85,7 @@ impl Coordinator {
     }
 
     /// Records the active attempt's ending, if that is decided.
-    pub(super) fn finish_turn(&mut self, tx: &mut Transaction, was_spawned: bool) {
+    pub(super) fn finish_attempt(&mut self, tx: &mut Transaction, was_spawned: bool) {
         let Some(turn) = self.turn.take_if(|turn| turn.is_sealed()) else { return };
         let (number, is_cancelled) = (turn.number(), turn.is_cancelled());
         turn.finish(tx, was_spawned);
@@ -134,13 +134,8 @@ impl Coordinator {
     pub(super) fn fail_dependents(&mut self, tx: &mut Transaction, spec: &AgentSpec, failure: &Failure) {
         let is_own_agent = self.agent.note_unavailable(&tx.state().settings, spec);
         self.commands.fail_dependents(tx, &spec.owner, is_own_agent, failure);
-        match tx.state().between_attempts() {
-            None => queue::fail_dependents(tx, &spec.owner, is_own_agent, failure),
-            Some(running) if spec.owner == Owner::Turn(running.turn.number) && attempts::is_due_with(tx, spec) => {
-                attempts::fail_unsent(tx, failure.clone());
-            }
-            // The queue may be hours from its time, and gets a try of its own then.
-            Some(_) => {}
+        if !attempts::survive_failed_start(tx, spec, failure) {
+            queue::fail_dependents(tx, &spec.owner, is_own_agent, failure);
         }
     }
 }

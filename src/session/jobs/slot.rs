@@ -111,7 +111,8 @@ impl Jobs {
     }
 
     pub fn ended(&mut self, tx: &mut Transaction, end: JobEnd) -> AfterJob {
-        let was_stopped = self.deadline.take().is_none();
+        // A commit that has used up its time has no deadline any more, and is not tried again.
+        let has_time_left = self.deadline.take().is_some();
         match (self.pending.take(), end) {
             (Some(PendingJob::Abandoned), _) => {}
             (Some(PendingJob::Check(check)), JobEnd::Check { exit_status, output }) => {
@@ -120,7 +121,7 @@ impl Jobs {
             (Some(PendingJob::Prepare(turn)), JobEnd::Git(Ok(report))) => self.prepared(tx, turn, report),
             (Some(PendingJob::Prepare(turn)), JobEnd::Git(Err(failure))) => return AfterJob::NoWorktree(turn, failure),
             (Some(PendingJob::Restore(restore)), JobEnd::Git(report)) => restore.finish(tx, report),
-            (Some(PendingJob::Commit { ending, tries_left: tries @ 1.. }), JobEnd::Git(Err(_))) if !was_stopped => {
+            (Some(PendingJob::Commit { ending, tries_left: tries @ 1.. }), JobEnd::Git(Err(_))) if has_time_left => {
                 return self.commit(tx, ending, tries);
             }
             (Some(PendingJob::Commit { ending, .. }), JobEnd::Git(report)) => {

@@ -29,7 +29,7 @@ pub struct Policy<'a> {
 
 impl<'a> Policy<'a> {
     pub fn of(state: &'a State, files: &'a dyn Files) -> Self {
-        Self { scope: Scope::of(state, &state.settings, files) }
+        Self { scope: Scope::of(state, state.agent_settings(), files) }
     }
 
     /// `None` leaves it to a caller.

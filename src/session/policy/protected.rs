@@ -64,7 +64,8 @@ impl<'a> Protected<'a> {
     pub fn of(scope: &Scope<'a>) -> Self {
         let Scope { cwd, settings, files, .. } = *scope;
         let links = NAMES.iter().map(|name| (cwd.join(name), (*name).to_owned()));
-        let configured = settings.mcp_config.iter().chain(&settings.env_file).map(PathBuf::as_path);
+        let of_fallbacks = settings.on_limit.fallbacks.iter().flat_map(|it| it.mcp_config.iter().chain(&it.env_file));
+        let configured = settings.mcp_config.iter().chain(&settings.env_file).chain(of_fallbacks).map(PathBuf::as_path);
         let configured = configured.chain(scope.vendor_paths.iter().copied());
         let configured =
             configured.filter_map(|path| Some((cwd.join(path), path.file_name()?.to_str()?.to_lowercase())));

@@ -9,7 +9,7 @@ use crate::session::state::State;
 pub struct Scope<'a> {
     pub(super) settings: &'a Settings,
     pub(super) cwd: &'a Path,
-    /// Where the session has put vendors' homes and programs.
+    /// Where the session has put vendors' homes and programs, and its own agent's files, which a fallback may replace.
     pub(super) vendor_paths: Vec<&'a Path>,
     pub(super) files: &'a dyn Files,
 }
@@ -17,7 +17,13 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub fn of(state: &'a State, settings: &'a Settings, files: &'a dyn Files) -> Self {
         let pinned = state.pinned_env.iter().filter(|(name, _)| *name != "PATH");
-        Self { settings, cwd: &state.cwd, vendor_paths: pinned.map(|(_, path)| Path::new(path)).collect(), files }
+        let own = state.settings.mcp_config.iter().chain(&state.settings.env_file).map(PathBuf::as_path);
+        Self {
+            settings,
+            cwd: &state.cwd,
+            vendor_paths: pinned.map(|(_, path)| Path::new(path)).chain(own).collect(),
+            files,
+        }
     }
 
     /// The session's directory, and those of `--add-dir`.

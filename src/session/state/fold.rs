@@ -9,8 +9,8 @@ use super::limits::Limits;
 use super::running::{Running, RunningStage};
 use super::{Process, State};
 use crate::model::{
-    Attempt, Context, Damage, Decider, Delivery, Denial, EndStatus, Entry, Fold, Opening, Origin, Outcome, Patch,
-    Purpose, Record, Request, Retry, RouteChoice, Spending, Subject, Timestamp, Turn, TurnNumber, Usage, UsageSum,
+    Attempt, Context, Damage, Decider, Delivery, Denial, EndStatus, Entry, Fallback, Fold, Opening, Origin, Outcome,
+    Patch, Record, Request, Retry, Route, RouteChoice, Spending, Subject, Timestamp, Turn, TurnNumber, Usage, UsageSum,
     Verdict,
 };
 
@@ -46,7 +46,7 @@ impl Fold for State {
             last_ended: None,
             rewound: Vec::new(),
             usage: UsageSum::default(),
-            spent_before: Spending::default(),
+            spent_by_ended_turns: Spending::default(),
             limits: Limits::default(),
             garbled: Vec::new(),
             maybe_sent_below: 0,
@@ -61,7 +61,12 @@ impl Fold for State {
             self.apply_to_turn(number, record);
         }
         match &record.entry {
-            Entry::SettingsChanged { settings } => self.settings.clone_from(settings),
+            Entry::SettingsChanged { settings } => {
+                self.settings.clone_from(settings);
+                if let Some(running) = &mut self.running {
+                    running.set_fallback(running.fallback.clone(), settings);
+                }
+            }
             Entry::Closed => self.closed = true,
             Entry::Reopened => self.closed = false,
             Entry::AgentStarting { generation, .. } => {
@@ -158,23 +163,24 @@ impl State {
         self.running.insert(running)
     }
 
-    /// As [`State::run`], for a record that comes between attempts. It does not say what was sent before it.
-    fn run_between_attempts(&mut self, number: TurnNumber) -> &mut Running {
+    /// Makes `number` the running turn, at a stage that does not tell whether it has been sent.
+    fn put_between_attempts(&mut self, number: TurnNumber, stage: RunningStage, fallback: Option<Fallback>) {
         let has_gap = self.running_turn() != Some(number) && number < self.maybe_sent_below;
         self.queue.drain(..self.queue.partition_point(|queued| queued.number < number));
+        let own = self.settings.clone();
         let running = self.run(number);
+        running.stage = stage;
         running.has_gap |= has_gap;
-        running
+        running.set_fallback(fallback, &own);
     }
 
     /// What an attempt tells of its agent's limit and conversation. `totals` are the vendor's running totals.
     fn learn_from(&mut self, attempt: &Attempt, totals: Usage) {
-        if attempt.delivery != Delivery::NotDispatched {
-            let mut limits = std::mem::take(&mut self.limits);
-            limits.observe(&self.agent_settings(), attempt, self.next_turn);
-            self.limits = limits;
-            self.conversations.heard(&attempt.provider, attempt.usage, totals);
-        }
+        // An agent can meet its limit while it starts, before it is sent anything.
+        let mut limits = std::mem::take(&mut self.limits);
+        limits.observe(self.agent_settings(), attempt, self.next_turn);
+        self.limits = limits;
+        self.conversations.heard(&attempt.provider, attempt.usage, totals);
     }
 
     /// Turns are dispatched in order: those queued before this one are over, and those after it have not been sent.
@@ -197,7 +203,7 @@ impl State {
             self.stopped_tasks.clear();
             spent = spent.max(running.spent());
         }
-        self.spent_before = self.spent_before.plus(spent);
+        self.spent_by_ended_turns = self.spent_by_ended_turns.plus(spent);
         if let Some(changes) = &outcome.changes {
             self.branch_tip = Some(changes.to.clone());
         }
@@ -234,11 +240,16 @@ impl State {
                 turn.provider = change.provider.clone().unwrap_or(turn.provider);
                 (turn.key, turn.route, turn.fail_on_denied) = (ticket.key.clone(), *route, prompt.fail_on_denied);
                 (turn.turn_limit, turn.settings) = (prompt.turn_limit, prompt.settings.clone());
+                let is_compaction = prompt.compaction(change.untrusted.unwrap_or(self.settings.untrusted())).is_some();
+                turn.retry = match prompt.route {
+                    RouteChoice::Cloud(_) => Retry::Never,
+                    _ if is_compaction || *route == Some(Route::Headless) => Retry::OwnAgent,
+                    _ => Retry::AnyAgent,
+                };
                 // A compaction and a task in the vendor's cloud leave nothing here to check.
-                if prompt.purpose == Purpose::Compact || matches!(prompt.route, RouteChoice::Cloud(_)) {
+                if is_compaction || turn.retry == Retry::Never {
                     turn.settings.check = Patch::Clear;
                 }
-                turn.retry = Retry::of(prompt, *route);
                 self.queue.push_back(turn);
                 self.last_sent = Some(number);
             }
@@ -278,13 +289,9 @@ impl State {
                 }
                 self.learn_from(&end.attempt, end.totals);
             }
-            Entry::Paused { until } => {
-                let running = self.run_between_attempts(number);
-                (running.stage, running.fallback) = (RunningStage::Paused(*until), None);
-            }
+            Entry::Paused { until } => self.put_between_attempts(number, RunningStage::Paused(*until), None),
             Entry::Retrying { fallback } => {
-                let running = self.run_between_attempts(number);
-                (running.stage, running.fallback) = (RunningStage::Retrying, fallback.as_deref().cloned());
+                self.put_between_attempts(number, RunningStage::Retrying, fallback.as_deref().cloned());
             }
             Entry::Rewound { restored, last_completed, unseen_from } if restored.conversation => {
                 self.conversations.last_completed = *last_completed;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Attempt, EndStatus, Failure, Provider, Reason, Settings, Timestamp, TurnNumber, Utc};
+use crate::model::{Attempt, EndStatus, Failure, Program, Provider, Reason, Settings, Timestamp, TurnNumber, Utc};
 
 /// With no reset time, the wait starts at the first of these and doubles up to the second.
 const FIRST_BACKOFF: Duration = Duration::from_secs(60);
@@ -47,8 +47,8 @@ struct Account {
 
 impl Account {
     fn of(settings: &Settings) -> Self {
-        let (provider, profile, env_file) = (settings.provider.clone(), settings.profile(), settings.env_file.clone());
-        Self { provider, model: profile.model, command: profile.command, env_file }
+        let Program { provider, command, env_file, .. } = settings.program();
+        Self { provider, model: settings.profile().model, command, env_file }
     }
 }
 

@@ -7,7 +7,6 @@ pub(super) mod history;
 pub(super) mod limits;
 mod running;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -53,8 +52,7 @@ pub struct State {
     pub(super) last_ended: Option<(TurnNumber, EndStatus)>,
     pub(super) rewound: Vec<Range<TurnNumber>>,
     pub(super) usage: UsageSum,
-    /// What the turns that have ended are known to have spent.
-    pub(super) spent_before: Spending,
+    pub(super) spent_by_ended_turns: Spending,
     pub(super) limits: Limits,
     /// Garbled lines, which stay in the journal.
     pub(super) garbled: Vec<Damage>,
@@ -132,15 +130,12 @@ impl State {
     }
 
     /// The settings that the agent runs with: the session's own, unless a fallback stands in.
-    pub(super) fn agent_settings(&self) -> Cow<'_, Settings> {
-        match self.running.as_ref().and_then(|running| running.fallback.as_ref()) {
-            Some(fallback) => Cow::Owned(self.settings.with_fallback(fallback)),
-            None => Cow::Borrowed(&self.settings),
-        }
+    pub(super) fn agent_settings(&self) -> &Settings {
+        self.running.as_ref().and_then(|running| running.fallback_settings.as_deref()).unwrap_or(&self.settings)
     }
 
     pub(super) fn spent(&self) -> Spending {
-        self.spent_before.plus(self.running.as_ref().map(Running::spent).unwrap_or_default())
+        self.spent_by_ended_turns.plus(self.running.as_ref().map(Running::spent).unwrap_or_default())
     }
 
     pub fn is_throwaway(&self) -> bool {

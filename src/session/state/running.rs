@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
-    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, Denial, Entry, Fallback, Provider, Span, Spending,
-    Timestamp, Turn, Usage, UsageSum,
+    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, Denial, EndStatus, Entry, Fallback, Provider, Settings,
+    Span, Spending, Timestamp, Turn, Usage, UsageSum,
 };
 
 /// The state lists at most this many denials for a turn. The journal has all.
@@ -23,6 +23,10 @@ pub struct Running {
     pub attempts: Vec<Attempt>,
     /// The agent that stands in for the session's own.
     pub fallback: Option<Fallback>,
+    /// The session's settings as that fallback runs with them.
+    pub(super) fallback_settings: Option<Box<Settings>>,
+    /// The last text of an earlier attempt, which is the turn's if a later one fails without any.
+    earlier_text: String,
     /// The providers whose present conversation holds the task.
     pub has_task: BTreeSet<Provider>,
     /// The last attempt's answer as JSON.
@@ -30,9 +34,8 @@ pub struct Running {
     /// How the last attempt was cancelled, or else the turn since then.
     pub cancellation: Option<Cancellation>,
     pub warnings: Vec<String>,
-    /// What the turn has spent, without the attempt that is under way.
-    pub spent_before: Spending,
-    /// What that attempt has spent.
+    pub spent_by_ended_attempts: Spending,
+    /// What the attempt that is under way has spent.
     pub spent_now: Spending,
     /// A record is missing, which may have said that an agent was sent the task.
     pub has_gap: bool,
@@ -57,11 +60,13 @@ impl Running {
             open_tools: BTreeSet::new(),
             attempts: Vec::new(),
             fallback: None,
+            fallback_settings: None,
+            earlier_text: String::new(),
             has_task: BTreeSet::new(),
             output: None,
             cancellation: None,
             warnings: Vec::new(),
-            spent_before: Spending::default(),
+            spent_by_ended_attempts: Spending::default(),
             spent_now: Spending::default(),
             has_gap: false,
         }
@@ -99,7 +104,7 @@ impl Running {
     }
 
     pub fn spent(&self) -> Spending {
-        self.spent_before.plus(self.spent_now)
+        self.spent_by_ended_attempts.plus(self.spent_now)
     }
 
     /// The results of its checks, oldest first.
@@ -115,24 +120,30 @@ impl Running {
         limit.map_or(Span::NEVER, |limit| Span::new(limit.saturating_sub(Duration::from_millis(used))))
     }
 
+    pub(super) fn set_fallback(&mut self, fallback: Option<Fallback>, own: &Settings) {
+        self.fallback_settings = fallback.as_ref().map(|fallback| Box::new(own.with_fallback(fallback)));
+        self.fallback = fallback;
+    }
+
     pub(super) fn begin_attempt(&mut self, provider: Provider, at: Timestamp) {
         self.stage = RunningStage::Attempt(Some(at));
         let turn = &mut self.turn;
         (turn.provider, turn.delivery, turn.native_turn) = (provider, Delivery::Pending, None);
         turn.started_at.get_or_insert(at);
-        turn.text.clear();
+        self.earlier_text = std::mem::take(&mut turn.text);
     }
 
     pub(super) fn end_attempt(&mut self, end: &AttemptEnd) {
         let attempt = &end.attempt;
         if self.is_in_attempt() {
-            self.turn.text.clone_from(&end.text);
+            let has_text = !end.text.is_empty() || attempt.status == EndStatus::Completed;
+            self.turn.text = if has_text { end.text.clone() } else { std::mem::take(&mut self.earlier_text) };
         }
         self.stage = RunningStage::AfterAttempt;
         self.turn.delivery = attempt.delivery;
         (self.output, self.cancellation) = (end.output.clone(), end.cancellation);
         let spent = std::mem::take(&mut self.spent_now).max(Spending::of(attempt.usage));
-        self.spent_before = self.spent_before.plus(spent);
+        self.spent_by_ended_attempts = self.spent_by_ended_attempts.plus(spent);
         self.has_task.extend(attempt.kept_task.then(|| attempt.provider.clone()));
         let is_new = |warning: &&String| !self.warnings.contains(warning);
         let warnings: Vec<_> = end.warnings.iter().filter(is_new).cloned().collect();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::machine::{Machine, prompt};
+use super::machine::{Machine, approval, prompt};
 use super::overnight::Outside;
 use super::script::{CANCEL, DONE, RESUMES, plain};
 use crate::model::*;
@@ -283,4 +283,74 @@ fn a_commit_is_tried_again_before_it_fails_a_completed_turn() {
         }
         machine.heard(caller, json!({"code": code}));
     }
+}
+
+#[test]
+fn a_limit_that_is_met_at_the_start_is_waited_for_like_any_other() {
+    let mut machine = Machine::new();
+    let caller = machine.ask(prompt("<task>", on_limit("wait")));
+    let queued = machine.ask(plain("<second>"));
+    for until in [60, 180] {
+        machine.say([AgentEvent::Failed(Failure::new(Code::RateLimited, "limit"))]);
+        assert!(machine.process.is_none() && machine.paused_until() == Some(until));
+        machine.pass(until - machine.tick.as_secs());
+    }
+    machine.boot(RESUMES);
+    machine.say([DONE]);
+    machine.heard(caller, json!({"status": "completed"}));
+    assert!(machine.received[0].1 == "<task>" && !machine.replies.contains_key(&queued));
+}
+
+#[test]
+fn a_second_login_has_a_conversation_of_its_own_and_keeps_its_deny_rules() {
+    let work = Fallback {
+        provider: "a".parse().unwrap(),
+        env_file: Some("/app/work.env".into()),
+        deny: vec!["shell".parse().unwrap()],
+        ..Fallback::named("work".parse().unwrap())
+    };
+    let on_limit = Some(OnLimit { fallbacks: vec![work], waits: false });
+    let change = Change { on_limit, allow: Some(vec!["shell".parse().unwrap()]), ..Change::default() };
+    let (mut machine, caller) = Machine::running(prompt("<task>", change));
+    machine.meet_limit(Some(600), None);
+    machine.boot(RESUMES);
+    assert!(machine.provider() == "a" && machine.receivers[0] != machine.receivers[1]);
+    machine.say([approval("call", "ls"), DONE]);
+    let turn = machine.heard(caller, json!({"status": "completed", "provider": "work"}));
+    assert_eq!(turn["denied"][0]["by"], "policy");
+    machine.exit_after([]);
+    machine.pass(600);
+    machine.turn("<second>", Change::default());
+    assert_eq!(machine.receivers[0], machine.receivers[2]);
+}
+
+#[test]
+fn a_turn_that_renews_the_conversation_goes_to_the_own_agent_in_spite_of_its_limit() {
+    let (mut machine, _) = Machine::running(plain("<first>"));
+    machine.meet_limit(Some(3600), None);
+    machine.ask(prompt("<task>", Change { context: Some(ContextChoice::Fresh), ..on_limit("b") }));
+    machine.boot(RESUMES);
+    assert!(machine.provider() == "a" && machine.receivers[0] != machine.receivers[1]);
+}
+
+#[test]
+fn a_compaction_that_meets_a_limit_is_asked_for_again_and_of_no_fallback() {
+    let capabilities = [RESUMES, &[Capability::Compact]].concat();
+    let mut machine = Machine::new();
+    machine.ask(prompt("/compact keep it", on_limit("b,wait")));
+    machine.boot(&capabilities);
+    machine.meet_limit(Some(600), None);
+    machine.exit_after([]);
+    machine.pass(600);
+    machine.boot(&capabilities);
+    assert!(machine.told(|command| *command == AgentCommand::Prompt(Message::Compact("keep it".into()))));
+}
+
+#[test]
+fn an_attempt_that_fails_without_text_leaves_the_turn_the_text_before_it() {
+    let (mut machine, caller) = Machine::running(checked("<task>", 2, Span::NEVER));
+    machine.say([AgentEvent::Text("half".into()), DONE]);
+    machine.end_check(Some(1));
+    machine.meet_limit(None, None);
+    machine.heard(caller, json!({"code": "rate_limited", "text": "half"}));
 }

@@ -80,3 +80,13 @@ fn an_agent_can_neither_lift_its_budget_nor_give_itself_a_check() {
         machine.heard(caller, json!({"code": "self_control"}));
     }
 }
+
+#[test]
+fn a_budget_that_is_spent_already_still_holds_for_later_turns() {
+    let (mut machine, _) = Machine::running(plain("<1>"));
+    machine.say([tokens(200), DONE]);
+    for op in [prompt("<2>", budget("100-tokens")), plain("<3>")] {
+        let caller = machine.ask(op);
+        machine.heard(caller, json!({"code": "over_budget", "delivery": "not_dispatched"}));
+    }
+}

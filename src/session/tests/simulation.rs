@@ -187,6 +187,11 @@ impl Schedule {
             let is_headless = process.startup.headless.is_some();
             self.agent = Some((process.startup.marker.clone(), is_headless));
             self.night.iter_mut().for_each(Outside::attempt_began);
+            let failure = if self.night.is_some() && self.dice.one_in(3) {
+                overnight::limit(&mut self.dice, now)
+            } else {
+                failure
+            };
             let event = if errs { AgentEvent::Failed(failure) } else { ready(&process.startup, &self.capabilities) };
             self.machine.feed(Input::Agent(vec![event]));
             return true;

@@ -279,7 +279,8 @@ impl ActiveTurn {
         ending
     }
 
-    /// Records the ending of a sealed attempt, and of its turn if that is all. Unless the agent `was_spawned`, no process ever saw the prompt.
+    /// Records the ending of a sealed attempt, and of its turn if nothing follows. Unless the agent `was_spawned`, no
+    /// process ever saw the prompt.
     pub fn finish(self, tx: &mut Transaction, was_spawned: bool) {
         let Self { number, stage, clock, message, usage, rollback, unreported, .. } = self;
         // The ending is decided, whatever the budgets now say.

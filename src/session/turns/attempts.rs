@@ -10,7 +10,7 @@ use crate::model::{
     Attempt, AttemptEnd, Code, Delivery, EndStatus, Entry, Failure, Fallback, Phase, Retry, Settings, Timestamp, Turn,
     TurnNumber, Usage, limits,
 };
-use crate::session::agent::AgentSpec;
+use crate::session::agent::{AgentSpec, Owner};
 use crate::session::output::Transaction;
 use crate::session::state::{Running, RunningStage, State};
 use crate::session::view;
@@ -24,6 +24,7 @@ pub enum Next {
     Attempt(Option<Box<Fallback>>),
 }
 
+/// What the limits allow. It is a [`Next`] that can be neither an ending nor a check.
 enum Choice {
     Attempt(Option<Box<Fallback>>),
     Pause(Timestamp),
@@ -64,18 +65,47 @@ pub fn next(tx: &Transaction) -> Option<Next> {
     })
 }
 
-/// Pauses a queued turn or gives it to a fallback, if a limit holds the agent of its `settings`. False if that agent can
-/// have it, and an error if the turn must fail unsent.
-pub fn leave_queue_at_limit(tx: &mut Transaction, number: TurnNumber, settings: &Settings) -> Result<bool, Failure> {
+/// Pauses a queued turn or gives it to a fallback, if a limit holds the agent of its `spec`. False if that agent is to have
+/// it, and an error if the turn must fail unsent.
+pub fn leave_queue_at_limit(tx: &mut Transaction, number: TurnNumber, spec: &AgentSpec) -> Result<bool, Failure> {
+    let settings = &spec.settings;
+    // A budget holds for later turns even if it leaves nothing for this one.
+    if settings.budget != tx.state().settings.budget {
+        tx.record_settings(Settings { budget: settings.budget, ..tx.state().settings.clone() });
+    }
     let Some(turn) = tx.state().queued_turn(number) else { return Ok(false) };
     let entry = match choose_agent(tx.state(), settings, turn, &[], tx.now.wall)? {
         Choice::Attempt(None) => return Ok(false),
+        // Only the agent can take new settings or begin a new conversation, so it is tried in spite of its limit.
+        _ if spec.renews_conversation() || !tx.state().settings.has_same_agent(settings) => return Ok(false),
         Choice::Attempt(fallback) => Entry::Retrying { fallback },
         Choice::Pause(until) => Entry::Paused { until },
     };
     tx.record_settings(settings.clone());
     tx.record(Some(number), entry);
     Ok(true)
+}
+
+/// Takes in that the agent of `spec` could not be started or configured. True if that is dealt with here, and so fails no
+/// queued turn. Each of those gets its own try, which may be hours away.
+#[must_use]
+pub fn survive_failed_start(tx: &mut Transaction, spec: &AgentSpec, failure: &Failure) -> bool {
+    let state = tx.state();
+    let outlasts_limit = failure.code == Code::RateLimited && !spec.settings.on_limit.fails_at_once();
+    let is_survived = outlasts_limit || state.between_attempts().is_some();
+    let Owner::Turn(number) = spec.owner else { return is_survived };
+    if outlasts_limit && !state.is_running() && state.queue.front().is_some_and(|turn| turn.number == number) {
+        tx.record_settings(spec.settings.clone());
+        prepare(tx, number, None);
+    }
+    // A cancel or a new setting may have come since the start began.
+    let is_retrying = |running: &Running| running.turn.number == number && running.stage == RunningStage::Retrying;
+    if tx.state().running.as_ref().is_some_and(is_retrying)
+        && tx.state().agent_settings().has_same_agent(&spec.settings)
+    {
+        fail_unsent(tx, failure.clone());
+    }
+    is_survived
 }
 
 /// Whether nothing came before this attempt of the running turn and nothing follows it, not even a commit. Its turn then
@@ -145,12 +175,6 @@ pub fn prepare(tx: &mut Transaction, number: TurnNumber, fallback: Option<Box<Fa
     if !tx.state().running.as_ref().is_some_and(is_known) {
         tx.record(Some(number), Entry::Retrying { fallback });
     }
-}
-
-/// Whether the next attempt is still being prepared for the agent of `spec`. A cancel or a setting may have come since.
-pub fn is_due_with(tx: &Transaction, spec: &AgentSpec) -> bool {
-    let is_retrying = tx.state().running.as_ref().is_some_and(|running| running.stage == RunningStage::Retrying);
-    is_retrying && tx.state().agent_settings().has_same_agent(&spec.settings)
 }
 
 /// Records that the attempt which was being prepared failed before anything was sent.

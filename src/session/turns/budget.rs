@@ -34,7 +34,7 @@ pub(super) fn count(tx: &mut Transaction, meter: &UsageMeter) -> Result<(), Fail
 /// only warns.
 pub(super) fn find_unreported(tx: &mut Transaction, meter: &UsageMeter) -> Option<Unit> {
     let unit = budgets(tx.state()).map(|budget| budget.unit).find(|unit| !meter.has_heard(*unit))?;
-    if reports(tx.state(), &tx.state().agent_settings(), unit) != Some(true) {
+    if reports(tx.state(), tx.state().agent_settings(), unit) != Some(true) {
         return Some(unit);
     }
     tx.warn(format!("the agent did not say how many {unit} this turn took, so the budget leaves it out"));

@@ -37,7 +37,7 @@ impl NextTurn {
             .ok_or_else(|| Failure::new(Code::StorageFailed, format!("the prompt of turn {number} is damaged")))?;
         // A turn's own settings were recorded when it left the queue.
         let (settings, turn, attempts) = match &state.running {
-            Some(running) => (state.agent_settings().into_owned(), Some(&running.turn), running.attempts.as_slice()),
+            Some(running) => (state.agent_settings().clone(), Some(&running.turn), running.attempts.as_slice()),
             None => (state.settings.changed(&change), state.queued_turn(number), Default::default()),
         };
         turn.map_or(Ok(()), |turn| budget::check_reported(state, &settings, turn))?;
@@ -60,9 +60,8 @@ impl NextTurn {
     /// Swaps the task for a note if the conversation has it already. Returns what goes ahead of the text otherwise.
     fn adapt_to_attempt(&mut self, tx: &mut Transaction) -> String {
         let (prompt, settings) = (&mut self.prompt, &self.spec.settings);
-        let Some(running) = tx.state().running.as_ref().filter(|_| prompt.purpose != Purpose::Compact) else {
-            return String::new();
-        };
+        let is_task = self.is_headless || prompt.compaction(settings.untrusted()).is_none();
+        let Some(running) = tx.state().running.as_ref().filter(|_| is_task) else { return String::new() };
         // A headless command may have ended before it named its conversation.
         if !running.has_task.contains(&settings.provider) || tx.state().conversations.get(&settings.provider).is_none()
         {
@@ -169,19 +168,14 @@ impl NextTurn {
 
 /// A prompt is a slash command only if the agent lists it. `/compact` is always ours, so that its result is checked.
 fn message(prompt: Prompt, slash_commands: &[String], settings: &Settings) -> Message {
-    let Prompt { text, images, purpose, .. } = prompt;
-    if purpose == Purpose::Compact {
-        return Message::Compact(text);
+    if let Some(instructions) = prompt.compaction(settings.untrusted()) {
+        return Message::Compact(instructions.to_owned());
     }
-    let may_be_command = purpose == Purpose::Prompt && images.is_empty() && !settings.untrusted();
-    if may_be_command && let Some(line) = text.strip_prefix('/') {
-        match line.split_once(char::is_whitespace).unwrap_or((line, "")) {
-            ("compact", instructions) => return Message::Compact(instructions.trim().to_owned()),
-            (name, _) if slash_commands.iter().any(|listed| listed == name) => return Message::Command(text),
-            _ => {}
-        }
+    let is_listed = |(name, _)| slash_commands.iter().any(|listed| listed == name);
+    if prompt.slash_command(settings.untrusted()).is_some_and(is_listed) {
+        return Message::Command(prompt.text);
     }
-    Message::Text { text, attachable: 0..0, images }
+    Message::Text { text: prompt.text, attachable: 0..0, images: prompt.images }
 }
 
 fn check_support(message: &Message, agent: &Supervisor, settings: &Settings) -> Result<(), Failure> {
