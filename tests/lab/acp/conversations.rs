@@ -37,6 +37,12 @@ impl Conversations {
         Ok(())
     }
 
+    /// Returns all that the conversation has cost.
+    pub fn spend(&self, id: &str, usd: f64) -> Result<f64> {
+        Log::open(Some(&self.0.join(id)))?.append(|| json!({"usd": usd}));
+        Ok(self.lines(id)?.iter().filter_map(|line| line["usd"].as_f64()).sum())
+    }
+
     /// Each message's role and text.
     pub fn messages(&self, id: &str) -> Result<Vec<(String, String)>> {
         let message = |line: &Value| Some((line["role"].as_str()?.to_owned(), line["text"].as_str()?.to_owned()));

@@ -33,6 +33,9 @@ pub struct Options {
     /// More flags, read at each start if the file exists, so that a restart can behave differently
     #[arg(long)]
     flags: Option<PathBuf>,
+    /// Play these directives for every prompt, in place of its own
+    #[arg(long)]
+    script: Option<String>,
     /// Take this many seconds to start
     #[arg(long)]
     start_delay: Option<f64>,

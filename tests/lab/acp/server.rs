@@ -178,7 +178,8 @@ impl<'a> Server<'a> {
         }
         let signals = Arc::clone(self.signals.insert(Arc::default()));
         let turn = Turn::new(frame["id"].clone(), session, self.conversations.clone(), self.settings.clone(), signals);
-        thread::spawn(move || turn.play(&prompt));
+        let script = self.options.script.clone();
+        thread::spawn(move || turn.play(&prompt, script.as_deref()));
         Ok(())
     }
 

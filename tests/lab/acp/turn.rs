@@ -17,8 +17,10 @@
 //! | `[[update JSON]]` | sends any `session/update` |
 //! | `[[request METHOD JSON]]` | sends any request and says the reply's `result` or `error` |
 //! | `[[usage IN OUT]]`, `[[cost USD]]` | reports this turn's tokens; reports the conversation's running cost |
+//! | `[[spend USD]]` | adds to a running cost that it keeps with the conversation, and reports that |
 //! | `[[stop REASON]]` | answers the prompt now, with that `stopReason`; later steps outlive the turn |
 //! | `[[fail]]`, `[[fail STATUS]]` | answers with an error: 429 is a rate limit, 401 a failed login |
+//! | `[[limit PATH]]` | deletes PATH and answers with a 429, if PATH exists |
 //! | `[[result JSON]]`, `[[error JSON]]` | answers the prompt now, with exactly that result or error |
 //! | `[[crash]]` | exits 3 |
 //! | `[[run COMMAND]]`, `[[exec COMMAND]]` | runs it by `sh` in a new process session, `exec` without asking, and says `result: ` and its output, or `denied` |
@@ -74,16 +76,16 @@ impl Turn {
         Self { id, session, conversations, settings, signals, deaf: false, said: String::new(), usage: None }
     }
 
-    pub fn play(mut self, prompt: &str) {
-        match self.steps(prompt) {
+    pub fn play(mut self, prompt: &str, script: Option<&str>) {
+        match self.steps(prompt, script) {
             Ok(()) => self.stop(if self.cancelled() { "cancelled" } else { "end_turn" }),
             Err(error) => self.answer(Err(error.into())),
         }
     }
 
-    fn steps(&mut self, prompt: &str) -> Result<()> {
+    fn steps(&mut self, prompt: &str, script: Option<&str>) -> Result<()> {
         self.conversations.add(&self.session, "user", prompt)?;
-        let steps = script::last(prompt);
+        let steps = script::last(script.unwrap_or(prompt));
         if steps.is_empty() {
             self.say(prompt);
         }
@@ -148,16 +150,16 @@ impl Turn {
                 let (input, output): (u64, u64) = (head.parse()?, rest.parse()?);
                 self.usage = Some(json!({"inputTokens": input, "outputTokens": output, "totalTokens": input + output}));
             }
-            "cost" => {
-                let cost = json!({"amount": argument.parse::<f64>()?, "currency": "USD"});
-                self.update(json!({"sessionUpdate": "usage_update", "used": 1000, "size": 200_000, "cost": cost}));
-            }
+            "cost" => self.report_cost(argument.parse()?),
+            "spend" => self.report_cost(self.conversations.spend(&self.session, argument.parse()?)?),
             "stop" => self.stop(argument),
             "fail" => self.answer(Err(match argument {
                 "401" => Fault(-32000, "Authentication required".into()),
-                "429" => Fault(-32603, "429 Too Many Requests: rate limit exceeded".into()),
+                "429" => rate_limit(),
                 _ => Fault(-32603, "scripted failure".into()),
             })),
+            "limit" if std::fs::remove_file(argument).is_ok() => self.answer(Err(rate_limit())),
+            "limit" => {}
             "result" | "error" => {
                 self.signals.answered.store(true, Ordering::SeqCst);
                 let outcome: Value = serde_json::from_str(argument)?;
@@ -229,6 +231,11 @@ impl Turn {
         (0..count).for_each(|_| peer::write(&line));
     }
 
+    fn report_cost(&self, usd: f64) {
+        let cost = json!({"amount": usd, "currency": "USD"});
+        self.update(json!({"sessionUpdate": "usage_update", "used": 1000, "size": 200_000, "cost": cost}));
+    }
+
     fn stop(&self, reason: &str) {
         let mut result = json!({"stopReason": reason});
         if let Some(usage) = &self.usage {
@@ -244,4 +251,8 @@ impl Turn {
             peer::respond(&self.id, saved.map_err(Fault::from).and(outcome));
         }
     }
+}
+
+fn rate_limit() -> Fault {
+    Fault(-32603, "429 Too Many Requests: rate limit exceeded".into())
 }
