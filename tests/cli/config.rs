@@ -7,10 +7,6 @@ use serde_json::json;
 
 use crate::support::{World, lab, quote};
 
-fn configure(world: &World, config: impl AsRef<[u8]>) {
-    world.write(world.home().join(".config/sidecall/config.toml"), config);
-}
-
 /// Puts the scripted agent on PATH under a vendor's name.
 fn install(world: &mut World, program: &str) {
     let script = format!("#!/bin/sh\n[ \"$1\" = --version ] && echo 1.2.3 && exit\nexec {} acp\n", quote(lab()));
@@ -22,17 +18,17 @@ fn install(world: &mut World, program: &str) {
 #[test]
 fn defaults_are_for_new_sessions_and_flags_win() {
     let world = World::new();
-    configure(&world, "[defaults]\nprovider = 'demo'\non-approval = 'deny'\nidle = 90\nallow = ['read']\n");
+    world.configure("[defaults]\nprovider = 'demo'\non-approval = 'deny'\nidle = 90\nallow = ['read']\n");
     let settings = json!({"on_approval": "deny", "idle": "1m 30s", "allow": ["edit"]});
     world.ok("launch a --allow edit").has(json!({"provider": "demo", "settings": settings}));
-    configure(&world, "[defaults]\non_approval = 'allow'\n");
+    world.configure("[defaults]\non_approval = 'allow'\n");
     world.ok("launch a").has(json!({"settings": settings}));
 }
 
 #[test]
 fn one_providers_default_model_is_not_given_to_another() {
     let world = World::new();
-    configure(&world, "[defaults]\nprovider = 'claude'\nmodel = 'opus'\n[agents.demo]\ntitle = 'Rehearsal'\n");
+    world.configure("[defaults]\nprovider = 'claude'\nmodel = 'opus'\n[agents.demo]\ntitle = 'Rehearsal'\n");
     world.ok("launch a --provider demo").has(json!({"settings": {"model": null, "title": "Rehearsal"}}));
 }
 
@@ -40,9 +36,7 @@ fn one_providers_default_model_is_not_given_to_another() {
 fn a_named_agent_stands_for_its_settings() {
     let world = World::new();
     let command = json!(format!("{} acp", quote(lab())));
-    configure(
-        &world,
-        format!(
+    world.configure(format!(
             "[agents.mine]\ncommand = {command}\nenv-file = 'env'\n[agents.strict]\nprovider = 'demo'\non-approval = 'deny'\n"
         ),
     );
@@ -60,7 +54,7 @@ fn the_config_means_the_same_however_it_was_saved() {
         config.replace('\n', "").into_bytes(),
         config.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
-        configure(&world, bytes);
+        world.configure(bytes);
         world.ok("run 'echo hi'").has(json!({"provider": "demo"}));
     }
 }
@@ -71,14 +65,14 @@ fn a_mistake_in_the_config_is_an_error_with_its_line() {
     for mistake in
         ["modle = 'x'", "idle = 'soon'", "mode = 'yolo'", "allow = ['bogus']", "title = unquoted", "[agent.x]"]
     {
-        configure(&world, format!("[defaults]\nprovider = 'demo'\n{mistake}\n"));
+        world.configure(format!("[defaults]\nprovider = 'demo'\n{mistake}\n"));
         for line in ["launch a", "doctor"] {
             let refused = world.run(line).fails(2, "invalid_input");
             assert!(refused.str("error/message").starts_with("line 3 of the config file"), "{refused}");
         }
     }
     for mistake in ["[defaults]\nprovider = 'Demo'", "[agents.empty]", "[agents.demo]\nprovider = 'codex'"] {
-        configure(&world, mistake);
+        world.configure(mistake);
         assert!(world.run("launch a").fails(2, "invalid_input").str("error/message").contains("config.toml"));
     }
     world.ok("list").has(json!({"sessions": []}));
@@ -125,7 +119,7 @@ fn doctor_does_not_cut_an_agents_complaint_in_the_middle_of_a_secret() {
 #[test]
 fn an_unknown_key_is_told_the_keys_and_their_aliases() {
     let world = World::new();
-    configure(&world, "[defaults]\nmodle = 'x'\n");
+    world.configure("[defaults]\nmodle = 'x'\n");
     let refused = world.run("launch a").fails(2, "invalid_input");
     let known = "modle provider command model effort instructions title mode sandbox on-approval on_approval allow deny \
         add-dir add_dir untrusted request-ttl request_ttl idle silence-limit silence_limit notify mcp-config mcp_config \

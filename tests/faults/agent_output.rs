@@ -4,18 +4,12 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::session::{await_event, launched, release, sidecar};
-use crate::support::{Reply, eventually, signal};
+use crate::support::{Reply, eventually, peak_memory_mib, signal};
 
 #[track_caller]
 fn assert_is_xs(reply: &Reply, count: usize) {
     let text = reply.str("text");
     assert!(text.len() == count && text.bytes().all(|byte| byte == b'x'), "{} bytes, not {count}", text.len());
-}
-
-fn peak_memory_mib(pid: u32) -> usize {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<usize>().unwrap() >> 10
 }
 
 #[test]

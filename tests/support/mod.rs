@@ -14,11 +14,12 @@ mod call;
 mod lab;
 pub mod markdown;
 mod process;
+mod repository;
 mod world;
 
 pub use call::{Call, Reply, Running};
 pub use lab::{Server, json_lines, lab};
-pub use process::{DEADLINE, await_gone, await_pid, await_some, eventually, is_alive, kill, signal};
+pub use process::{DEADLINE, await_gone, await_pid, await_some, eventually, is_alive, kill, peak_memory_mib, signal};
 pub use world::World;
 
 /// The binary under test: Cargo's own, unless another build is named.

@@ -50,6 +50,12 @@ pub fn is_alive(pid: u32) -> bool {
     !dead || !(status.contains("\nThreads:\t1\n") || status.contains("\nThreads:\t0\n"))
 }
 
+pub fn peak_memory_mib(pid: u32) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<usize>().unwrap() >> 10
+}
+
 /// A process that has already gone is no error.
 pub fn signal(pid: u32, signal: Signal) {
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw).expect("a process id");

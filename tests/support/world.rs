@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -83,6 +84,18 @@ impl World {
         fs::read_to_string(self.path(name)).ok()
     }
 
+    /// Writes `config.toml`.
+    pub fn configure(&self, config: impl AsRef<[u8]>) {
+        self.write(self.home().join(".config/sidecall/config.toml"), config);
+    }
+
+    /// Writes an executable `sh` script at [`Self::path`].
+    pub fn write_script(&self, name: impl AsRef<Path>, script: &str) -> PathBuf {
+        let path = self.write(name, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(&path, Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+
     /// Sets a variable for every later command.
     pub fn set_env(&mut self, name: &str, value: impl AsRef<OsStr>) {
         self.env.insert(name.to_owned(), value.as_ref().to_owned());
@@ -145,6 +158,12 @@ impl World {
         self.call(format!("events {name}")).lines()
     }
 
+    /// Waits until a turn is paused and its agent has gone.
+    #[track_caller]
+    pub fn await_pause(&self, name: &str) -> Reply {
+        self.await_status(name, "a pause", |status| status["paused_until"].is_string() && status["agent_pid"].is_null())
+    }
+
     /// The live processes that this world has started, and their command lines.
     pub fn processes(&self) -> Vec<(u32, String)> {
         living_under(&self.root)
@@ -152,9 +171,18 @@ impl World {
 
     /// The words `--command '…'` that name the scripted ACP agent, with more of its `flags`.
     pub fn agent(&self, flags: &str) -> String {
+        format!("--command {}", quote(self.agent_command(flags)))
+    }
+
+    /// The table of `config.toml` that gives the scripted ACP agent, with more of its `flags`, this name.
+    pub fn agent_table(&self, name: &str, flags: &str) -> String {
+        format!("[agents.{name}]\ncommand = {}\n", Value::from(self.agent_command(flags)))
+    }
+
+    fn agent_command(&self, flags: &str) -> String {
         let [log, state, more] = ["agent.log", "agent-state", "agent.flags"].map(|name| quote(self.root.join(name)));
         let command = format!("{} acp --log {log} --state {state} --flags {more} {flags}", quote(lab()));
-        format!("--command {}", quote(command.trim_end()))
+        command.trim_end().to_owned()
     }
 
     /// Gives the scripted agent these flags too, from its next start on.
