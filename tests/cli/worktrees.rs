@@ -163,6 +163,7 @@ fn run_leaves_only_a_branch_that_has_work() {
     assert!(world.branches().is_empty());
     let turn = run("[[exec touch made]]").run().ok();
     assert_eq!(world.branches(), [turn.str("changes/branch")]);
+    assert!(turn.str("warnings/0").contains(turn.str("changes/branch")), "{turn}");
     world.assert_no_worktree();
 
     let caller = run("[[exec touch half ~/begun]] [[hang]]").spawn();

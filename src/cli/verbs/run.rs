@@ -10,6 +10,7 @@ use crate::cli::input::{PromptFlags, SessionFlags};
 use crate::cli::invocation::Invocation;
 use crate::cli::worktree::WorktreeFlag;
 use crate::client::{Deadline, Removal, new_call, new_id};
+use crate::git;
 use crate::model::{
     Call, Code, Creation, Failure, MaybeKnown, OnApproval, Op, Purpose, Report, SessionName, Task, Until, View, head,
 };
@@ -36,7 +37,7 @@ impl Run {
         let dir = Home::from_env()?.session(&name);
         let mut creation =
             Creation { throwaway: true, ..creation::fresh(&dir, &change, &prompt.settings, invocation)? };
-        let worktree = creation.worktree.as_ref().map(|worktree| worktree.root.clone());
+        let worktree = creation.worktree.clone();
         if !invocation.output.can_ask()
             && change.on_approval.is_none()
             && creation.settings.on_approval == OnApproval::Ask
@@ -64,13 +65,14 @@ impl Run {
         }
         // Dropping the lease would do, but nothing of the session is to outlast this command.
         let removal = Removal { force: true, deadline: Deadline::after(default_timeout::CANCEL) };
-        if let Err(failure) = removal.remove(&dir, &mut report.warnings) {
-            report.warnings.push(format!("the session {name} is not removed yet: {failure}"));
-        } else if let Some(kept) = worktree.filter(|root| root.exists()) {
-            report
-                .warnings
-                .push(format!("the worktree {} is kept, since it holds work that is on no branch", kept.display()));
+        let mut kept = Vec::new();
+        if let Err(failure) = removal.remove(&dir, &mut kept) {
+            kept.push(format!("the session {name} is not removed yet: {failure}"));
+        } else if let Some(worktree) = worktree.filter(|_| kept.is_empty()) {
+            // The sidecar removed the worktree after its last reply, so only a second removal can say what is kept.
+            kept = git::remove(&worktree).unwrap_or_else(|failure| vec![failure.message]);
         }
+        report.warnings.extend(kept);
         Ok(report)
     }
 }
