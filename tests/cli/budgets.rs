@@ -19,7 +19,10 @@ fn a_turn_is_stopped_past_the_budget_and_no_more_is_sent_until_it_is_raised() {
     world.ok("prompt a unsent --no-wait");
     world.write("gate", "");
     world.run("wait a:2").fails(1, "over_budget").has(json!({"status": "failed", "text": "half"}));
-    world.run("wait a:3").fails(1, "over_budget").has(json!({"delivery": "not_dispatched", "attempts": []}));
+    let unsent = world.run("wait a:3").fails(1, "over_budget");
+    assert!(
+        unsent.has(json!({"delivery": "not_dispatched", "attempts": []})).str("error/hint").contains("send it again")
+    );
     world.ok("close a --keep");
     assert_unsent(&world, "", (1, "over_budget"));
     world.ok("status a").has(json!({"spent": {"usd": 1.25}}));

@@ -69,5 +69,10 @@ fn check(state: &State, settings: &Settings, turn: &Turn, is_over: fn(u64, u64) 
         let failure = over("turn", running.map(|it| it.spent()).unwrap_or_default(), turn.settings.budget(settings))?;
         Some(failure.with_hint("Let it go on: sidecall prompt NAME 'Continue' --turn-budget AMOUNT"))
     };
-    over("session", state.spent(), settings.total_budget()).or_else(of_turn).map_or(Ok(()), Err)
+    let of_session = over("session", state.spent(), settings.total_budget()).map(|failure| match turn.started_at {
+        // No agent has the task, so there is nothing to continue.
+        None => failure.with_hint("Allow more, then send it again: sidecall set NAME --budget AMOUNT"),
+        Some(_) => failure,
+    });
+    of_session.or_else(of_turn).map_or(Ok(()), Err)
 }
