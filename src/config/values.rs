@@ -101,6 +101,9 @@ impl FromStr for Tries {
 /// Reads a key of the config file as its flag is read. A number, `true` and `false` need no quotes.
 pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Option<T>, D::Error> {
     let value = serde_json::Value::deserialize(deserializer)?;
+    if value.is_array() || value.is_object() {
+        return Err(serde::de::Error::custom("expected one string, as the flag takes it, and no list or table"));
+    }
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     text.parse().map(Some).map_err(serde::de::Error::custom)
 }

@@ -89,7 +89,7 @@ fn a_malformed_amount_is_refused_by_name() {
             assert_refused(&world, reply, (2, "usage"), flag);
         }
     }
-    for line in ["budget = 5", "turn-budget = ''", "tries = 0", "on-limit = 'wait,wait'", "check = 3"]
+    for line in ["budget = 5", "turn-budget = ''", "tries = 0", "on-limit = 'wait,wait'", "worktree = []", "check = 3"]
     {
         world.configure(format!("[defaults]\n{line}\n"));
         assert_refused(&world, world.run(format!("launch a {}", world.agent(""))), (2, "invalid_input"), "line 2");
