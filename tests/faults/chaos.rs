@@ -2,6 +2,8 @@
 //! log of what it received. `SIDECALL_CHAOS_KILLS` sets how many times a sidecar or an agent is killed, and
 //! `SIDECALL_CHAOS_SEED` the choices; `--nocapture` shows the figures.
 
+mod overnight;
+
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -69,6 +71,21 @@ fn strike(world: &World, word: &str) -> bool {
     handle.is_ok_and(|handle| find() == Some(pid) && pidfd_send_signal(handle, Signal::KILL).is_ok())
 }
 
+/// Kills `kills` times one of the `victims`, each a name and a word of its command line. Returns what it did, for the figures.
+fn rampage(world: &World, victims: &[(&str, &str)], kills: u64, seed: u64, is_over: impl Fn() -> bool) -> Vec<String> {
+    let (mut dice, mut done) = (Dice(seed << 8), Vec::new());
+    while (done.len() as u64) < kills && !is_over() {
+        // Mostly in the thick of the work, and often in the recovery from the last kill.
+        let longest = [5_000, 50_000, 300_000][dice.below(3) as usize];
+        thread::sleep(Duration::from_micros(dice.below(longest)));
+        let (victim, word) = victims[dice.below(victims.len() as u64) as usize];
+        if strike(world, word) {
+            done.push(format!("kills of the {victim}"));
+        }
+    }
+    done
+}
+
 #[test]
 fn random_kills_lose_no_prompt_send_none_twice_and_leave_no_process() {
     let (kills, seed) = (setting("SIDECALL_CHAOS_KILLS", 40), setting("SIDECALL_CHAOS_SEED", 1));
@@ -82,17 +99,9 @@ fn random_kills_lose_no_prompt_send_none_twice_and_leave_no_process() {
             scope.spawn(move || numbers.map(|n| see_through(world, &format!("{caller}-{n}"), &mut dice)).collect())
         };
         let callers: Vec<thread::ScopedJoinHandle<Vec<Job>>> = (0..CALLERS).map(work).collect();
-        let (mut dice, mut done) = (Dice(seed << 8), 0);
-        while done < kills && !callers.iter().any(|caller| caller.is_finished()) {
-            // Mostly in the thick of the work, and often in the recovery from the last kill.
-            let longest = [5_000, 50_000, 300_000][dice.below(3) as usize];
-            thread::sleep(Duration::from_micros(dice.below(longest)));
-            let (victim, word) = [("sidecar", " __sidecar "), ("agent", "lab acp ")][dice.below(2) as usize];
-            if strike(world, word) {
-                done += 1;
-                count(format!("kills of the {victim}"));
-            }
-        }
+        let victims = [("sidecar", " __sidecar "), ("agent", "lab acp ")];
+        let is_over = || callers.iter().any(|caller| caller.is_finished());
+        rampage(world, &victims, kills, seed, is_over).into_iter().for_each(&mut count);
         over.store(true, SeqCst);
         callers.into_iter().flat_map(|caller| caller.join().unwrap()).collect()
     });
