@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::session::{launched, stored, tree};
 use crate::support::{World, json_lines, lab};
@@ -93,6 +93,45 @@ fn a_session_of_format_2_keeps_its_rules() {
     world.run("wait raised:1").has(json!({"text": "half", "error": {"reason": "answer_cut"}}));
     // It was queued with `--on-approval allow`, which a later `set` overruled.
     world.ok("wait raised:3").has(json!({"text": "denied"}));
+}
+
+#[test]
+fn a_session_with_attempts_a_budget_and_a_worktree_is_read_whole() {
+    for has_caches in [true, false] {
+        let world = format(2);
+        let folder = world.state().join("sessions/night");
+        if !has_caches {
+            ["index", "snapshot.json"].iter().for_each(|cache| fs::remove_file(folder.join(cache)).unwrap());
+        }
+        let types = |all: Vec<Value>| all.iter().map(|it| it["type"].as_str().unwrap().to_owned()).collect::<Vec<_>>();
+        let read = types(world.events("night"));
+        assert_eq!(read, types(json_lines(&folder.join("journal.jsonl"))));
+        for kind in ["paused", "retrying", "attempt_ended", "checking", "checked", "spent", "branch_moved"] {
+            assert!(read.iter().any(|it| it == kind), "{kind}");
+        }
+        let settings = json!({"on_limit": "spare,wait", "budget": "9usd"});
+        let status = json!({"branch": "sidecall/night", "spent": {"usd": 2.5}, "settings": settings});
+        assert_eq!(world.ok("status night").has(status).get("warnings"), None);
+        world.ok("wait night:1").has(json!({
+            "key": "one",
+            "attempts": [
+                {"provider": "acp", "error": {"code": "rate_limited"}},
+                {"provider": "spare", "check": {"exit_status": 1}},
+                {"provider": "spare", "check": {"ok": true}},
+            ],
+            "changes": {"branch": "sidecall/night", "files": [{"path": "made", "added": 2, "removed": 0}]},
+        }));
+    }
+}
+
+#[test]
+fn a_stored_pause_whose_time_has_passed_goes_on() {
+    let world = format(2);
+    assert!(world.ok("status paused").has(json!({"queued": 1}))["paused_until"].is_string());
+    assert!(world.ok("resume --pending").list("sessions").iter().any(|it| it["session"] == "paused"));
+    let attempts = json!([{"error": {"code": "rate_limited"}}, {"check": {"ok": true}}]);
+    world.ok("wait paused:1").has(json!({"attempts": attempts}));
+    world.ok("wait paused:2").has(json!({"text": "[[say half]] | [[fail 429]] | [[recall]]"}));
 }
 
 #[test]

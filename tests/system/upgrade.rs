@@ -10,7 +10,14 @@ use crate::install::build;
 use crate::support::{Call, Reply, World};
 
 const RELEASE_0_1_0: &str = "0449984";
-const NEW_SETTINGS: [&str; 3] = ["--deny 'shell:touch *'", "--untrusted", "--add-dir .."];
+const NEW_SETTINGS: [&str; 4] = ["--deny 'shell:touch *'", "--untrusted", "--add-dir ..", "--on-limit wait"];
+/// Flags that the scripted agent can keep, each with a script and the error that shows it was heeded.
+const NEW_BOUNDS: [(&str, &str, &str); 4] = [
+    ("--check false", "task", "check_failed"),
+    ("--budget 1usd", "[[cost 2]]", "over_budget"),
+    ("--turn-budget 1usd", "[[cost 2]]", "over_budget"),
+    ("--on-limit wait --timeout 5", "[[fail 429]]", "timeout"),
+];
 
 static OLD_BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("release-0.1.0");
@@ -63,6 +70,32 @@ fn an_idle_old_sidecar_is_replaced_for_what_it_lacks() {
 }
 
 #[test]
+fn a_check_a_budget_and_a_policy_are_kept_or_refused_but_never_dropped() {
+    for (flags, script, code) in NEW_BOUNDS {
+        for verb in ["prompt", "launch"] {
+            let line = format!("{verb} a '{script}' {flags}");
+            let (idle, sidecar) = with_old_sidecar("");
+            idle.run(&line).has(json!({"turn": 2, "error": {"code": code}}));
+            assert_ne!(idle.ok("status a").pid("sidecar_pid"), sidecar);
+
+            let (irreplaceable, _) = with_old_sidecar("--resume never");
+            irreplaceable.run(&line).fails(4, "version_mismatch").has(json!({"delivery": "not_dispatched"}));
+            assert_eq!(irreplaceable.prompts_received().len(), 1);
+        }
+    }
+}
+
+#[test]
+fn pending_leaves_a_busy_old_sidecar_to_its_queue() {
+    let (world, sidecar) = with_old_sidecar("");
+    old(&world, "prompt a '[[think on]] [[gate gate]]' --until accepted").ok();
+    world.ok("resume --pending").has(json!({"sessions": [{"session": "a", "state": "running"}]}));
+    world.write("gate", "");
+    world.ok("wait a:2");
+    world.ok("status a").has(json!({"sidecar_pid": sidecar}));
+}
+
+#[test]
 fn an_old_sidecar_that_cannot_be_replaced_is_a_mismatch() {
     let (busy, _) = with_old_sidecar("");
     old(&busy, "prompt a '[[think on]] [[gate gate]]' --until accepted").ok();
@@ -89,16 +122,38 @@ fn the_old_release_refuses_a_session_that_has_what_it_lacks() {
         world.ok(format!("launch {changed} --provider demo"));
         world.ok(format!("set {changed} {settings}"));
         for name in [born, changed] {
-            world.ok(format!("close {name} --keep"));
-            let journal = world.state().join("sessions").join(&name).join("journal.jsonl");
-            let before = fs::read(&journal).unwrap();
-            for verb in ["status NAME", "prompt NAME hello", "resume NAME", "launch copy --fork NAME"] {
-                old(&world, verb.replace("NAME", &name)).fails(4, "version_mismatch");
-            }
-            assert_eq!(fs::read(&journal).unwrap(), before);
+            assert_refused_untouched(&world, &name);
             world.prompt(&name, "hello").ok();
         }
     }
+}
+
+#[test]
+fn the_old_release_refuses_a_session_that_has_had_attempts_a_budget_or_a_worktree() {
+    let world = World::with_repository();
+    for (name, flags) in [
+        ("checked", "task --check true"),
+        ("budgeted", "'[[cost 1]]' --turn-budget 2usd"),
+        ("paused", "'[[fail 429]]' --on-limit wait --no-wait"),
+        ("branched", "--worktree"),
+    ] {
+        world.launch(name, flags);
+        if name == "paused" {
+            world.await_pause(name);
+        }
+        assert_refused_untouched(&world, name);
+    }
+}
+
+#[track_caller]
+fn assert_refused_untouched(world: &World, name: &str) {
+    world.ok(format!("close {name} --keep"));
+    let journal = world.state().join("sessions").join(name).join("journal.jsonl");
+    let before = fs::read(&journal).unwrap();
+    for verb in ["status NAME", "prompt NAME hello", "resume NAME", "close NAME", "launch copy --fork NAME"] {
+        old(world, verb.replace("NAME", name)).fails(4, "version_mismatch");
+    }
+    assert_eq!(fs::read(&journal).unwrap(), before);
 }
 
 #[test]
@@ -113,14 +168,15 @@ fn an_old_caller_is_held_to_the_rules_of_a_new_sidecar() {
 #[test]
 fn a_session_that_needs_nothing_new_goes_back_and_forth() {
     let world = World::new();
-    world.launch("a", "");
-    world.prompt("a", "[[say one]]").ok();
+    world.launch("a", "--on-limit fail --worktree=false");
+    world.prompt("a", "[[usage 1 1]] [[cost 1]] [[say one]]").ok();
     world.prompt("a", "[[stop max_tokens]]").fails(1, "agent_error");
+    world.prompt("a", "[[fail 429]]").fails(1, "rate_limited");
     world.ok("close a --keep");
     assert_eq!(old(&world, "status a").ok().get("warnings"), None);
     old(&world, "wait a:2").fails(1, "agent_error");
-    old(&world, "prompt a '[[say three]]'").ok().has(json!({"turn": 3, "context": "resumed"}));
+    old(&world, "prompt a '[[say four]]'").ok().has(json!({"turn": 4, "context": "resumed"}));
     old(&world, "close a --keep").ok();
     let last = world.prompt("a", "[[recall]]").ok();
-    assert!(last.str("text").ends_with("[[say three]] | [[recall]]") && last.get("warnings").is_none(), "{last}");
+    assert!(last.str("text").ends_with("[[say four]] | [[recall]]") && last.get("warnings").is_none(), "{last}");
 }
