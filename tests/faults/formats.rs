@@ -22,6 +22,17 @@ fn format(number: u8) -> World {
     world
 }
 
+/// Copies of a session share the marker of its processes, so one test's sweep would end those of another.
+fn format_2(names: &[&str]) -> World {
+    let world = format(2);
+    for entry in world.state().join("sessions").read_dir().unwrap().flatten() {
+        if !names.iter().any(|name| entry.file_name() == *name) {
+            fs::remove_dir_all(entry.path()).unwrap();
+        }
+    }
+    world
+}
+
 fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let mut files: Vec<_> =
         tree(folder).into_iter().filter_map(|file| Some((file.clone(), fs::read(file).ok()?))).collect();
@@ -81,8 +92,9 @@ fn a_session_of_format_1_keeps_its_keys_its_queue_and_its_conversation() {
 
 #[test]
 fn a_session_of_format_2_keeps_its_rules() {
-    let world = format(2);
-    for name in ["born", "raised", "wary"] {
+    let names = ["born", "raised", "wary"];
+    let world = format_2(&names);
+    for name in names {
         let written = json_lines(&world.state().join("sessions").join(name).join("journal.jsonl"));
         assert_eq!((&written[0]["format"], world.events(name).len()), (&json!(2), written.len()));
         assert_eq!(world.ok(format!("status {name}")).get("warnings"), None);
@@ -98,7 +110,7 @@ fn a_session_of_format_2_keeps_its_rules() {
 #[test]
 fn a_session_with_attempts_a_budget_and_a_worktree_is_read_whole() {
     for has_caches in [true, false] {
-        let world = format(2);
+        let world = format_2(&["night"]);
         let folder = world.state().join("sessions/night");
         if !has_caches {
             ["index", "snapshot.json"].iter().for_each(|cache| fs::remove_file(folder.join(cache)).unwrap());
@@ -126,9 +138,9 @@ fn a_session_with_attempts_a_budget_and_a_worktree_is_read_whole() {
 
 #[test]
 fn a_stored_pause_whose_time_has_passed_goes_on() {
-    let world = format(2);
+    let world = format_2(&["paused"]);
     assert!(world.ok("status paused").has(json!({"queued": 1}))["paused_until"].is_string());
-    assert!(world.ok("resume --pending").list("sessions").iter().any(|it| it["session"] == "paused"));
+    world.ok("resume --pending").has(json!({"sessions": [{"session": "paused"}]}));
     let attempts = json!([{"error": {"code": "rate_limited"}}, {"check": {"ok": true}}]);
     world.ok("wait paused:1").has(json!({"attempts": attempts}));
     world.ok("wait paused:2").has(json!({"text": "[[say half]] | [[fail 429]] | [[recall]]"}));
