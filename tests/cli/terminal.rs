@@ -90,6 +90,17 @@ fn the_answer_streams_and_is_shown_once() {
 }
 
 #[test]
+fn checks_and_pauses_are_shown_as_they_happen() {
+    let world = launched("--on-limit wait");
+    world.write_script("check", "echo '[[say second]] [[fail 429]]'; false");
+    let mut terminal = Terminal::run(&world, "prompt a '[[say first]]' --check ./check --format text");
+    let screen = terminal.shows("paused at a rate limit until").types("\x03").exits(130);
+    for words in ["first", "checking: ./check", "the check failed", "trying again", "second"] {
+        assert_eq!(screen.matches(words).count(), 1, "{words} in {screen:?}");
+    }
+}
+
+#[test]
 fn the_status_line_shows_the_tool_at_work_and_ctrl_c_stops_it() {
     let world = launched("");
     let screen =

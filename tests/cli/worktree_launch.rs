@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::assert_refused;
-use crate::support::{Reply, Running, World, quote};
+use crate::support::{Reply, Running, World, await_gone, await_pid, kill, quote};
 
 #[test]
 fn what_cannot_have_a_worktree_is_refused_before_anything_is_made() {
@@ -48,6 +48,21 @@ fn a_failed_first_start_leaves_no_worktree_and_no_branch() {
         world.assert_no_worktree();
     }
     world.launch("a", "--worktree");
+}
+
+#[test]
+fn a_crash_in_the_checkout_is_made_good() {
+    let world = World::with_repository();
+    world.write(".gitattributes", "README filter=held\n");
+    world.commit();
+    let filter = world.write_script("../held", "echo $$ >~/pid; until test -e ~/gate; do sleep 0.02; done; cat");
+    world.git(format!("config filter.held.smudge {}", quote(filter)));
+    let caller = world.call(format!("launch a '[[exec cat README]]' --worktree {}", world.agent(""))).spawn();
+    let first = await_pid(&world.home().join("pid"));
+    kill(world.ok("status a").pid("sidecar_pid"));
+    await_gone(first);
+    world.write(world.home().join("gate"), "");
+    caller.reply().ok().has(json!({"text": "result: one\ntwo", "changes": {"files": []}}));
 }
 
 #[test]
