@@ -39,11 +39,12 @@ pub fn find_work(worktree: &Worktree) -> Result<Option<PathBuf>, Failure> {
     Ok(None)
 }
 
-/// `None` if the `.git` in `top` is a file of some other kind.
+/// `None` if the `.git` in `top` is a file of some other kind, or the empty folder that Codex's sandbox leaves.
 fn git_dir(top: &Path) -> Option<PathBuf> {
     let link = top.join(".git");
     if link.is_dir() {
-        return Some(link);
+        let is_empty = fs::read_dir(&link).is_ok_and(|mut entries| entries.next().is_none());
+        return (!is_empty).then_some(link);
     }
     Some(top.join(as_path(files::read_small(&link)?.strip_prefix(b"gitdir: ")?)))
 }

@@ -14,6 +14,7 @@ fn only_this_worktree_goes_in_whatever_state_it_is() {
         "rm a; echo initializing >$(git rev-parse --git-path locked)",
         "rm a; mv $PWD $PWD.removing",
         "git clone -q ../../repo copy",
+        "mkdir -p part/.git",
     ] {
         let worktree = repo.create("x");
         sh(&worktree.root, script);
