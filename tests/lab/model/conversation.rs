@@ -28,6 +28,8 @@ const SUMMARY_REQUESTS: [&str; 4] = [
     "Create a handoff summary",
     "ultra-short dashboard line",
 ];
+/// The tool result with which Claude Code ends a turn that has a schema.
+const OUTPUT_TAKEN: &str = "Structured output provided successfully";
 const SUMMARY_SENTENCE: &str = "Nothing of note has happened. ";
 
 #[derive(Default)]
@@ -64,6 +66,12 @@ pub struct Tool {
     pub namespace: Option<String>,
     pub name: String,
     pub parameters: Value,
+}
+
+impl Item {
+    fn is_answer(&self) -> bool {
+        matches!(self, Self::Assistant(_)) || matches!(self, Self::ToolResult(text) if text.starts_with(OUTPUT_TAKEN))
+    }
 }
 
 impl Tool {
@@ -143,7 +151,7 @@ impl Conversation {
         let task = script_at(first);
         let mut laters = task.iter().filter(|step| step.verb == "later").map(|step| script::last(step.argument));
         let (mut script, mut began) = (task.clone(), first);
-        for &note in notes.iter().filter(|note| matches!(self.items[**note - 1], Item::Assistant(_))) {
+        for &note in notes.iter().filter(|note| self.items[**note - 1].is_answer()) {
             (script, began) = (laters.next().unwrap_or_default(), note);
         }
         Stage { task, script, since_prompt: &self.items[began + 1..] }

@@ -7,10 +7,11 @@ use std::time::UNIX_EPOCH;
 use serde_json::{Value, json};
 
 /// The reply with which the API refuses every request, in the shape that `[[http]]` takes. There is one only while
-/// the file `api` in `folder` holds a Unix time that is still to come.
+/// the file `api` in `folder` holds a Unix time that is still to come, or `+SECONDS`.
 pub fn refusal(folder: &Path, api: &str) -> Option<Value> {
-    let reset: u64 = fs::read_to_string(folder.join(api)).ok()?.trim().parse().ok()?;
-    let wait = reset.checked_sub(UNIX_EPOCH.elapsed().ok()?.as_secs()).filter(|wait| *wait > 0)?;
+    let (text, now) = (fs::read_to_string(folder.join(api)).ok()?, UNIX_EPOCH.elapsed().ok()?.as_secs());
+    let reset = text.trim().parse::<u64>().ok()? + if text.starts_with('+') { now } else { 0 };
+    let wait = reset.checked_sub(now).filter(|wait| *wait > 0)?;
     Some(match api {
         "messages" => json!({
             "status": 429,

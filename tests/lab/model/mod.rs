@@ -37,6 +37,7 @@
 //!
 //! With `--limits FOLDER`, a file in it named `messages`, `responses` or `completions` puts that API at a plan's limit
 //! until the Unix time that the file holds. Each request that comes meanwhile is refused as the vendor would refuse it.
+//! If the file holds `+SECONDS`, the limit lasts as long as the file, and each refusal names a reset that far ahead.
 
 mod anthropic;
 mod chat;
