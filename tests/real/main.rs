@@ -4,10 +4,15 @@
 mod adoption;
 mod approvals;
 mod background;
+mod backlog;
+mod budgets;
+mod checks;
 mod controls;
+mod fallbacks;
 mod limits;
 mod mcp;
 mod only_claude;
+mod repository;
 mod review;
 mod rig;
 mod settings;
@@ -16,6 +21,7 @@ mod stopping;
 mod support;
 mod turns;
 mod vendors;
+mod worktrees;
 
 /// Makes a test `VENDOR::FILE::SCENARIO` of each scenario.
 macro_rules! suite {
@@ -77,6 +83,17 @@ macro_rules! suite {
                 a_limit_in_mid_turn_keeps_the_work_and_its_usage,
                 each_note_plays_the_next_later_script,
                 quota_shows_what_the_vendor_has_said,
+            ],
+            checks: [
+                a_failed_check_goes_back_to_the_agent,
+                the_answer_to_a_failed_check_fits_the_schema,
+                a_headless_turn_is_checked_too,
+            ],
+            budgets: [
+                a_budget_in_tokens_stops_the_work,
+            ],
+            worktrees: [
+                a_turn_is_committed_and_rewound,
             ],
             mcp: [
                 servers_are_reached_and_their_secrets_kept,

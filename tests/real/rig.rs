@@ -1,7 +1,7 @@
 //! A world in which one vendor's real binary talks to the scripted model.
 
 use std::fs;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
@@ -55,6 +55,12 @@ impl Rig {
         let reset = UNIX_EPOCH.elapsed().unwrap().as_secs() + seconds;
         self.write(self.limit_file(vendor), reset.to_string());
         Utc::from_seconds(reset)
+    }
+
+    /// Keeps `vendor` at its plan's limit until that is lifted, while each refusal names a reset a few seconds ahead.
+    /// So a pause is short, and yet a slow test cannot miss it.
+    pub fn limit_until_lifted(&self, vendor: &dyn Vendor) {
+        self.write(self.limit_file(vendor), "+5");
     }
 
     pub fn can(&self, capability: &str) -> bool {
@@ -114,6 +120,15 @@ impl Rig {
     /// The requests that the model got, but for titles, summaries and probes.
     pub fn requests(&self) -> Vec<Value> {
         self.model.log().into_iter().filter(|request| request["side"] == false).collect()
+    }
+
+    /// The most copies of `text` that the prompts of any one request have held.
+    pub fn most_copies(&self, text: &str) -> usize {
+        let copies = |request: &Value| {
+            let prompts = request["user_texts"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            prompts.map(|prompt| prompt.matches(text).count()).sum()
+        };
+        self.requests().iter().map(copies).max().unwrap_or(0)
     }
 
     pub fn side_requests(&self) -> Vec<Value> {
@@ -178,6 +193,12 @@ impl Deref for Rig {
 
     fn deref(&self) -> &World {
         &self.world
+    }
+}
+
+impl DerefMut for Rig {
+    fn deref_mut(&mut self) -> &mut World {
+        &mut self.world
     }
 }
 

@@ -1,4 +1,5 @@
-//! Runs the scripts of `docs/recipes.md` as they are printed. The review needs a real agent: see `tests/real/review.rs`.
+//! Runs the scripts of `docs/recipes.md` as they are printed. The backlog and the review need real agents: see
+//! `tests/real/backlog.rs` and `tests/real/review.rs`.
 
 use std::os::unix::fs::symlink;
 
@@ -88,16 +89,6 @@ fn the_fan_out_goes_on_past_a_repository_that_fails() {
     assert_eq!(world.prompts_received().len(), 2);
     assert!(world.read("api/notes").is_some() && world.read("web app/notes").is_some());
     assert_eq!(bash(&world, "fan-out '[[fail 429]]' api", 1), "fan-api\trate_limited\n");
-}
-
-#[test]
-fn only_a_rate_limit_moves_on_to_the_next_provider() {
-    let world = with("Another provider at a rate limit", &["fall-back"]);
-    assert_eq!(bash(&world, "fall-back fix '[[say The plan]]' scripted demo", 0), "The plan\n");
-    bash(&world, "fall-back fix '[[fail]]' scripted demo", 1);
-    world.ok("status fix").has(json!({"provider": "scripted"}));
-    bash(&world, "fall-back fix '[[fail 429]]' scripted demo", 0);
-    world.ok("wait fix").has(json!({"provider": "demo", "context": "handoff"}));
 }
 
 #[test]

@@ -17,6 +17,11 @@ use crate::support::{Call, Running, World, eventually};
 
 pub struct Codex;
 
+/// A directive that runs `command` without asking to leave the sandbox, as `[[run]]` would.
+pub fn sandboxed(command: &str) -> String {
+    format!("[[tool exec_command {}]]", json!({"cmd": command}))
+}
+
 impl Vendor for Codex {
     fn name(&self) -> &'static str {
         "codex"
