@@ -5,6 +5,7 @@ mod calls;
 mod fleet;
 mod history;
 mod memory;
+mod pause;
 mod pipe;
 #[allow(dead_code)]
 #[path = "../real/rig.rs"]
@@ -16,6 +17,7 @@ mod timing;
 #[allow(dead_code, unused_imports)]
 #[path = "../real/vendors/mod.rs"]
 mod vendors;
+mod worktree;
 
 use std::fs;
 use std::process::ExitCode;
@@ -24,7 +26,7 @@ use table::Table;
 
 type Row = (&'static str, fn(&mut Table));
 
-const ROWS: [Row; 9] = [
+const ROWS: [Row; 12] = [
     ("prompt", calls::prompt),
     ("status", calls::status),
     ("claude", calls::claude),
@@ -34,6 +36,9 @@ const ROWS: [Row; 9] = [
     ("deltas", memory::deltas),
     ("history", history::history),
     ("list", fleet::list),
+    ("pause", pause::pause),
+    ("reset", pause::reset),
+    ("worktree", worktree::worktree),
 ];
 
 fn main() -> ExitCode {

@@ -30,12 +30,17 @@ pub fn mebibytes(pid: u32, field: &str) -> f64 {
 
 /// How often any of a process's threads has left a processor.
 fn switches(pid: u32) -> f64 {
+    sleeps(pid) + sum_of_threads(pid, "nonvoluntary_ctxt_switches")
+}
+
+/// How often a thread has left it to wait. That is once for each wake-up, however often the thread was preempted.
+pub fn sleeps(pid: u32) -> f64 {
+    sum_of_threads(pid, "voluntary_ctxt_switches")
+}
+
+fn sum_of_threads(pid: u32, field: &str) -> f64 {
     let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
-    let of_thread = |thread: fs::DirEntry| {
-        let thread = format!("{pid}/task/{}", thread.file_name().display());
-        status_number(&thread, "voluntary_ctxt_switches") + status_number(&thread, "nonvoluntary_ctxt_switches")
-    };
-    threads.map(of_thread).sum()
+    threads.map(|thread| status_number(&format!("{pid}/task/{}", thread.file_name().display()), field)).sum()
 }
 
 /// Watches a sidecar that has just been used.

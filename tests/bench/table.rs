@@ -66,7 +66,7 @@ fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 
-fn shown(time: Duration) -> String {
+pub fn shown(time: Duration) -> String {
     match milliseconds(time) {
         ms @ ..10.0 => format!("{ms:.2} ms"),
         ms @ ..100.0 => format!("{ms:.1} ms"),

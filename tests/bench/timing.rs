@@ -37,7 +37,7 @@ pub fn medians<const N: usize>(rounds: usize, contenders: [&mut dyn FnMut(&str) 
 /// A command that has succeeded.
 pub struct Timed {
     /// From before its start until it was collected.
-    time: Duration,
+    pub time: Duration,
     pub stdout: String,
 }
 
