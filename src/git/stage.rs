@@ -4,6 +4,7 @@
 //! nested repository without commits. So one `git status` finds the changes, and `git update-index` is told of each.
 
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use super::command::{Git, as_path, path_list, records, split_at, trimmed};
 use super::guard::Guarded;
@@ -36,27 +37,43 @@ pub struct Status {
 pub fn survey(git: &Git, worktree: &Worktree, index: &Path, fallback: &str) -> Result<Status, Failure> {
     let mut status = Status::default();
     let list = || git.run(&["ls-files", "-z", "-v", "--stage"]);
-    let listing = match list() {
-        Ok(listing) if index.is_file() => listing,
+    let options = ["--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=dirty"];
+    let look = || git.run(&[&["status", "--porcelain=v2", "-z"], &options[..]].concat());
+    // The index seldom needs mending, so the files are looked at while it is listed, and again only if it does.
+    let (listing, mut changes) = if index.is_file() { side_by_side(list, look) } else { (None, None) };
+    let listing = match listing {
+        Some(listing) => listing,
         // An empty index would drop the files that are both tracked and ignored.
-        _ => {
+        None => {
+            changes = None;
             let known = history::resolve(git, "HEAD")?.or(branch::tip(git, worktree)?);
             files::delete(index)?;
             git.run(&["read-tree", known.as_deref().unwrap_or(fallback)])?;
             list()?
         }
     };
-    status.read_index(git, &worktree.root, &listing)?;
-    let options = ["--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=dirty"];
-    for record in records(&git.run(&[&["status", "--porcelain=v2", "-z"], &options[..]].concat())?) {
+    let had_marks = status.read_index(git, &worktree.root, &listing)?;
+    for record in records(&changes.filter(|_| !had_marks).map_or_else(look, Ok)?) {
         status.read_record(record, &worktree.branch);
     }
     Ok(status)
 }
 
+/// What each of two calls gives, unless it fails.
+fn side_by_side<T: Send>(
+    first: impl Fn() -> Result<T, Failure> + Sync,
+    second: impl Fn() -> Result<T, Failure>,
+) -> (Option<T>, Option<T>) {
+    thread::scope(|scope| {
+        let (thread, second) = (thread::Builder::new().spawn_scoped(scope, &first), second());
+        let first = thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&first);
+        (first.ok(), second.ok())
+    })
+}
+
 impl Status {
-    /// Finds the submodules, and clears the marks by which an index hides the changes to a file.
-    fn read_index(&mut self, git: &Git, root: &Path, listing: &[u8]) -> Result<(), Failure> {
+    /// Finds the submodules, and clears the marks by which an index hides the changes to a file. True if it had any.
+    fn read_index(&mut self, git: &Git, root: &Path, listing: &[u8]) -> Result<bool, Failure> {
         let mut hidden = Vec::new();
         for record in records(listing) {
             let (tag, rest) = split_at(record, b' ');
@@ -74,7 +91,7 @@ impl Status {
                 git.feed(&["update-index", option, "-z", "--stdin"], &path_list(&hidden))?;
             }
         }
-        Ok(())
+        Ok(!hidden.is_empty())
     }
 
     fn read_record(&mut self, record: &[u8], branch: &str) {
