@@ -159,8 +159,8 @@ pub fn openers(path: &Path) -> Vec<Pid> {
 /// The process that took a lock that is now held on this file. Takes no lock itself.
 pub fn lock_holder(path: &Path) -> Option<Pid> {
     let file = fs::metadata(path).ok()?;
-    let table = fs::read_to_string("/proc/locks").ok()?;
-    table.lines().find_map(|line| holder_in(line, &file, path))
+    // The table is read in pieces, and a line is missed if another lock goes between two of them.
+    (0..3).find_map(|_| fs::read_to_string("/proc/locks").ok()?.lines().find_map(|line| holder_in(line, &file, path)))
 }
 
 /// Reads `1: FLOCK ADVISORY WRITE 411 fe:00:1234 0 EOF`. A waiter's line has one more field.
