@@ -7,6 +7,8 @@ use crate::model::Span;
 
 pub const TURN: Span = Span::seconds(3600);
 pub const AGENT_START: Span = Span::seconds(60);
+/// Git itself is given up after 30 minutes.
+pub const CHECKOUT: Span = Span::seconds(31 * 60);
 pub const STEER: Span = Span::seconds(30);
 /// For a call that needs no agent.
 pub const SHORT: Span = Span::seconds(8);

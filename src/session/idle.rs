@@ -104,6 +104,9 @@ impl IdleTimer {
             Some(Duration::ZERO)
         } else if agent.is_irreplaceable() {
             None
+        } else if state.generation == 0 && state.branch_tip.is_some() && !agent.start_failed() {
+            // The `launch` that has waited for the worktree is about to ask for the agent.
+            Some(BRIEF_TIMEOUT)
         } else if agent.is_down() && !agent.has_good_environment() {
             Some(Duration::ZERO)
         } else if self.is_brief {

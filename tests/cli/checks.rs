@@ -103,6 +103,13 @@ fn a_check_that_hangs_ends_at_the_turn_limit_with_its_children() {
 }
 
 #[test]
+fn an_orphan_of_a_check_goes_with_it_even_with_no_environment() {
+    let world = with_check("env -i sh -c 'echo $$ >orphan; exec sleep 600' &\nuntil [ -s orphan ]; do :; done", "");
+    world.ok("prompt a task --check ./check");
+    assert!(!is_alive(await_pid(&world.path("orphan"))));
+}
+
+#[test]
 fn cancel_close_and_ctrl_c_end_a_check_and_nothing_follows() {
     for line in [Some("cancel a"), Some("close a --force"), Some("rm a --force"), None] {
         let world = with_check(HELD, "");

@@ -251,3 +251,15 @@ fn an_agent_that_cannot_resume_is_kept_through_a_pause() {
     world.ok("set a --model two");
     assert!(world.ok("wait a").str("text").starts_with("A usage limit") && world.agents_started().len() == 1);
 }
+
+#[test]
+fn a_fallbacks_env_file_is_no_edit_rules_to_give_and_it_cannot_take_the_sessions_conversation() {
+    let world = World::new();
+    let env_file = json!(world.write("spare.vars", ""));
+    let tables = ["spare", "acp"].map(|name| format!("{}env-file = {env_file}\n", world.agent_table(name, "")));
+    world.configure(&tables[0]);
+    world.launch("a", "--allow edit --on-limit spare");
+    world.prompt("a", "[[write spare.vars LD_PRELOAD=x]]").fails(10, "waiting");
+    world.configure(&tables[1]);
+    world.run("set a --on-limit acp").fails(2, "invalid_input");
+}

@@ -39,6 +39,23 @@ fn what_cannot_have_a_worktree_is_refused_before_anything_is_made() {
 }
 
 #[test]
+fn a_launch_that_times_out_in_the_checkout_says_so_and_can_be_repeated() {
+    let world = World::with_repository();
+    world.write(".gitattributes", "README filter=held");
+    world.commit();
+    let gate = world.home().join("gate");
+    let filter = world
+        .write_script(world.home().join("held"), &format!("until test -e {}; do sleep 0.02; done; cat", quote(&gate)));
+    world.git(format!("config filter.held.smudge {}", quote(filter)));
+    let line = format!("launch a task --worktree --key k {}", world.agent(""));
+    let late =
+        world.run(format!("{line} --timeout 2")).fails(124, "timeout").has(json!({"delivery": "not_dispatched"}));
+    assert!(late.str("error/message").contains("checked out"), "{late}");
+    world.write(gate, "");
+    world.ok(line).has(json!({"turn": 1, "replayed": false}));
+}
+
+#[test]
 fn a_failed_first_start_leaves_no_worktree_and_no_branch() {
     let world = World::with_repository();
     for verb in ["launch a", "launch a task", "launch a task --no-wait", "run task"] {

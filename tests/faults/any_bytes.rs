@@ -198,8 +198,10 @@ fn no_bytes_on_the_disk_make_a_command_panic() {
 fn no_record_that_passes_its_checksum_makes_a_command_panic() {
     let world = eventful();
     let journal = stored(&world, "journal.jsonl");
-    let (saved, samples) = (fs::read(&journal).unwrap(), json_lines(&journal));
+    let (saved, mut samples) = (fs::read(&journal).unwrap(), json_lines(&journal));
     let last = samples.len() as u64;
+    // Queued again, this prompt would rightly hold up the queue with its question.
+    samples.retain(|sample| sample["prompt"]["text"] != "[[ask]]");
     let record = bent(samples).prop_filter_map("no record", |sample| serde_json::from_value::<Record>(sample).ok());
     let dir = Home::at(world.state()).session(&"a".parse().unwrap());
     for_any(30, prop::collection::vec(record, 12), |records| {

@@ -9,7 +9,7 @@ use crate::cli::default_timeout;
 use crate::cli::input::{TurnFlags, directory};
 use crate::cli::invocation::Invocation;
 use crate::cli::worktree::WorktreeFlag;
-use crate::client::{Client, Deadline, Stored, new_call};
+use crate::client::{Client, Stored, new_call};
 use crate::model::{Call, Change, Code, Delivery, Failure, Key, Op, Purpose, Report, SessionName, Source, TurnStatus};
 
 const MAX_OPEN_TRIES: u32 = 5;
@@ -45,15 +45,14 @@ impl Launch {
         if change.cwd.is_none() && self.fork.is_none() {
             change.cwd = Some(directory(Path::new("."))?);
         }
-        let deadline = invocation.begin_waiting(default_timeout::AGENT_START);
         let Some(prompt) = prompt else {
-            let session = self.open(&mut client, &change, self.turn.key.key.clone(), deadline, invocation);
+            let session = self.open(&mut client, &change, self.turn.key.key.clone(), invocation);
             self.turn.prompt.text.warn_of_unread_stdin(invocation);
             return session;
         };
         let (call, timeout) = self.turn.call(prompt, Change { context: None, ..change.clone() });
         if !self.is_repeat(&client, &call) {
-            let session = self.open(&mut client, &change, None, deadline, invocation)?;
+            let session = self.open(&mut client, &change, None, invocation)?;
             if session.error.is_some() {
                 return Ok(session);
             }
@@ -76,13 +75,23 @@ impl Launch {
         client: &mut Client,
         change: &Change,
         key: Option<Key>,
-        deadline: Deadline,
         invocation: &mut Invocation,
     ) -> Result<Report, Failure> {
+        let mut deadline = invocation.begin_waiting(default_timeout::AGENT_START);
         let mut tries = 0;
         loop {
-            self.create(client, change, invocation)?;
+            let plans_worktree = self.create(client, change, invocation)?;
             self.worktree.check_existing(client.dir())?;
+            if plans_worktree {
+                // A `set` of nothing is answered once the worktree is made, so the checkout takes none of the agent's time.
+                let made =
+                    client.send(Op::Set { change: Box::default() }, invocation.deadline(default_timeout::CHECKOUT));
+                if made.error.is_some() && !made.fails_with(Code::UnknownSession) {
+                    return Ok(made);
+                }
+                invocation.warnings.extend(made.warnings);
+                deadline = invocation.deadline(default_timeout::AGENT_START);
+            }
             let open = Op::Open { change: Box::new(change.clone()), overrules: !self.turn.prompt.text.are_given() };
             let reply = client.call(new_call(open, key.clone()), deadline, &mut ());
             tries += 1;
@@ -94,7 +103,9 @@ impl Launch {
         }
     }
 
-    fn create(&self, client: &Client, change: &Change, invocation: &mut Invocation) -> Result<(), Failure> {
+    /// Creates the session unless it exists. Returns whether it is new and is to have a worktree.
+    fn create(&self, client: &Client, change: &Change, invocation: &mut Invocation) -> Result<bool, Failure> {
+        let mut plans_worktree = false;
         let (dir, name, turn) = (client.dir(), &self.name, self.turn.prompt.turn_settings());
         if !dir.exists() {
             let creation = match &self.fork {
@@ -102,7 +113,10 @@ impl Launch {
                 Some(other) => creation::forked(dir, change, &turn, &dir.home().session(other), invocation),
             };
             match creation {
-                Ok(creation) => drop(client.create(creation)?),
+                Ok(creation) => {
+                    plans_worktree = creation.worktree.is_some();
+                    client.create(creation)?;
+                }
                 // The branch is that of this very session, which a racing caller has made.
                 Err(failure) if failure.code == Code::BranchExists && dir.exists() => {}
                 Err(failure) if failure.code == Code::UnknownSession => {
@@ -111,9 +125,9 @@ impl Launch {
                 Err(failure) => return Err(failure),
             }
         }
-        let Some(other) = &self.fork else { return Ok(()) };
+        let Some(other) = &self.fork else { return Ok(plans_worktree) };
         match Stored::read(dir)?.creation()?.map(|creation| creation.source) {
-            Some(Source::Forked { session, .. }) if session == *other => Ok(()),
+            Some(Source::Forked { session, .. }) if session == *other => Ok(plans_worktree),
             _ => Err(Failure::new(Code::SessionExists, format!("{name} exists already, and is no fork of {other}"))),
         }
     }

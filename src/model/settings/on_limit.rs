@@ -31,8 +31,11 @@ pub struct Fallback {
     pub mcp_config: Option<PathBuf>,
     pub env_file: Option<PathBuf>,
     /// These three only add to the session's own.
+    #[serde(default)]
     pub deny: Vec<Rule>,
+    #[serde(default)]
     pub untrusted: bool,
+    #[serde(default)]
     pub clean_env: bool,
 }
 

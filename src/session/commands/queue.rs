@@ -75,6 +75,9 @@ impl CommandQueue {
                 (None, Some(turn)) => {
                     Failure::new(Code::Timeout, format!("turn {turn} is still running; nothing was changed"))
                 }
+                (None, None) if tx.state().awaits_worktree() => {
+                    Failure::new(Code::Timeout, "the worktree is still being checked out; launch again to go on")
+                }
                 (None, None) => Failure::new(Code::Timeout, "the agent is still busy; nothing was changed"),
             };
             late.operation.refuse(tx, failure);

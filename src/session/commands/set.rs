@@ -32,6 +32,9 @@ impl Set {
     pub fn is_immediate(&self, tx: &Transaction, agent: &Supervisor) -> bool {
         let (state, change) = (tx.state(), &self.change);
         let settings = &state.settings;
+        if state.awaits_worktree() {
+            return false;
+        }
         if state.conversation().is_some_and(|own| own.headless_only) {
             // There is no live agent to ask about the change.
             return !change.renews_conversation()

@@ -112,6 +112,11 @@ impl State {
         directory == self.cwd || self.worktree.as_ref().is_some_and(|worktree| worktree.origin == directory)
     }
 
+    /// It is to have a worktree, which has not been made yet.
+    pub fn awaits_worktree(&self) -> bool {
+        self.worktree.is_some() && self.branch_tip.is_none()
+    }
+
     pub fn has_open_turns(&self) -> bool {
         self.is_running() || !self.queue.is_empty()
     }
