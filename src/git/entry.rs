@@ -34,11 +34,8 @@ pub fn has_repository(worktree: &Worktree) -> bool {
 
 /// Git for the worktree's files. It does not go by the `.git` file. `coming` is a commit about to be checked out.
 pub fn open(worktree: &Worktree, coming: Option<&str>) -> Result<Guarded, Failure> {
-    let git = Git::in_directory(&worktree.root, &worktree.root)?
-        .with_git_dir(&path(worktree))
-        .with_work_tree(&worktree.root)
-        // This index is ours, and a refresh that is kept saves the next turn from reading the files again.
-        .with_variable("GIT_OPTIONAL_LOCKS", "1");
+    let git =
+        Git::in_directory(&worktree.root, &worktree.root)?.with_git_dir(&path(worktree)).with_work_tree(&worktree.root);
     let off = ["core.bare", "core.ignoreStat", "core.safecrlf", "core.sparseCheckout", "index.sparse"];
     let git = off.iter().fold(git, |git, key| git.with_setting(key, "false"));
     guard::with_filters(git, &worktree.filters, &worktree.root, coming)
