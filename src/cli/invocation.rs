@@ -69,6 +69,18 @@ impl Invocation {
         self.warnings.extend(allow.into_iter().filter_map(rule_flaw));
     }
 
+    /// Warns of a check that was written for a shell. `cargo test | tail` would run no test, and pass.
+    pub fn warn_of_check(&mut self, check: Option<&Vec<String>>) {
+        let is_operator = |word: &&String| {
+            ["&&", "||", "|", "|&", ";", "&", "<"].contains(&word.as_str())
+                || word.starts_with('>')
+                || word.starts_with("2>")
+        };
+        self.warnings.extend(check.into_iter().flatten().find(is_operator).map(|word| {
+            format!("no shell reads --check, so {word} is only an argument; for a shell, write: --check 'sh -c \"COMMANDS\"'")
+        }));
+    }
+
     /// Prints the result and returns the exit status.
     pub fn finish(mut self, result: VerbResult) -> u8 {
         let Printout { mut report, layout } = match (result, &self.session) {

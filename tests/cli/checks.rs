@@ -103,6 +103,17 @@ fn a_check_that_hangs_ends_at_the_turn_limit_with_its_children() {
 }
 
 #[test]
+fn a_check_that_was_written_for_a_shell_gets_a_warning() {
+    let world = launched("");
+    for (check, is_warned_of) in
+        [("true && false", true), ("true | false", true), ("true 2>&1", true), ("sh -c 'true && true'", false)]
+    {
+        let turn = world.ok(format!("prompt a task --check {}", quote(check)));
+        assert_eq!(turn["warnings"][0].as_str().is_some_and(|it| it.contains("no shell")), is_warned_of, "{turn}");
+    }
+}
+
+#[test]
 fn an_orphan_of_a_check_goes_with_it_even_with_no_environment() {
     let world = with_check("env -i sh -c 'echo $$ >orphan; exec sleep 600' &\nuntil [ -s orphan ]; do :; done", "");
     world.ok("prompt a task --check ./check");
