@@ -77,7 +77,7 @@ impl Invocation {
                 || word.starts_with("2>")
         };
         self.warnings.extend(check.into_iter().flatten().find(is_operator).map(|word| {
-            format!("no shell reads --check, so {word} is only an argument; for a shell, write: --check 'sh -c \"COMMANDS\"'")
+            format!("no shell reads --check, so {word} is only an argument; use: --check 'sh -c \"COMMANDS\"'")
         }));
     }
 

@@ -82,7 +82,8 @@ fn status_on_disk(dir: &SessionDir) -> Report {
     report
 }
 
-/// Has every session that has a paused or queued turn go on with it. Returns their statuses, in the order of their names.
+/// Has every session that has a paused or queued turn go on with it. Returns their statuses, in the order of their
+/// names.
 pub fn revive_pending(home: &Home, deadline: Deadline, warnings: &mut Vec<String>) -> Result<Vec<Report>, Failure> {
     let mut pending: Vec<_> = home.names()?.iter().map(|name| home.session(name)).collect();
     pending.retain(|dir| match Stored::read(dir) {

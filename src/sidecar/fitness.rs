@@ -1,5 +1,5 @@
-//! Refuses, before anything is sent or created, what would otherwise fail in the night: a fallback or a check that is not
-//! installed, and an agent that cannot keep the session's sandbox, trust or budget.
+//! Refuses, before anything is sent or created, what would otherwise fail in the night: a fallback or a check that is
+//! not installed, and an agent that cannot keep the session's sandbox, trust or budget.
 
 use super::launcher::Launcher;
 use crate::agents::registry;

@@ -1,5 +1,5 @@
-//! A short-lived program that runs beside the agent, never blocks the loop, and leaves no process behind. It does not know
-//! why the program is run.
+//! A short-lived program that runs beside the agent, never blocks the loop, and leaves no process behind. It does not
+//! know why the program is run.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

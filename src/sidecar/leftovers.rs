@@ -1,5 +1,5 @@
-//! What a session leaves behind: processes after a crash, and its worktree and folder when it is removed. The caller has
-//! the session's life lock.
+//! What a session leaves behind: processes after a crash, and its worktree and folder when it is removed. The caller
+//! has the session's life lock.
 
 use super::notify;
 use crate::model::Failure;

@@ -71,7 +71,8 @@ fn strike(world: &World, word: &str) -> bool {
     handle.is_ok_and(|handle| find() == Some(pid) && pidfd_send_signal(handle, Signal::KILL).is_ok())
 }
 
-/// Kills `kills` times one of the `victims`, each a name and a word of its command line. Returns what it did, for the figures.
+/// Kills `kills` times one of the `victims`, each a name and a word of its command line. Returns what it did, for the
+/// figures.
 fn rampage(world: &World, victims: &[(&str, &str)], kills: u64, seed: u64, is_over: impl Fn() -> bool) -> Vec<String> {
     let (mut dice, mut done) = (Dice(seed << 8), Vec::new());
     while (done.len() as u64) < kills && !is_over() {

@@ -83,7 +83,8 @@ impl Launch {
             let plans_worktree = self.create(client, change, invocation)?;
             self.worktree.check_existing(client.dir())?;
             if plans_worktree {
-                // A `set` of nothing is answered once the worktree is made, so the checkout takes none of the agent's time.
+                // A `set` of nothing is answered once the worktree is made, so the checkout takes none of the agent's
+                // time.
                 let made =
                     client.send(Op::Set { change: Box::default() }, invocation.deadline(default_timeout::CHECKOUT));
                 if made.error.is_some() && !made.fails_with(Code::UnknownSession) {
@@ -95,7 +96,8 @@ impl Launch {
             let open = Op::Open { change: Box::new(change.clone()), overrules: !self.turn.prompt.text.are_given() };
             let reply = client.call(new_call(open, key.clone()), deadline, &mut ());
             tries += 1;
-            // A session whose first start fails is removed, so a caller that raced with that start must create it again.
+            // A session whose first start fails is removed, so a caller that raced with that start must create it
+            // again.
             if !reply.fails_with(Code::UnknownSession) || tries == MAX_OPEN_TRIES {
                 return Ok(reply);
             }

@@ -65,8 +65,8 @@ pub fn next(tx: &Transaction) -> Option<Next> {
     })
 }
 
-/// Pauses a queued turn or gives it to a fallback, if a limit holds the agent of its `spec`. False if that agent is to have
-/// it, and an error if the turn must fail unsent.
+/// Pauses a queued turn or gives it to a fallback, if a limit holds the agent of its `spec`. False if that agent is to
+/// have it, and an error if the turn must fail unsent.
 pub fn leave_queue_at_limit(tx: &mut Transaction, number: TurnNumber, spec: &AgentSpec) -> Result<bool, Failure> {
     let settings = &spec.settings;
     // A budget holds for later turns even if it leaves nothing for this one.
@@ -86,8 +86,8 @@ pub fn leave_queue_at_limit(tx: &mut Transaction, number: TurnNumber, spec: &Age
     Ok(true)
 }
 
-/// Takes in that the agent of `spec` could not be started or configured. True if that is dealt with here, and so fails no
-/// queued turn. Each of those gets its own try, which may be hours away.
+/// Takes in that the agent of `spec` could not be started or configured. True if that is dealt with here, and so fails
+/// no queued turn. Each of those gets its own try, which may be hours away.
 #[must_use]
 pub fn survive_failed_start(tx: &mut Transaction, spec: &AgentSpec, failure: &Failure) -> bool {
     let state = tx.state();
@@ -108,8 +108,8 @@ pub fn survive_failed_start(tx: &mut Transaction, spec: &AgentSpec, failure: &Fa
     is_survived
 }
 
-/// Whether nothing came before this attempt of the running turn and nothing follows it, not even a commit. Its turn then
-/// ends in one record, which every release can read.
+/// Whether nothing came before this attempt of the running turn and nothing follows it, not even a commit. Its turn
+/// then ends in one record, which every release can read.
 pub(super) fn is_whole_turn(state: &State, attempt: &Attempt) -> bool {
     let is_only = |running: &Running| running.attempts.is_empty() && is_final(&state.settings, running, attempt);
     state.worktree.is_none() && state.running.as_ref().is_some_and(is_only)

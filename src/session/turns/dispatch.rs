@@ -1,5 +1,5 @@
-//! Handing a turn to the agent for an attempt. That is recorded first, and a conversation that may have the task is never
-//! sent it again.
+//! Handing a turn to the agent for an attempt. That is recorded first, and a conversation that may have the task is
+//! never sent it again.
 
 use super::active::{ActiveTurn, Rollback};
 use super::attachments::{attachable, shield_mentions};

@@ -1,5 +1,5 @@
-//! A backlog with checks, pauses, a fallback, a budget and a worktree, while its sidecar, agents, checks and git helpers
-//! are killed at random. It is checked against the agents' own records and against git.
+//! A backlog with checks, pauses, a fallback, a budget and a worktree, while its sidecar, agents, checks and git
+//! helpers are killed at random. It is checked against the agents' own records and against git.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicBool;

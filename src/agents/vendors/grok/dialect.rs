@@ -148,7 +148,8 @@ impl Dialect for GrokDialect {
             permission.reason_member = Some("followup_message");
         }
         permission.of_turn |= self.runs.tasks.holds_turn();
-        // Grok names a `kind` for an edit of what runs later, such as a Git hook, and `hookAsk` if a hook wants a person.
+        // Grok names a `kind` for an edit of what runs later, such as a Git hook, and `hookAsk` if a hook wants a
+        // person.
         permission.is_safety_check = permission.meta["kind"].is_string() || permission.meta["hookAsk"].is_object();
         permission.ask(client, out);
     }
