@@ -106,10 +106,14 @@ impl Attempt {
         self.error.as_ref().is_some_and(|error| error.code == Code::RateLimited)
     }
 
-    /// Whether it was a fallback that turned out to be of no use, as one that is not logged in.
+    /// Whether it was a fallback that turned out to be of no use, as one that is not logged in. One that has met its
+    /// limit, even while starting, can serve later.
     pub fn is_unusable_fallback(&self) -> bool {
         let is_unusable = |error: &Failure| self.delivery == Delivery::NotDispatched || error.code.is_unusable_agent();
-        self.fallback.is_some() && self.status == EndStatus::Failed && self.error.as_ref().is_some_and(is_unusable)
+        self.fallback.is_some()
+            && self.status == EndStatus::Failed
+            && !self.met_limit()
+            && self.error.as_ref().is_some_and(is_unusable)
     }
 }
 

@@ -354,3 +354,13 @@ fn an_attempt_that_fails_without_text_leaves_the_turn_the_text_before_it() {
     machine.meet_limit(None, None);
     machine.heard(caller, json!({"code": "rate_limited", "text": "half"}));
 }
+
+#[test]
+fn a_fallback_that_meets_its_limit_at_the_start_is_tried_again() {
+    let (mut machine, _) = Machine::paused("b,wait", Some(3600));
+    machine.say([AgentEvent::Failed(Failure::new(Code::RateLimited, "limit"))]);
+    assert_eq!(machine.paused_until(), Some(60));
+    machine.pass(60);
+    machine.boot(RESUMES);
+    assert!(machine.provider() == "b" && machine.last_sent().ends_with("<task>"));
+}
