@@ -134,6 +134,8 @@ pub enum AgentEvent {
     Accepted {
         native_turn: Option<String>,
     },
+    /// On the held route: the client has the prompt, and has not begun its turn.
+    Queued,
     /// The agent began a turn by itself. Emitted right after `Ready`, it comes before any prompt of ours.
     TurnBegan,
     /// More of the current message.
@@ -215,4 +217,8 @@ pub enum TurnEnd {
     Failed(Failure),
     /// The agent did not take the prompt.
     Rejected(Failure),
+    /// On the held route: it is proven that the client does not have the prompt, and will never run it.
+    Unsent(Failure),
+    /// On the held route: the outcome cannot be known, for this cause.
+    Lost(String),
 }

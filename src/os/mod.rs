@@ -12,6 +12,7 @@ pub mod socket;
 mod spawn;
 mod stdio;
 mod sweep;
+pub mod watch;
 
 pub use alarm::Alarm;
 pub use files::{FileWatch, read_tail, rename_new, reserve_space};

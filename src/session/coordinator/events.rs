@@ -90,6 +90,7 @@ impl Coordinator {
             }
             AgentEvent::TurnEnded(end) => self.turn_ended(tx, end),
             output @ (AgentEvent::Accepted { .. }
+            | AgentEvent::Queued
             | AgentEvent::Text(_)
             | AgentEvent::Message(_)
             | AgentEvent::MessageBreak

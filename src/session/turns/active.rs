@@ -31,6 +31,14 @@ pub struct ActiveTurn {
     is_cancelled: bool,
     /// The unit of a budget that the agent has turned out not to report.
     unreported: Option<Unit>,
+    /// What the courier has reported of a prompt that has not begun its turn in the person's client.
+    in_client: Option<InClient>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum InClient {
+    Queued,
+    Absent,
 }
 
 enum TurnStage {
@@ -71,6 +79,7 @@ impl ActiveTurn {
             rollback: None,
             is_cancelled: false,
             unreported: None,
+            in_client: None,
         }
     }
 
@@ -127,6 +136,7 @@ impl ActiveTurn {
         let turn = Some(self.number);
         match event {
             AgentEvent::Accepted { native_turn } => record_accepted(tx, native_turn),
+            AgentEvent::Queued => self.in_client = Some(InClient::Queued),
             AgentEvent::Text(delta) => self.message.append(tx, &delta)?,
             AgentEvent::Message(whole) => self.message.replace(tx, whole)?,
             AgentEvent::MessageBreak => self.message.mark_whole(),
@@ -238,6 +248,14 @@ impl ActiveTurn {
                 Ok(()) => self.completion(tx, output),
                 Err(failure) => Ending::Failed(failure),
             },
+            (TurnEnd::Lost(cause), _) => Ending::Lost(view::loss(self.number, &storable::text(&cause))),
+            (TurnEnd::Unsent(failure), stage) => {
+                self.in_client = Some(InClient::Absent);
+                match stage {
+                    TurnStage::Halting(halt) => halt.ending(self.number, false),
+                    _ => Ending::Failed(storable::failure(failure)),
+                }
+            }
             (_, TurnStage::Halting(halt)) => {
                 self.stage = TurnStage::Sealed(halt.ending(self.number, false));
                 // Stopping the agent ends the tools that it has left running, but must not cost the conversation.
@@ -282,7 +300,7 @@ impl ActiveTurn {
     /// Records the ending of a sealed attempt, and of its turn if nothing follows. Unless the agent `was_spawned`, no
     /// process ever saw the prompt.
     pub fn finish(self, tx: &mut Transaction, was_spawned: bool) {
-        let Self { number, stage, clock, message, usage, rollback, unreported, .. } = self;
+        let Self { number, stage, clock, message, usage, rollback, unreported, in_client, .. } = self;
         // The ending is decided, whatever the budgets now say.
         let _ = budget::count(tx, &usage);
         tx.withdraw_requests(|request| request.turn == Some(number) && !request.outlives_turn);
@@ -298,7 +316,7 @@ impl ActiveTurn {
             turn.text = message.into_text();
         }
         turn.delivery = match turn.delivery {
-            Delivery::Pending if !was_spawned => Delivery::NotDispatched,
+            Delivery::Pending if !was_spawned || in_client == Some(InClient::Absent) => Delivery::NotDispatched,
             Delivery::Pending if matches!(ending, Ending::Rejected(_)) => Delivery::Rejected,
             Delivery::Pending => Delivery::Unknown,
             known => known,

@@ -198,7 +198,9 @@ impl GrokRuns {
         let holds_turn =
             |purpose: &_| matches!(purpose, GrokPurpose::CheckServers | GrokPurpose::Control(_, ControlKind::Steer));
         match end {
-            TurnEnd::Failed(_) | TurnEnd::Rejected(_) => self.end_turn(client, out),
+            TurnEnd::Failed(_) | TurnEnd::Rejected(_) | TurnEnd::Unsent(_) | TurnEnd::Lost(_) => {
+                self.end_turn(client, out)
+            }
             _ if self.running.is_some() && !self.is_overtaken() => {}
             _ if is_interrupted && self.has_delegated() => out.set_timer(FOLLOW_UP_TIMEOUT),
             TurnEnd::Cancelled => self.end_turn(client, out),

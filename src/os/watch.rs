@@ -1,0 +1,111 @@
+//! Learning, without polling, that a file has changed or a process has exited.
+
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+use std::time::Duration;
+
+use super::process::{ExitWatch, Pid};
+
+/// How often to look where the system cannot tell us, as when the user has no watches left (128 by default).
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Add to it before looking at what it watches, and [`drain`](Self::drain) it before each later look, and no change is
+/// missed.
+#[derive(Default)]
+pub struct Watch {
+    files: Option<OwnedFd>,
+    exits: Vec<ExitWatch>,
+    /// Something could not be watched.
+    is_partial: bool,
+}
+
+impl Watch {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Watches a file, or the files in a folder, for being written to, closed by a writer, made, moved or deleted.
+    pub fn path(&mut self, path: &Path) {
+        self.is_partial |= self.add_path(path).is_err();
+    }
+
+    #[cfg(target_os = "linux")]
+    fn add_path(&mut self, path: &Path) -> rustix::io::Result<()> {
+        use rustix::fs::inotify::{self, CreateFlags, WatchFlags as On};
+        let files = match &self.files {
+            Some(files) => files,
+            None => self.files.insert(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?),
+        };
+        // Deleting a file that someone has open shows only as a change of its link count.
+        let changes = On::MODIFY | On::ATTRIB | On::CLOSE_WRITE | On::CREATE | On::DELETE | On::MOVE | On::MOVE_SELF;
+        inotify::add_watch(files, path, changes).map(drop)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn add_path(&mut self, _: &Path) -> rustix::io::Result<()> {
+        Err(rustix::io::Errno::NOSYS)
+    }
+
+    pub fn process(&mut self, pid: Pid) {
+        match ExitWatch::new(pid) {
+            Ok(exit) => self.exits.extend(exit),
+            Err(_) => self.is_partial = true,
+        }
+    }
+
+    /// One of these is readable once something has happened.
+    pub fn fds(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.files.iter().map(AsFd::as_fd).chain(self.exits.iter().map(AsFd::as_fd))
+    }
+
+    /// The longest that a wait on [`Self::fds`] may take. It is `None` unless something could not be watched.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.is_partial.then_some(POLL_INTERVAL)
+    }
+
+    /// Forgets what has happened so far.
+    pub fn drain(&mut self) {
+        if let Some(files) = &self.files {
+            while rustix::io::read(files, &mut [0; 4096]).is_ok_and(|len| len > 0) {}
+        }
+        self.exits.retain(|exit| !exit.wait(Some(Duration::ZERO)).unwrap_or(true));
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+    use crate::os::{Interest, Poller};
+
+    fn fires(watch: &Watch, within: Duration) -> bool {
+        let mut poller = Poller::default();
+        watch.fds().for_each(|fd| poller.add(fd, Interest::Read, ()));
+        !poller.wait(Some(within)).unwrap().is_empty()
+    }
+
+    #[test]
+    fn it_fires_for_a_new_file_and_an_exit_until_it_is_drained() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let mut watch = Watch::new();
+        watch.path(folder.path());
+        watch.process(child.id());
+        assert!(!fires(&watch, Duration::ZERO));
+
+        std::fs::create_dir(folder.path().join("new")).unwrap();
+        assert!(fires(&watch, Duration::from_secs(90)));
+        watch.drain();
+        assert!(!fires(&watch, Duration::ZERO));
+
+        child.wait().unwrap();
+        assert!(fires(&watch, Duration::from_secs(90)));
+        watch.drain();
+        assert!(!fires(&watch, Duration::ZERO));
+        assert_eq!(watch.timeout(), None);
+
+        watch.path(&folder.path().join("missing"));
+        assert_eq!(watch.timeout(), Some(POLL_INTERVAL));
+    }
+}
