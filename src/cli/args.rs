@@ -1,39 +1,37 @@
-//! The root of the command line: the flags that every verb takes, and the overview in its help.
+//! The root of the command line: the flags that every verb takes, and the examples in its help.
 
 use clap::{CommandFactory, Parser};
 
+use super::help;
 use super::output::Format;
 use super::verbs::Verb;
 use crate::model::Span;
 
-const OVERVIEW: &str = "\
-Example:
-  sidecall launch fix --provider claude    # or --provider demo, which needs nothing installed
+const EXAMPLES: &str = "\
+Examples:
+  sidecall launch fix --provider claude    # or demo, which needs no agent
   sidecall prompt fix 'Make the tests pass'
 
-Each command prints one JSON object. D is a duration: 90s, 5m, 2h, plain seconds, or never.
-
-Exit status:
-  0 done   1 failed   2 bad usage or input   3 no such thing   4 refused in this state
-  5 the agent cannot be used   6 lost   7 cancelled   10 waiting for you   124 timeout   130 Ctrl-C";
+Most commands print one JSON object.";
 
 /// Drive coding agents from shell scripts, cron jobs and the terminal
 #[derive(Parser)]
-#[command(name = "sidecall", version, max_term_width = 110, after_help = OVERVIEW, args_override_self = true)]
+#[command(name = "sidecall", version, max_term_width = 80, after_help = EXAMPLES, args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub verb: Verb,
-    /// Give up this call after D; the turn goes on
+    /// Give up this call after D. A turn goes on
     #[arg(long, global = true, value_name = "D", help_heading = "Common options")]
     pub timeout: Option<Span>,
-    /// With text, the answer alone goes to stdout and all else to stderr
+    /// json (the default), or text for a person. With text, the result alone goes to stdout and all else to stderr
     #[arg(long, global = true, value_enum, default_value_t, help_heading = "Common options")]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
     pub format: Format,
 }
 
-/// The whole tree of commands and flags.
+/// The whole tree of commands and flags, as help shows them.
 pub fn command() -> clap::Command {
     let mut command = Cli::command();
     command.build();
-    command
+    command.mut_subcommands(help::tailored)
 }

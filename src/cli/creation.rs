@@ -19,7 +19,7 @@ use crate::store::SessionDir;
 #[derive(Args)]
 #[command(next_help_heading = "Adoption")]
 pub struct AdoptionFlags {
-    /// Take over this conversation of the provider's; see: sidecall list --native --provider P
+    /// Take over this conversation of the provider's. See: sidecall list --native --provider P
     #[arg(long, value_name = "ID")]
     native_id: Option<NativeId>,
     /// Adopt it even though we cannot tell whether another program has it open

@@ -17,7 +17,7 @@ pub struct DecisionFlags {
     /// Return once the decision is saved
     #[arg(long)]
     no_wait: bool,
-    /// Print events and text deltas as JSON lines, and the result last
+    /// Print events and text deltas as JSON lines. The result comes last
     #[arg(long)]
     stream: bool,
     #[command(flatten)]

@@ -6,6 +6,8 @@ mod creation;
 mod decision;
 mod default_timeout;
 mod follow;
+mod guesses;
+mod help;
 mod hints;
 mod input;
 mod invocation;

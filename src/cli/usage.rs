@@ -7,6 +7,8 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, FromArgMatches};
 
 use super::args::{self, Cli};
+use super::guesses;
+use super::help::{self, Depth};
 use super::output::{Format, Output};
 use super::verbs::SENDING_VERBS;
 use crate::model::{Code, Delivery, Failure, Report};
@@ -29,20 +31,20 @@ pub fn retry_as_text(error: clap::Error, args: &[OsString]) -> Result<Cli, clap:
 
 /// Prints what clap has to say, and returns the exit status.
 pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
-    let bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
-    if !error.use_stderr() || bare && io::stdout().is_terminal() {
-        return match error.print() {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => 1,
-            _ if bare => Code::Usage.exit_status(),
-            _ => 0,
-        };
-    }
     let words: Vec<_> = args.iter().skip(1).filter_map(|arg| arg.to_str()).take_while(|word| *word != "--").collect();
+    let bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+    match error.kind() {
+        ErrorKind::DisplayVersion => return exit_status(error.print(), 0),
+        ErrorKind::DisplayHelp => return exit_status(print_help(&words), 0),
+        _ if bare && io::stdout().is_terminal() => return exit_status(print_help(&words), Code::Usage.exit_status()),
+        _ => {}
+    }
     let verb = verb_in(&words);
     let sends = verb.as_ref().is_some_and(|verb| SENDING_VERBS.contains(&verb.as_str()));
     let help = format!("sidecall {}--help", verb.as_ref().map(|verb| format!("{verb} ")).unwrap_or_default());
     let hint = match suggestion(error) {
-        Some(Suggestion::Verb(verb)) => format!("Did you mean {verb}? See: sidecall {verb} --help"),
+        Some(Suggestion::Guess(hint)) => hint,
+        Some(Suggestion::Verb(verb)) => format!("Did you mean {verb}? See: sidecall {verb} -h"),
         Some(Suggestion::Other(word)) => format!("Did you mean {word}? See: {help}"),
         None if error.kind() == ErrorKind::UnknownArgument && sends => {
             format!("Quote a text of several words, and put -- before one that starts with a dash. See: {help}")
@@ -58,14 +60,34 @@ pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
     Output::new(if as_text { Format::Text } else { Format::Json }).finish(report.into())
 }
 
-/// The first word that is neither a flag nor a flag's value, if it is a verb.
-fn verb_in(words: &[&str]) -> Option<String> {
+fn exit_status(printed: io::Result<()>, status: u8) -> u8 {
+    if printed.is_err_and(|error| error.kind() != io::ErrorKind::BrokenPipe) { 1 } else { status }
+}
+
+/// `--help` and `help VERB` print the full page.
+fn print_help(words: &[&str]) -> io::Result<()> {
+    let (verb, depth) = match past_flags(words) {
+        ["help", rest @ ..] => (verb_in(rest), Depth::Full),
+        // A flag that comes before the verb is the root's.
+        rest if words[..words.len() - rest.len()].contains(&"-h") => (None, Depth::Brief),
+        rest if words[..words.len() - rest.len()].contains(&"--help") => (None, Depth::Full),
+        rest => (verb_in(rest), if rest.contains(&"--help") { Depth::Full } else { Depth::Brief }),
+    };
+    help::page(args::command(), verb.as_deref(), depth).print_help()
+}
+
+/// The words from the first that is neither a flag nor a flag's value.
+fn past_flags<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
     match words {
-        ["--timeout" | "--format", _, rest @ ..] => verb_in(rest),
-        [flag, rest @ ..] if flag.starts_with('-') => verb_in(rest),
-        ["help", ..] | [] => None,
-        [word, ..] => args::command().find_subcommand(word).map(|verb| verb.get_name().to_owned()),
+        ["--timeout" | "--format", _, rest @ ..] => past_flags(rest),
+        [flag, rest @ ..] if flag.starts_with('-') => past_flags(rest),
+        _ => words,
     }
+}
+
+fn verb_in(words: &[&str]) -> Option<String> {
+    let word = past_flags(words).first().filter(|word| **word != "help")?;
+    args::command().find_subcommand(word).map(|verb| verb.get_name().to_owned())
 }
 
 /// Clap's first paragraph, on one line.
@@ -76,6 +98,8 @@ fn message(error: &clap::Error) -> String {
 }
 
 enum Suggestion {
+    /// The whole hint, for a verb of another tool.
+    Guess(String),
     Verb(String),
     Other(String),
 }
@@ -87,5 +111,8 @@ fn suggestion(error: &clap::Error) -> Option<Suggestion> {
         _ => None,
     };
     let other = || likeliest(ContextKind::SuggestedArg).or_else(|| likeliest(ContextKind::SuggestedValue));
-    likeliest(ContextKind::SuggestedSubcommand).map(Suggestion::Verb).or_else(|| other().map(Suggestion::Other))
+    let guess = likeliest(ContextKind::InvalidSubcommand).filter(|_| error.kind() == ErrorKind::InvalidSubcommand);
+    (guess.as_deref().and_then(guesses::hint).map(Suggestion::Guess))
+        .or_else(|| likeliest(ContextKind::SuggestedSubcommand).map(Suggestion::Verb))
+        .or_else(|| other().map(Suggestion::Other))
 }

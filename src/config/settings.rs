@@ -19,7 +19,8 @@ macro_rules! define_flags {
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
         #[command(next_help_heading = "Settings (they stay until changed; '' clears one)")]
         pub struct SettingFlags {
-            /// claude, codex, kimi, grok, cursor, demo, a known ACP agent, or an agent named in config.toml
+            /// The agent, such as claude, codex or demo. Also kimi, grok, cursor, a known ACP agent, or one named in
+            /// config.toml
             #[arg(long, short, value_name = "P")]
             pub provider: Option<Provider>,
             $($(#[$attribute])* $name: Option<$flag>,)*

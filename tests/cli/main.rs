@@ -7,6 +7,7 @@ mod checks;
 mod completion;
 mod config;
 mod events;
+mod help;
 mod input;
 mod keys;
 mod launch;

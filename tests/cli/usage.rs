@@ -1,40 +1,9 @@
-//! Help, and mistakes on the command line.
+//! Mistakes on the command line.
 
 use serde_json::json;
 
 use crate::support::World;
-use crate::{launched, text};
-
-#[test]
-fn help_puts_the_six_main_verbs_first() {
-    let help = World::new().call("--help").output();
-    let commands = text(&help.stdout).lines().skip_while(|line| *line != "Commands:").skip(1);
-    let first: Vec<_> = commands
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|verb| !verb.is_empty())
-        .take(6)
-        .collect();
-    assert_eq!(first, ["launch", "prompt", "resume", "cancel", "wake", "approve"]);
-    assert!(help.status.success() && !text(&help.stdout).contains("__"));
-}
-
-#[test]
-fn every_command_has_examples_that_parse() {
-    let tree = sidecall::testing::command();
-    tree.clone().debug_assert();
-    for verb in tree.get_subcommands().filter(|verb| verb.get_name() != "help") {
-        let examples = verb.get_after_help().unwrap_or_else(|| panic!("{verb} has no example")).to_string();
-        for example in examples.lines().skip(1) {
-            let call = example.split(" | ").find(|part| part.contains("sidecall ")).unwrap();
-            let call = call.split(" > ").next().unwrap();
-            let parsed = tree.clone().try_get_matches_from(shell_words::split(call).unwrap());
-            assert_eq!(
-                parsed.unwrap_or_else(|error| panic!("{call}: {error}")).subcommand_name(),
-                Some(verb.get_name())
-            );
-        }
-    }
-}
+use crate::{hold, launched, text};
 
 #[test]
 fn a_usage_error_is_json_and_changes_nothing() {
@@ -87,6 +56,35 @@ fn a_slip_gets_a_suggestion() {
         assert!(reply.str("error/hint").starts_with(&format!("Did you mean {meant}?")), "{reply}");
     }
     assert!(world.run("status z").fails(3, "unknown_session").str("error/hint").contains("sidecall launch z"));
+}
+
+#[test]
+fn a_verb_of_another_tool_leads_to_ours_and_does_nothing() {
+    let world = launched("");
+    hold(&world, "a", "gate");
+    for (line, meant) in [
+        ("stop a", "cancel"),
+        ("kill a", "close --force"),
+        ("send a hi", "prompt"),
+        ("logs a", "log"),
+        ("tail -f a", "log --follow"),
+        ("start b", "launch"),
+        ("PS", "list"),
+        ("delete a", "rm"),
+        ("deny a 1", "approve --deny"),
+        ("--timeout 5 ask hi", "run"),
+        ("help stop", "cancel"),
+        ("'Make the tests pass'", "run"),
+    ] {
+        let reply = world.run(line).fails(2, "usage");
+        assert!(reply.str("error/hint").starts_with(&format!("Did you mean {meant}? ")), "{reply}");
+    }
+    let as_text = world.call("stop a --format text").output();
+    assert!(
+        as_text.stdout.is_empty() && text(&as_text.stderr).contains("\nhint: Did you mean cancel? "),
+        "{as_text:?}"
+    );
+    world.ok("ls").has(json!({"sessions": [{"session": "a", "state": "running", "queued": 0}]}));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! This release beside the real 0.1.0, which is built from its commit: on one state folder, in both directions.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -44,6 +45,29 @@ fn with_old_sidecar(agent_flags: &str) -> (World, u32) {
     let launched = old(&world, format!("launch a {} --on-approval allow", world.agent(agent_flags)));
     old(&world, "prompt a '[[say one]]' --key one").ok();
     (world, launched.ok().pid("sidecar_pid"))
+}
+
+/// That release's completion script for fish has a line for each verb, and for each flag of each verb.
+#[test]
+fn every_verb_and_flag_of_the_old_release_is_still_taken() {
+    let script = format!(r#"git -C "$PROJECT" show {RELEASE_0_1_0}:completions/sidecall.fish"#);
+    let script = build(Path::new(env!("CARGO_TARGET_TMPDIR")), &script);
+    let rule =
+        regex_lite::Regex::new(r#"using_subcommand (\w+)"( -s (\w))? -l ([\w-]+) -d '(?:\\.|[^'\\])*'( -r)?"#).unwrap();
+    let (world, root) = (World::new(), sidecall::testing::command());
+    let mut verbs = BTreeSet::new();
+    for found in rule.captures_iter(&script) {
+        let (verb, long) = (root.find_subcommand(&found[1]).expect(&found[0]), &found[4]);
+        let flag = verb.get_arguments().find(|flag| flag.get_long() == Some(long)).expect(&found[0]);
+        assert!(found.get(3).is_none_or(|short| short.as_str().chars().eq(flag.get_short())), "{}", &found[0]);
+        let needs_value = flag.get_action().takes_values() && !flag.is_require_equals_set();
+        assert_eq!(needs_value, found.get(5).is_some(), "{}", &found[0]);
+        verbs.insert(found[1].to_owned());
+    }
+    assert_eq!(verbs.len(), 23, "22 verbs and an alias: {verbs:?}");
+    for verb in verbs {
+        assert!(world.call(format!("help {verb}")).output().status.success(), "{verb}");
+    }
 }
 
 #[test]

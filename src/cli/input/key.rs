@@ -6,7 +6,7 @@ use crate::model::Key;
 
 #[derive(Args)]
 pub struct KeyFlag {
-    /// Make a repeat harmless: with the same key, it does nothing and prints the first result
+    /// Make a repeat harmless. With the same key, it does nothing and prints the first result
     #[arg(long, value_name = "K", help_heading = "Common options")]
     pub key: Option<Key>,
 }

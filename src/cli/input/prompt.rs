@@ -21,14 +21,14 @@ pub struct PromptFlags {
     /// Attach a PNG, JPEG, GIF or WebP picture
     #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
     image: Vec<PathBuf>,
-    /// Have the answer fit this JSON Schema, and print it as `output`
+    /// Have the answer fit this JSON Schema. It is printed as `output`
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     schema: Option<PathBuf>,
     /// End the turn if it runs longer than D, pauses and time spent waiting for you aside
     #[arg(long, value_name = "D")]
     turn_limit: Option<Span>,
-    /// Run this when the agent is done, and have it try again if this fails. It runs what the agent wrote, outside any
-    /// sandbox
+    /// Test the agent's work with CMD, which runs what it wrote outside any sandbox. While CMD fails, the agent tries
+    /// again
     #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
     check: Option<Words>,
     /// How many attempts --check gets [default: 3]
@@ -40,7 +40,7 @@ pub struct PromptFlags {
     /// Exit 1 if a tool call was denied
     #[arg(long)]
     fail_on_denied: bool,
-    /// Print events and text deltas as JSON lines, and the result last
+    /// Print events and text deltas as JSON lines. The result comes last
     #[arg(long)]
     pub stream: bool,
 }
@@ -88,7 +88,7 @@ pub struct TurnFlags {
     /// Return once the prompt is saved, the agent has accepted it, or the turn is done
     #[arg(long, value_name = "POINT", value_parser = one_of::<Until>(&["saved", "accepted", "done"]))]
     until: Option<Until>,
-    /// The same as --until saved
+    /// Return once the prompt is saved. The same as --until saved
     #[arg(long, conflicts_with = "until")]
     no_wait: bool,
     /// Send again if the turn of this --key failed

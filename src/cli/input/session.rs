@@ -11,10 +11,10 @@ use crate::model::{Change, ContextChoice, Failure};
 
 #[derive(Args)]
 pub struct SessionFlags {
-    /// The directory that the agent works in, for life [default: the current one]
+    /// The directory that the agent works in. It is fixed for life [default: the current one]
     #[arg(long, short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath)]
     cwd: Option<PathBuf>,
-    /// How the next agent process gets the conversation; for this call only
+    /// How the next agent process gets the conversation. For this call only
     #[arg(long, value_name = "HOW", value_parser = one_of::<ContextChoice>(ContextChoice::WORDS))]
     context: Option<ContextChoice>,
     #[command(flatten)]

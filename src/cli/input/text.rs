@@ -22,7 +22,7 @@ const PIPE_TIMEOUT: Duration = Duration::from_millis(250);
 pub struct TextFlags {
     /// What to say to the agent
     text: Option<OsString>,
-    /// Add a file's text, after a blank line; - is stdin
+    /// Add a file's text; - is stdin. A blank line goes before it
     #[arg(long, short, value_name = "PATH", value_hint = ValueHint::FilePath)]
     file: Vec<PathBuf>,
     /// Leave stdin alone, whatever it holds

@@ -1,4 +1,4 @@
-//! The verbs, in the order that help lists them: the six main ones first. A verb's flags are built only if it is used.
+//! The verbs. A verb's flags are built only if it is used, and `help/groups.rs` gives it its place in the help.
 //! Each verb has a file of its name, which turns its flags into a call. No verb knows how a reply is printed.
 
 mod answer;
@@ -38,10 +38,10 @@ macro_rules! examples {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Verb {
-    /// Create a session or reuse it, and return when its agent is ready
+    /// Create a named session or reuse it, and start its agent
     #[command(after_help = examples!(
         "sidecall launch fix --provider claude",
-        "sidecall launch review 'Review the last commit' --provider codex --sandbox read-only",
+        "sidecall launch docs 'Update the README' --worktree --allow edit --no-wait",
         "sidecall launch attempt2 --fork fix"
     ))]
     Launch(launch::Launch),
@@ -52,25 +52,25 @@ pub enum Verb {
         "sidecall prompt fix 'Triage the new bugs' --key \"$(date +%F)\" --no-wait"
     ))]
     Prompt(prompt::Prompt),
-    /// Bring back an asleep or closed session, or adopt a conversation begun elsewhere
+    /// Bring a session back, or adopt a conversation begun elsewhere
     #[command(after_help = examples!("sidecall resume fix", "sidecall resume --pending", "sidecall resume old --provider claude --native-id \"$id\""))]
     Resume(resume::Resume),
-    /// Stop the current turn, a queued one, the whole queue, or a background task
+    /// Stop a turn, the whole queue, or a background task
     #[command(after_help = examples!("sidecall cancel fix", "sidecall cancel fix --all --grace 2s"))]
     Cancel(cancel::Cancel),
-    /// Deliver a message to a live, asleep or foreign conversation, without waiting for the answer
+    /// Hand any conversation a message, and do not wait for the answer
     #[command(after_help = examples!(
         "sidecall wake fix 'The build has finished' --from ci",
         "sidecall wake old 'Go on' --provider codex --native-id \"$id\" --headless"
     ))]
     Wake(wake::Wake),
-    /// Allow or deny what the agent asks to do, and go on waiting for the turn
+    /// Allow or deny what the agent asks to do, and go on waiting
     #[command(after_help = examples!(
         "sidecall approve fix 9f2c41d07ab3",
         "sidecall approve fix 9f2c41d07ab3 --deny --reason 'Not on main'"
     ))]
     Approve(approve::Approve),
-    /// Answer the agent's questions, and go on waiting for the turn
+    /// Answer the agent's questions, and go on waiting
     #[command(after_help = examples!(
         "sidecall answer fix 04be77c1d5a0 Blue '[\"Cheese\",\"Basil\"]'",
         "sidecall answer fix 04be77c1d5a0 --dismiss"
@@ -79,7 +79,7 @@ pub enum Verb {
     /// Run one turn in a throwaway session
     #[command(after_help = examples!(
         "sidecall run 'What does this project do?' --format text",
-        "git diff | sidecall run 'Is this safe to merge?' --file - --schema verdict.json"
+        "git diff | sidecall run 'Safe to merge?' --file - --schema verdict.json"
     ))]
     Run(run::Run),
     /// Add guidance to the running turn
@@ -97,7 +97,7 @@ pub enum Verb {
     /// Print a session's journal as JSON lines
     #[command(after_help = examples!("sidecall events fix --turn 3", "sidecall events fix --after 120 --follow"))]
     Events(events::Events),
-    /// Look up an agent's models, commands or account, a session's history, or a whole request
+    /// Look up an agent's models or quota, a whole request, and more
     #[command(after_help = examples!("sidecall inspect fix models", "sidecall inspect fix request 9f2c41d07ab3"))]
     Inspect(inspect::Inspect),
     /// Change a session's settings, between turns
@@ -109,10 +109,10 @@ pub enum Verb {
     /// Take the files and the conversation back to before a turn
     #[command(after_help = examples!("sidecall rewind fix 3 --files --dry-run"))]
     Rewind(rewind::Rewind),
-    /// Reconnect, enable or disable an MCP server, for this session only
+    /// Reconnect, enable or disable an MCP server, for one session
     #[command(after_help = examples!("sidecall mcp fix disable github"))]
     Mcp(mcp::Mcp),
-    /// Let the running turn end, then stop every process and drop the queue
+    /// Let the running turn end, stop every process and drop the queue
     #[command(after_help = examples!("sidecall close fix", "sidecall close fix --force --keep"))]
     Close(close::Close),
     /// Delete our record of sessions; the agent's own transcripts stay
@@ -123,9 +123,9 @@ pub enum Verb {
     Doctor,
     /// Print the completion script for a shell
     #[command(after_help = examples!(
-        "sidecall completions bash > ~/.local/share/bash-completion/completions/sidecall",
-        "sidecall completions zsh > ~/.zfunc/_sidecall    # a folder in $fpath",
-        "sidecall completions fish > ~/.config/fish/completions/sidecall.fish"
+        "sidecall completions bash >~/.local/share/bash-completion/completions/sidecall",
+        "sidecall completions zsh >~/.zfunc/_sidecall    # a folder in $fpath",
+        "sidecall completions fish >~/.config/fish/completions/sidecall.fish"
     ))]
     Completions(completions::Completions),
 }

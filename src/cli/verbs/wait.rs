@@ -25,7 +25,7 @@ pub struct Wait {
     /// Until one has; the rest are printed as `pending`
     #[arg(long, group = "manner")]
     any: bool,
-    /// Print events and text deltas as JSON lines, and the result last
+    /// Print events and text deltas as JSON lines. The result comes last
     #[arg(long, group = "manner")]
     stream: bool,
 }

@@ -59,7 +59,7 @@ define_settings! {
         in_first_release: true,
     }
     effort {
-        /// How hard the model thinks, in the agent's own words
+        /// How hard the model thinks. E is in the agent's own words
         #[arg(long, value_name = "E")]
         flag: String,
         per_provider: Patch<String> => Option<String>,
@@ -106,7 +106,8 @@ define_settings! {
         in_first_release: true,
     }
     allow {
-        /// Allow KIND[:GLOB] unasked, KIND being read, edit, shell, fetch, mcp, plan or other; none clears the rules
+        /// Allow unasked, as in edit or 'shell:make *'. RULE is KIND[:GLOB], KIND being read, edit, shell, fetch, mcp,
+        /// plan or other; none clears the rules
         #[arg(long, value_name = "RULE")]
         flag: Vec<RuleOrNone> => resolve::allow_rules,
         change: Option<Vec<Rule>>,
@@ -114,7 +115,7 @@ define_settings! {
         in_first_release: true,
     }
     deny {
-        /// Refuse KIND[:GLOB], whatever --allow and --on-approval say; none clears the rules
+        /// Refuse what fits, as in read:.env. It comes before --allow and --on-approval; none clears the rules
         #[arg(long, value_name = "RULE")]
         flag: Vec<DenyRule> => resolve::deny_rules,
         change: Option<Vec<Rule>>,
@@ -210,7 +211,7 @@ define_settings! {
         in_first_release: true,
     }
     on_limit {
-        /// At a rate limit: fail, wait for it to end, or try other agents first, as in codex,wait [default: fail]
+        /// At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]
         #[arg(long, value_name = "POLICY")]
         #[serde(alias = "on_limit", deserialize_with = "parsed")]
         flag: OnLimit,
@@ -221,7 +222,7 @@ define_settings! {
         in_first_release: false,
     }
     budget {
-        /// Stop once the whole session has spent more than this, as in 5usd or 2M-tokens; none lifts it
+        /// The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it
         #[arg(long, value_name = "AMOUNT")]
         #[serde(deserialize_with = "parsed")]
         flag: Budget,
