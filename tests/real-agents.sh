@@ -4,4 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tests/install-agents.sh
+source tests/install-debian.sh
+debian_install tmux git
 exec cargo test --test real "$@"

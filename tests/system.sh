@@ -5,18 +5,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-missing=()
-for need in tmux zsh fish mandoc jq git parallel shellcheck \
-  ssh:openssh-client /usr/sbin/sshd:openssh-server systemd-analyze:systemd; do
-  command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
-done
-if ((${#missing[@]})); then
-  as_root=(env DEBIAN_FRONTEND=noninteractive)
-  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
-  echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
-fi
+source tests/install-debian.sh
+debian_install tmux zsh fish mandoc jq git parallel shellcheck \
+  ssh:openssh-client /usr/sbin/sshd:openssh-server systemd-analyze:systemd
 # Run by root, sshd wants this folder, which only its service would make.
 ((EUID != 0)) || mkdir -p /run/sshd
 

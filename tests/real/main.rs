@@ -12,6 +12,7 @@ mod fallbacks;
 mod limits;
 mod mcp;
 mod only_claude;
+mod person;
 mod repository;
 mod review;
 mod rig;

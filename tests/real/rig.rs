@@ -27,11 +27,17 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(vendor: &'static dyn Vendor) -> Self {
+        Self::prepared(vendor, |_| ())
+    }
+
+    /// As [`Self::new`]. What `prepare` writes counts as the user's own configuration.
+    pub fn prepared(vendor: &'static dyn Vendor, prepare: impl FnOnce(&mut World)) -> Self {
         let mut world = world_with_agents();
         let model = Server::start(&["model", "--limits", world.root().join(LIMITS).to_str().unwrap()]);
         fs::create_dir(world.root().join(LIMITS)).unwrap();
         vendor.seal(&mut world, &model.url);
         vendor.partner().seal(&mut world, &model.url);
+        prepare(&mut world);
         world.write("linger.sh", "touch lingering\nuntil [ -e released ]; do sleep 0.05; done\n");
         let config = vendor.config_files(&world).into_iter().map(|file| (file.clone(), world.read(file))).collect();
         Self { vendor, world, config, model }

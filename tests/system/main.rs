@@ -9,14 +9,13 @@ mod ssh;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
-mod tmux;
 mod upgrade;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Output;
 
-use support::{SIDECALL, World};
+use support::{SIDECALL, World, tmux};
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 

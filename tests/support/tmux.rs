@@ -1,31 +1,45 @@
-//! An interactive shell in a tmux server of the test's own: a real terminal, whose screen can be read.
+//! A program in a tmux server of the test's own: a real terminal, whose screen can be read.
 
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use crate::printed;
-use crate::support::{Call, DEADLINE, World, eventually};
+use super::{Call, DEADLINE, World, eventually};
 
 pub const BASH: &str = "PS1='$ ' exec bash --norc";
 
-pub struct Tmux<'a>(&'a World);
+pub struct Tmux<'a> {
+    world: &'a World,
+    socket: PathBuf,
+}
 
 impl<'a> Tmux<'a> {
     /// Returns when `shell` shows its prompt, which must be `$ `.
     pub fn start(world: &'a World, shell: &str, width: usize) -> Self {
-        let tmux = Self(world);
-        tmux.run(&["new-session", "-d", "-x", &width.to_string(), "-y", "80", "sh", "-c", shell]);
+        let tmux = Self::running(world, shell, width);
         tmux.at_prompt();
         tmux
     }
 
+    /// Returns as soon as `sh` has been given `script`.
+    pub fn running(world: &'a World, script: &str, width: usize) -> Self {
+        static SERVERS: AtomicUsize = AtomicUsize::new(0);
+        let socket = world.root().join(format!("tmux-{}", SERVERS.fetch_add(1, Ordering::Relaxed)));
+        let tmux = Self { world, socket };
+        tmux.run(&["new-session", "-d", "-x", &width.to_string(), "-y", "80", "sh", "-c", script]);
+        tmux
+    }
+
     fn call(&self, args: &[&str]) -> Call {
-        let mut command = self.0.program("tmux");
-        command.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.root().join("tmux")).args(args);
+        let mut command = self.world.program("tmux");
+        command.args(["-u", "-f", "/dev/null", "-S"]).arg(&self.socket).args(args);
         Call::new(command)
     }
 
     pub fn run(&self, args: &[&str]) -> String {
-        printed(self.call(args).output(), 0)
+        let output = self.call(args).output();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn types(&self, text: &str) -> &Self {
@@ -63,10 +77,15 @@ impl<'a> Tmux<'a> {
     pub fn at_prompt(&self) -> String {
         self.shows(r"^\$\z")
     }
+
+    /// Closes the terminal, as a person closes its window.
+    pub fn hang_up(&self) {
+        self.call(&["kill-server"]).output();
+    }
 }
 
 impl Drop for Tmux<'_> {
     fn drop(&mut self) {
-        self.call(&["kill-server"]).output();
+        self.hang_up();
     }
 }
