@@ -33,6 +33,12 @@ pub trait Vendor: Sync {
         None
     }
 
+    /// How to open the conversation of `start` in the vendor's own terminal client, no less confined than a live
+    /// agent would be. What cannot be kept of the confinement is `unsupported`.
+    fn client(&self, _start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
+        Err(ClientLaunch::refusal("this agent's own client cannot be opened with the session's settings"))
+    }
+
     /// Whether its drivers honour [`Tuning::untrusted`]. If not, that setting is refused before anything starts.
     fn can_distrust(&self) -> bool {
         false
@@ -97,6 +103,16 @@ pub struct LaunchContext<'a> {
     pub scratch: &'a Path,
 }
 
+impl LaunchContext<'_> {
+    /// The conversation that a client is to open.
+    pub(super) fn resumed(&self) -> Result<&NativeId, Failure> {
+        match self.opening {
+            Opening::Resume(id) => Ok(id),
+            _ => Err(Failure::new(Code::Internal, "a client can only resume a conversation")),
+        }
+    }
+}
+
 pub struct Launch {
     /// What follows the program. Every user can read these, so no secret goes here.
     pub args: Vec<OsString>,
@@ -105,6 +121,25 @@ pub struct Launch {
     /// Written with mode 0600 before the start. The paths are inside [`LaunchContext::scratch`].
     pub files: Vec<(PathBuf, Vec<u8>)>,
     pub driver: Box<dyn Driver>,
+}
+
+/// What a vendor's terminal client is started with. The first three fields are as in [`Launch`].
+#[derive(Default)]
+pub struct ClientLaunch {
+    pub args: Vec<OsString>,
+    pub env: Vec<(OsString, Option<OsString>)>,
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// What the client will lack of the session's settings, or deny beyond its rules.
+    pub warnings: Vec<String>,
+}
+
+impl ClientLaunch {
+    /// The failure for a client that would be less confined than its session.
+    pub(super) fn refusal(message: impl Into<String>) -> Failure {
+        let hint = "To open it without the session's settings, run `sidecall close NAME --keep`, and then the \
+                    resume_command that `sidecall status NAME` shows";
+        Failure::new(Code::Unsupported, message).with_hint(hint)
+    }
 }
 
 /// A short run of the program that comes before a headless turn.

@@ -9,7 +9,8 @@ mod shared;
 mod vendors;
 
 pub use driver::{
-    ConversationHolder, Driver, Launch, LaunchContext, NativeConversation, Outbox, Probe, ReadTail, Vendor,
+    ClientLaunch, ConversationHolder, Driver, Launch, LaunchContext, NativeConversation, Outbox, Probe, ReadTail,
+    Vendor,
 };
 pub use environment::Environment;
 pub(crate) use shared::rpc;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use super::driver::ClaudeDriver;
@@ -10,7 +10,7 @@ use super::files::{ClaudeHome, checked_id};
 use super::project::USER_SETTINGS_ONLY;
 use super::settings::mode_name;
 use crate::agents::{Launch, LaunchContext};
-use crate::model::{Code, Failure, NativeId, Opening};
+use crate::model::{Code, Failure, NativeId, Opening, Tuning};
 
 const ARGUMENTS: [&str; 7] = [
     "-p",
@@ -36,30 +36,42 @@ const EFFORT_VARIABLE: &str = "CLAUDE_CODE_EFFORT_LEVEL";
 
 /// Instructions, schema and MCP servers go over stdin: argv is public, and a file is out of a container's reach.
 pub fn launch(start: &LaunchContext<'_>) -> Result<Launch, Failure> {
-    if start.tuning.sandbox.is_some() {
-        return Err(Failure::new(Code::Unsupported, "Claude Code has no --sandbox"));
-    }
-    let (id, opening) = opening(start.opening)?;
     let mut args: Vec<OsString> = ARGUMENTS.map(Into::into).into();
-    args.extend(["--permission-mode", mode_name(start.tuning.mode)].map(Into::into));
+    args.extend(common_arguments(start.tuning)?);
+    let (id, opening) = opening(start.opening)?;
     args.extend(opening.into_iter().map(Into::into));
-    if start.tuning.untrusted {
-        args.push(USER_SETTINGS_ONLY.into());
+    let settings = settings(start.tuning);
+    if !settings.is_empty() {
+        args.extend(["--settings".into(), Value::from(settings).to_string().into()]);
     }
-    for folder in &start.tuning.add_dirs {
-        args.extend(["--add-dir".into(), folder.into()]);
-    }
-    if !start.tuning.mcp_disabled.is_empty() {
-        // Its own switch for a server would be saved in the user's configuration.
-        let denied: Vec<_> = start.tuning.mcp_disabled.iter().map(|name| json!({"serverName": name})).collect();
-        args.extend(["--settings".into(), json!({"deniedMcpServers": denied}).to_string().into()]);
-    }
-    let unset = INHERITED.into_iter().chain(start.tuning.effort.as_ref().map(|_| EFFORT_VARIABLE));
-    let mut env: Vec<_> = unset.map(|name| (name.into(), None)).collect();
+    let mut env = inherited_variables(start.tuning);
     env.push(("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING".into(), Some("true".into())));
     env.push(("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), Some("1".into())));
     let transcript = ClaudeHome::of(start.env).and_then(|home| home.transcript(&id, start.cwd, start.opening));
     Ok(Launch { args, env, files: Vec::new(), driver: Box::new(ClaudeDriver::new(id, transcript, start)) })
+}
+
+/// The arguments that confine a live agent and the terminal client alike.
+pub fn common_arguments(tuning: &Tuning) -> Result<Vec<OsString>, Failure> {
+    if tuning.sandbox.is_some() {
+        return Err(Failure::new(Code::Unsupported, "Claude Code has no --sandbox"));
+    }
+    let mut args: Vec<OsString> = ["--permission-mode", mode_name(tuning.mode)].map(Into::into).into();
+    args.extend(tuning.untrusted.then(|| USER_SETTINGS_ONLY.into()));
+    args.extend(tuning.add_dirs.iter().flat_map(|folder| ["--add-dir".into(), folder.into()]));
+    Ok(args)
+}
+
+/// What goes in `--settings`. Claude Code's own switch for a server would be saved in the user's configuration.
+pub fn settings(tuning: &Tuning) -> Map<String, Value> {
+    let denied: Vec<_> = tuning.mcp_disabled.iter().map(|name| json!({"serverName": name})).collect();
+    (!denied.is_empty()).then(|| ("deniedMcpServers".to_owned(), denied.into())).into_iter().collect()
+}
+
+/// The removal of each variable that would speak for another session, or outrank ours.
+pub fn inherited_variables(tuning: &Tuning) -> Vec<(OsString, Option<OsString>)> {
+    let names = INHERITED.into_iter().chain(tuning.effort.as_ref().map(|_| EFFORT_VARIABLE));
+    names.map(|name| (name.into(), None)).collect()
 }
 
 /// The id that the conversation will have, and the arguments that open it.

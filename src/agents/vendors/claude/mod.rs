@@ -1,6 +1,7 @@
 //! Claude Code, driven by its own stream-json protocol.
 
 mod catalog;
+mod client;
 mod connection;
 mod conversation;
 mod driver;
@@ -34,7 +35,7 @@ use self::files::ClaudeHome;
 pub use self::files::HOME_VARIABLE;
 use self::launch::launch;
 use crate::agents::shared::{classify, one_turn};
-use crate::agents::{ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
+use crate::agents::{ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
 use crate::model::{Code, Failure, Headless, NativeId};
 
 pub struct Claude;
@@ -52,6 +53,10 @@ impl Vendor for Claude {
         Ok(one_turn::launch(launch(start)?, turn, |status, stderr| {
             classify::start_failure("Claude Code", status, stderr)
         }))
+    }
+
+    fn client(&self, start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
+        client::launch(start)
     }
 
     fn can_distrust(&self) -> bool {

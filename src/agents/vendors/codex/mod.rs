@@ -1,6 +1,7 @@
 //! Codex: live and headless turns over `codex app-server`, tasks in its cloud, and its records on disk.
 
 mod app_server;
+mod client;
 mod errors;
 mod headless;
 mod project;
@@ -13,7 +14,9 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::{ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Probe, Vendor};
+use crate::agents::{
+    ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Probe, Vendor,
+};
 use crate::model::{Failure, Headless, NativeId};
 
 pub use records::HOME_VARIABLE;
@@ -31,6 +34,10 @@ impl Vendor for Codex {
 
     fn probe(&self, turn: &Headless) -> Option<Probe> {
         turn.cloud_env.is_some().then_some(headless::CLOUD_PROBE)
+    }
+
+    fn client(&self, start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
+        client::launch(start)
     }
 
     fn can_distrust(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Grok's CLI. Both routes speak ACP, because its one-shot command tells too little.
 
 mod asks;
+mod client;
 mod control;
 mod dialect;
 mod ending;
@@ -31,7 +32,7 @@ use self::files::{GrokConversation, SUMMARY, sessions};
 use self::launch::launch;
 use crate::agents::shared::session_dirs::SessionDirs;
 use crate::agents::shared::{classify, headless_command, one_turn};
-use crate::agents::{ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
+use crate::agents::{ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
 use crate::model::{Code, Failure, Headless, NativeId};
 use crate::os::process;
 
@@ -53,6 +54,10 @@ impl Vendor for Grok {
         // `grok --single` prints a subagent's text as the answer, exits before the model has read its report, waits ten
         // minutes for a background shell, and shows deny rules nothing.
         Ok(one_turn::launch(live, turn, |status, stderr| classify::start_failure(NAME, status, stderr)))
+    }
+
+    fn client(&self, start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
+        client::launch(start)
     }
 
     fn can_distrust(&self) -> bool {
