@@ -2,6 +2,7 @@
 
 mod agent;
 mod attempt;
+mod attention;
 mod budget;
 mod call;
 mod capability;
@@ -26,6 +27,7 @@ mod worktree;
 
 pub use agent::*;
 pub use attempt::*;
+pub use attention::*;
 pub use budget::*;
 pub use call::*;
 pub use capability::*;

@@ -331,6 +331,8 @@ pub struct Ticket {
 pub enum Label {
     Creation,
     Prompt(TurnNumber),
+    /// The start of a turn that has no prompt.
+    Began(TurnNumber),
     Overruled(TurnNumber),
     Outcome(TurnNumber),
     Call(String),
@@ -344,6 +346,7 @@ impl fmt::Display for Label {
         match self {
             Self::Creation => f.write_str("creation"),
             Self::Prompt(turn) => write!(f, "prompt:{turn}"),
+            Self::Began(turn) => write!(f, "began:{turn}"),
             Self::Overruled(turn) => write!(f, "overruled:{turn}"),
             Self::Outcome(turn) => write!(f, "outcome:{turn}"),
             Self::Call(id) => write!(f, "call:{id}"),
@@ -363,6 +366,7 @@ impl Record {
             Entry::Created(_) => vec![Label::Creation],
             Entry::Queued { ticket, .. } => of_ticket(ticket).chain(self.turn.map(Label::Prompt)).collect(),
             Entry::Called { ticket } | Entry::Answered { ticket, .. } => of_ticket(ticket).collect(),
+            Entry::Began => self.turn.map(Label::Began).into_iter().collect(),
             Entry::Overruled { .. } => self.turn.map(Label::Overruled).into_iter().collect(),
             Entry::Ended(outcome) => vec![Label::Outcome(outcome.turn.number)],
             Entry::Requested { request, .. } => vec![Label::Request(request.id().to_owned())],

@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::json::{MaybeKnown, RawJson};
 use super::request::{DenialView, RequestDetail, RequestView};
 use crate::model::{
-    Capability, Changes, CheckResult, Context, Delivery, EndStatus, Key, NativeId, Origin, Phase, Provider, Restored,
-    Route, SessionName, Spending, Task, Topic, TurnNumber, Unit, Usage, Utc, words,
+    Capability, Changes, CheckResult, Concern, Context, Delivery, EndStatus, Key, NativeId, Origin, Phase, Provider,
+    Restored, Route, SessionName, Spending, Task, Topic, TurnNumber, Unit, Usage, Utc, words,
 };
 
 /// A report with no subject but its session, as most refusals are.
@@ -76,6 +76,9 @@ pub struct StatusView {
     pub spent: SpendingView,
     pub paused_until: Option<Utc>,
     pub branch: Option<String>,
+    pub fallback: Option<MaybeKnown<Provider>>,
+    /// `None` from a release that keeps none.
+    pub setbacks: Option<Vec<MaybeKnown<Concern>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed: Option<bool>,
 }

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use super::conversation::Conversations;
 use super::limits::Limits;
 use super::running::{Running, RunningStage};
+use super::setbacks::Setbacks;
 use super::{Process, State};
 use crate::model::{
     Attempt, Context, Damage, Decider, Delivery, Denial, EndStatus, Entry, Fallback, Fold, Opening, Origin, Outcome,
@@ -44,6 +45,8 @@ impl Fold for State {
             stopped_tasks: Vec::new(),
             last_sent: None,
             last_ended: None,
+            last_fallback: None,
+            setbacks: Setbacks::default(),
             rewound: Vec::new(),
             usage: UsageSum::default(),
             spent_by_ended_turns: Spending::default(),
@@ -57,6 +60,7 @@ impl Fold for State {
     fn apply(&mut self, record: &Record) {
         self.advance_to(record.seq);
         self.updated_at = record.at;
+        self.setbacks.observe(record);
         if let Some(number) = record.turn {
             self.apply_to_turn(number, record);
         }
@@ -214,6 +218,7 @@ impl State {
             request.turn = None;
         }
         self.last_ended = Some((number, outcome.status));
+        self.last_fallback = outcome.recorded_attempts.last().and_then(|attempt| attempt.fallback.clone());
         self.usage.add_if_run(outcome.usage, delivery);
         self.conversations.ended(outcome);
     }

@@ -6,6 +6,7 @@ mod fold;
 pub(super) mod history;
 pub(super) mod limits;
 mod running;
+mod setbacks;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -17,9 +18,10 @@ use self::conversation::{Conversation, Conversations};
 pub use self::history::History;
 use self::limits::Limits;
 pub(super) use self::running::{Running, RunningStage};
+use self::setbacks::Setbacks;
 use crate::model::{
-    CommitId, Damage, Delivery, EndStatus, Origin, ProcessIdentity, Request, Retry, SessionName, Settings, Span,
-    Spending, Task, Timestamp, Turn, TurnNumber, TurnSettings, UsageSum, Worktree,
+    CommitId, Damage, Delivery, EndStatus, Origin, ProcessIdentity, Provider, Request, Retry, SessionName, Settings,
+    Span, Spending, Task, Timestamp, Turn, TurnNumber, TurnSettings, UsageSum, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,6 +52,9 @@ pub struct State {
     pub(super) stopped_tasks: Vec<Task>,
     pub(super) last_sent: Option<TurnNumber>,
     pub(super) last_ended: Option<(TurnNumber, EndStatus)>,
+    /// The agent that stood in for the session's own when that turn ended.
+    pub(super) last_fallback: Option<Provider>,
+    pub(super) setbacks: Setbacks,
     pub(super) rewound: Vec<Range<TurnNumber>>,
     pub(super) usage: UsageSum,
     pub(super) spent_by_ended_turns: Spending,

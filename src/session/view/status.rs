@@ -1,9 +1,10 @@
 //! The status of a session.
 
 use crate::model::{
-    LastTurn, RawJson, Report, RequestView, SessionState, StatusView, Task, Timestamp, TurnNumber, TurnStatus,
+    Attention, Code, Concern, LastTurn, RawJson, Report, RequestView, SessionState, StatusView, Task, Timestamp,
+    TurnNumber, TurnStatus,
 };
-use crate::session::state::State;
+use crate::session::state::{Running, State};
 
 /// Whether a sidecar has the session. Without one, whatever the state shows an agent doing has died.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,6 +41,12 @@ pub fn status(state: &State, presence: Presence) -> Report {
         spent: state.spent().into(),
         paused_until: state.paused_until().map(Timestamp::utc),
         branch: state.worktree.as_ref().map(|worktree| worktree.branch.clone()),
+        fallback: state
+            .running
+            .as_ref()
+            .map_or_else(|| state.last_fallback.clone(), Running::fallback_name)
+            .map(Into::into),
+        setbacks: Some(setbacks(state, presence).map(Into::into).collect()),
         resume_command: conversation.and_then(|own| own.resume_command.clone()),
         updated_at: state.updated_at.utc().into(),
         replayed: None,
@@ -68,6 +75,14 @@ pub(super) fn running_status(state: &State, running: TurnNumber, presence: Prese
         Presence::Live { .. } if state.requests_of(running).next().is_some() => TurnStatus::Waiting,
         Presence::Live { .. } => TurnStatus::Running,
     }
+}
+
+/// Those that are on record, and then the losses that the next sidecar will record.
+fn setbacks(state: &State, presence: Presence) -> impl Iterator<Item = Concern> {
+    let abandoned = state.running_turn().filter(|&turn| running_status(state, turn, presence) == TurnStatus::Lost);
+    let unrecorded = abandoned.into_iter().chain(state.maybe_sent().map(|turn| turn.number));
+    let loss = |turn| Concern::ongoing(Attention::Lost, Some(turn), Some(Code::Lost));
+    state.setbacks.iter().cloned().chain(unrecorded.map(loss))
 }
 
 fn last_turn(state: &State, presence: Presence) -> Option<LastTurn> {
