@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 
 use crate::support::{World, lab, quote};
+use crate::text;
 
 /// Puts the scripted agent on PATH under a vendor's name.
 fn install(world: &mut World, program: &str) {
@@ -103,6 +104,35 @@ fn doctor_says_what_is_installed_and_what_cron_would_miss() {
 
     world.write(world.state(), "a file");
     world.run("doctor").fails(1, "storage_failed").has(json!({"state": {"sound": false}}));
+}
+
+#[test]
+fn doctor_leads_with_what_is_installed_and_what_is_wrong() {
+    let mut world = World::new();
+    let summary = |world: &World, status| {
+        let output = world.call("doctor --format text").output();
+        assert_eq!((output.status.code(), output.stderr.is_empty()), (Some(status), status == 0), "{output:?}");
+        text(&output.stdout).to_owned()
+    };
+    let bare = summary(&world, 0);
+    assert!(bare.starts_with("Problems:\n  no agent is installed; put claude") && bare.contains("--provider demo"));
+
+    install(&mut world, "gemini");
+    world.set_env("SIDECALL_KIMI_BIN", world.path("missing"));
+    let gone = world.write("two\nlines/file", "").parent().unwrap().to_owned();
+    world.call("launch a --provider demo --cwd").arg(&gone).run().ok();
+    fs::remove_dir_all(gone).unwrap();
+    let shown = summary(&world, 0);
+    let starts =
+        ["Installed:", "  gemini  1.2.3  /", "", "Problems:", "  kimi: ", "  a: its directory ", "", "Under cron:"];
+    assert!(shown.lines().count() > 8 && shown.lines().zip(starts).all(|(line, it)| line.starts_with(it)), "{shown}");
+    assert!(shown.contains("two\\nlines is gone") && !shown.contains("claude") && !shown.contains("qwen"), "{shown}");
+    let report = world.ok("doctor");
+    let order: Vec<_> = report.list("agents").iter().map(|agent| agent["provider"].as_str().unwrap()).collect();
+    assert_eq!(order[..5], ["gemini", "kimi", "claude", "codex", "grok"]);
+
+    world.configure("not toml");
+    assert!(summary(&world, 2).contains("Problems:\n  config.toml cannot be used\n"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! It knows how things look, and nothing of flags.
 
 mod ask;
+mod checkup;
 mod layout;
 mod printer;
 mod printout;
@@ -12,6 +13,7 @@ mod style;
 mod text;
 
 pub use ask::ask;
+pub use checkup::{AgentCheck, Checkup, ConfigCheck, StateCheck};
 pub use printer::{Format, Output};
 pub use printout::{Printout, TextLayout};
 pub use progress::Progress;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::checkup::Checkup;
 use crate::model::{Body, RawJson, Report};
 
 pub struct Printout {
@@ -12,8 +13,8 @@ pub struct Printout {
 pub enum TextLayout {
     /// As suits the report's view.
     View,
-    /// Every field, even if the report has an error.
-    Fields,
+    /// What `doctor` found, with the report's warnings among it.
+    Checkup(Box<Checkup>),
     /// The answer of each of these turns.
     Turns(Vec<Report>),
     /// A table of these sessions.

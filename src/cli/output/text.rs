@@ -20,7 +20,7 @@ const MAX_DENIAL_CHARS: usize = 240;
 pub fn result(Printout { report, layout }: &Printout) -> String {
     match layout {
         TextLayout::View => view(report),
-        TextLayout::Fields => fields(report),
+        TextLayout::Checkup(checkup) => checkup.text(&report.warnings),
         TextLayout::Turns(turns) => turns.iter().map(titled_answer).collect(),
         TextLayout::Sessions(sessions) => sessions_table(sessions),
     }
@@ -99,9 +99,11 @@ pub fn remarks(Printout { report, layout }: &Printout, stderr: &Stream<Stderr>) 
     let mut out = match layout {
         TextLayout::Turns(turns) => turns.iter().map(on_report).collect(),
         TextLayout::Sessions(sessions) => sessions.iter().map(|session| warnings(session, stderr)).collect(),
-        TextLayout::View | TextLayout::Fields => String::new(),
+        TextLayout::View | TextLayout::Checkup(_) => String::new(),
     };
-    out += &on_report(report);
+    if !matches!(layout, TextLayout::Checkup(_)) {
+        out += &on_report(report);
+    }
     if let Some((failure, hint)) = report.error.as_ref().zip(hint.as_deref()) {
         out += &labelled(&format!("error ({})", failure.code), Style::Red, &failure.message, stderr);
         out += &labelled("hint", Style::Cyan, hint, stderr);

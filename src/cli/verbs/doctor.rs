@@ -6,13 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use serde::Serialize;
-
 use crate::agents::Environment;
 use crate::agents::registry::{self, ProviderEntry};
 use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
-use crate::cli::output::{Printout, TextLayout};
+use crate::cli::output::{AgentCheck, Checkup, ConfigCheck, Printout, StateCheck, TextLayout};
 use crate::client::{Deadline, Stored, new_id};
 use crate::config::Config;
 use crate::model::{Body, Code, Failure, Report, redact};
@@ -21,6 +19,8 @@ use crate::store::Home;
 use crate::wire;
 
 const CRON_PATH: &str = "/usr/bin:/bin";
+const NO_AGENT: &str = "no agent is installed; put claude, codex, kimi, grok or cursor-agent on PATH, or name any ACP \
+                        agent with --command; --provider demo works without one";
 /// The prefixes of the variables that hold an agent's login.
 const VENDOR_PREFIXES: [&str; 11] = [
     "ANTHROPIC_",
@@ -36,52 +36,22 @@ const VENDOR_PREFIXES: [&str; 11] = [
     "GOOGLE_",
 ];
 
-#[derive(Serialize)]
-struct Checks {
-    version: &'static str,
-    agents: Vec<AgentCheck>,
-    state: StateCheck,
-    config: ConfigCheck,
-    cron: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct AgentCheck {
-    provider: &'static str,
-    installed: bool,
-    version: Option<String>,
-    path: Option<String>,
-    problem: Option<String>,
-}
-
-#[derive(Serialize)]
-struct StateCheck {
-    path: String,
-    sound: bool,
-    sessions: Option<usize>,
-}
-
-#[derive(Serialize)]
-struct ConfigCheck {
-    path: Option<String>,
-    exists: bool,
-    sound: bool,
-}
-
 pub fn run(invocation: &mut Invocation) -> Result<Printout, Failure> {
     let env = Environment::current();
     let deadline = invocation.deadline(default_timeout::SHORT);
     let real = registry::PROVIDERS.iter().filter(|entry| !entry.programs.is_empty() && entry.name != registry::DEMO);
-    let agents: Vec<AgentCheck> = std::thread::scope(|scope| {
+    let mut agents: Vec<AgentCheck> = std::thread::scope(|scope| {
         let probes: Vec<_> = real.map(|entry| scope.spawn(|| check_agent(entry, &env, deadline))).collect();
         probes.into_iter().filter_map(|probe| probe.join().ok()).collect()
     });
+    // Scripts look an agent up to see that it is absent, so those stay, but last.
+    agents.sort_by_key(|agent| (!agent.installed, !agent.installed && agent.problem.is_none()));
     if agents.iter().all(|agent| !agent.installed) {
-        invocation.warnings.push("no agent is installed; --provider demo works without one".to_owned());
+        invocation.warnings.push(NO_AGENT.to_owned());
     }
     let home = Home::from_env()?;
     let (state, config) = (check_state(&home, &mut invocation.warnings), Config::load());
-    let checks = Checks {
+    let checkup = Checkup {
         version: wire::RELEASE,
         state: StateCheck { path: lossy(home.path()), sound: state.is_ok(), sessions: state.as_ref().ok().copied() },
         config: ConfigCheck {
@@ -92,8 +62,8 @@ pub fn run(invocation: &mut Invocation) -> Result<Printout, Failure> {
         cron: under_cron(&env, &agents),
         agents,
     };
-    let report = Report { error: state.err().or(config.err()), ..Report::new(Body::custom(&checks)) };
-    Ok(Printout { report, layout: TextLayout::Fields })
+    let report = Report { error: state.err().or(config.err()), ..Report::new(Body::custom(&checkup)) };
+    Ok(Printout { report, layout: TextLayout::Checkup(Box::new(checkup)) })
 }
 
 /// JSON cannot hold a path that is not UTF-8.
