@@ -171,8 +171,10 @@ impl AdoptionFlags {
 fn conversation_directory(id: &NativeId, recorded: &Path, change: &Change) -> Result<PathBuf, Failure> {
     let place = recorded.display();
     let own = directory(recorded).map_err(|_| {
-        Failure::new(Code::CwdMissing, format!("the conversation {id} belongs in {place}, which is gone"))
-            .with_hint(format!("Bring it back: mkdir -p {}", shell_words::quote(&recorded.to_string_lossy())))
+        let old = shell_words::quote(&recorded.to_string_lossy()).into_owned();
+        Failure::new(Code::CwdMissing, format!("the conversation {id} belongs in {place}, which is gone")).with_hint(
+            format!("Bring it back: mkdir -p {old}; if it has moved, most agents follow a link to it: ln -s DIR {old}"),
+        )
     })?;
     if change.cwd.as_ref().is_some_and(|given| *given != own) {
         return Err(Failure::new(Code::CwdMismatch, format!("the conversation {id} belongs in {place}"))
@@ -185,8 +187,9 @@ fn only_installed_provider(env: &Environment, cwd: &Path) -> Result<Provider, Fa
     let real = registry::PROVIDERS.iter().filter(|entry| entry.name != registry::DEMO);
     let names: Vec<_> = real.filter(|entry| entry.installed(env, cwd).is_ok()).map(|entry| entry.name).collect();
     match names.as_slice() {
-        [] => Err(Failure::new(Code::AgentNotFound, "no agent is installed, and none was named")
-            .with_hint("Try the offline demo with --provider demo, or see what is looked for: sidecall doctor")),
+        [] => Err(Failure::new(Code::AgentNotFound, "no agent is installed, and none was named").with_hint(
+            "Try the offline demo with --provider demo, or see what to install: sidecall doctor --format text",
+        )),
         [only] => only.parse().map_err(|rule| Failure::new(Code::Internal, rule)),
         [first, ..] => Err(Failure::new(Code::Usage, format!("several agents are installed: {}", names.join(", ")))
             .with_hint(format!("Name one, here or under [defaults] in config.toml: --provider {first}"))),

@@ -28,9 +28,11 @@ pub fn refine(report: &mut Report) {
 fn without_session(failure: &Failure, session: &SessionName) -> Option<&'static str> {
     let hint = failure.hint_for(Some(session.as_str()));
     let words: Vec<_> = hint.split([' ', ':']).collect();
-    words
-        .windows(3)
-        .find(|call| matches!(call, ["sidecall", verb, name] if *verb != "launch" && *name == session.as_str()))?;
+    words.windows(3).find(|call| match call {
+        ["sidecall", "launch", _] => false,
+        ["sidecall", _, name] | [_, "--fork", name] => *name == session.as_str(),
+        _ => false,
+    })?;
     Some(match failure.code {
         _ if failure.reason == Some(Reason::AnswerCut) => "`text` has the start; ask for a shorter answer",
         _ if failure.reason == Some(Reason::ContextFull) => "Send less at once, or use a larger model: --model MODEL",

@@ -73,9 +73,14 @@ pub fn moved_to(worktree: &Worktree) -> Option<PathBuf> {
 /// Checks that the folder is there, and mends the entry. Nothing in the folder changes.
 pub fn check(worktree: &Worktree) -> Result<(), Failure> {
     if !files::is_folder(&worktree.root) {
-        return Err(Failure::new(Code::CwdMissing, format!("the worktree {} is gone", worktree.root.display())));
+        return Err(gone(format!("the worktree {} is gone", worktree.root.display())));
     }
     mend_entry(worktree, false)
+}
+
+/// A worktree's commits outlive its folder, and a fork checks them out anew.
+pub fn gone(message: String) -> Failure {
+    Failure::new(Code::CwdMissing, message).with_hint("Go on from its branch: sidecall launch NEW --fork NAME")
 }
 
 /// Undoes what an agent or a kill did to the worktree's standing with git. Returns warnings.

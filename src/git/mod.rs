@@ -19,6 +19,7 @@ mod remove;
 mod restore;
 mod stage;
 
+pub use entry::gone;
 pub use environment::HOOK_VARIABLES;
 pub use plan::{Plan, has_program, plan, plan_fork};
 pub use remove::remove;

@@ -39,7 +39,7 @@ codes! {
     CheckFailed = "check_failed", 1, "Read what the check said: sidecall wait NAME | jq -r '.attempts[-1].check.output'";
     OverBudget = "over_budget", 1, "Allow more, then let it go on: sidecall prompt NAME 'Continue' --budget AMOUNT";
     GitFailed = "git_failed", 1, "No work is deleted; look at the worktree: sidecall status NAME | jq -r .cwd";
-    StorageFailed = "storage_failed", 1, "Make room or mend the state folder, then check it: sidecall doctor";
+    StorageFailed = "storage_failed", 1, "Make room or mend the state folder, then check it: sidecall doctor --format text";
     SidecarFailed = "sidecar_failed", 1, "See what became of the session: sidecall status NAME";
     Usage = "usage", 2, "See the commands and their flags: sidecall --help";
     InvalidInput = "invalid_input", 2, "Mend the input and run the command again; see: sidecall --help";
@@ -65,12 +65,13 @@ codes! {
     PreviewTruncated = "preview_truncated", 4, "Read it whole, then allow its digest: sidecall inspect NAME request ID";
     SelfControl = "self_control", 4, "Run this from outside the agent; see what waits: sidecall status NAME";
     VersionMismatch = "version_mismatch", 4, "Put the other sidecar to sleep, then retry: sidecall close NAME --keep";
-    AgentNotFound = "agent_not_found", 5, "See which agents are installed: sidecall doctor";
-    StartFailed = "start_failed", 5, "Check the agent's installation: sidecall doctor";
+    AgentNotFound = "agent_not_found", 5, "See which agents are installed: sidecall doctor --format text";
+    StartFailed = "start_failed", 5, "Check the agent's installation: sidecall doctor --format text";
     StartTimeout = "start_timeout", 5, "Run the agent once by hand there, or give it longer: sidecall resume NAME --timeout 5m";
     AuthRequired = "auth_required", 5, "Log in with the agent's own client, or: sidecall set NAME --env-file FILE";
     ConversationLost = "conversation_lost", 5, "Start anew with what is on record: sidecall resume NAME --context handoff";
-    CwdMissing = "cwd_missing", 5, "Bring the directory back, or delete the session: sidecall rm NAME";
+    CwdMissing = "cwd_missing", 5,
+        "Bring the directory back. If it has moved, go on there in a copy of the session: sidecall launch NEW --fork NAME --cwd DIR";
     Unsupported = "unsupported", 5, "See what this agent can do: sidecall status NAME | jq .capabilities";
     Lost = "lost", 6, "Check what it did before you send it again: sidecall events NAME";
     Cancelled = "cancelled", 7, "The conversation goes on with the next turn: sidecall prompt NAME TEXT";

@@ -124,7 +124,8 @@ impl Launcher {
     /// The directory that is now at the session's path. It may have been replaced since the agent started.
     pub(super) fn directory(&self) -> Result<Metadata, Failure> {
         self.cwd.metadata().ok().filter(Metadata::is_dir).ok_or_else(|| {
-            Failure::new(Code::CwdMissing, format!("the session's directory {} is gone", self.cwd.display()))
+            let message = format!("the session's directory {} is gone", self.cwd.display());
+            if self.has_worktree { git::gone(message) } else { Failure::new(Code::CwdMissing, message) }
         })
     }
 

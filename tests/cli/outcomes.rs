@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::support::{Reply, World};
 use crate::{launched, text};
 
 #[test]
@@ -43,4 +44,31 @@ fn no_turn_runs_in_a_directory_that_is_gone() {
     world.prompt("a", "[[run touch again]]").ok();
     assert!(world.path("again").exists() && !world.prompts_received().contains(&"unsent".to_owned()));
     world.prompt("a", "same").ok().has(json!({"context": "live"}));
+}
+
+/// Runs the command at the end of the hint, with `b` for the new session and `moved` for the directory.
+fn follow_hint(world: &World, refused: Reply) -> Reply {
+    let advice = refused.fails(5, "cwd_missing").str("error/hint").rsplit(": ").next().unwrap().replace(" NEW ", " b ");
+    world.bash(&advice.replace(" DIR", " ../moved")).run().ok()
+}
+
+#[test]
+fn the_hint_leads_on_from_a_directory_that_has_moved() {
+    let world = launched("--allow edit --on-approval deny");
+    world.prompt("a", "[[say one]]").ok();
+    let moved = world.root().join("moved");
+    fs::rename(world.cwd(), &moved).unwrap();
+    follow_hint(&world, world.prompt("a", "unsent")).has(json!({"cwd": moved}));
+    world.prompt("b", "[[write notes two]]").ok().has(json!({"context": "handoff", "denied": []}));
+    let told = world.prompts_received().pop().unwrap();
+    assert!(moved.join("notes").exists() && told.contains("[[say one]]") && !told.contains("unsent"), "{told}");
+}
+
+#[test]
+fn the_hint_leads_on_from_a_worktree_that_is_gone() {
+    let world = World::with_repository();
+    let worktree = world.launch("a", "'[[exec echo kept >work]]' --worktree");
+    fs::remove_dir_all(worktree.str("cwd")).unwrap();
+    follow_hint(&world, world.prompt("a", "unsent"));
+    assert_eq!(fs::read_to_string(format!("{}/work", world.ok("status b").str("cwd"))).unwrap(), "kept\n");
 }

@@ -11,6 +11,7 @@ mod controls;
 mod fallbacks;
 mod limits;
 mod mcp;
+mod moving;
 mod only_claude;
 mod person;
 mod repository;
@@ -69,6 +70,10 @@ macro_rules! suite {
                 a_held_conversation_is_refused,
                 a_headless_turn_is_supervised,
                 an_id_is_never_an_option_or_a_path,
+            ],
+            moving: [
+                a_session_goes_on_where_its_directory_has_moved,
+                a_conversation_is_adopted_after_its_directory_has_moved,
             ],
             controls: [
                 guidance_joins_the_running_turn,
