@@ -77,6 +77,21 @@ pub trait Vendor: Sync {
         ConversationHolder::Unknown
     }
 
+    /// Whether [`Vendor::holder`] sees each of its own clients come and go.
+    fn shows_holder(&self) -> bool {
+        false
+    }
+
+    /// Whether its own client takes a message from outside.
+    fn has_inbox(&self) -> bool {
+        false
+    }
+
+    /// The file or folder that changes when a client opens this conversation or lets go of it.
+    fn holder_sign(&self, _id: &NativeId, _env: &Environment) -> Option<PathBuf> {
+        None
+    }
+
     /// The vendor's own record of one conversation. `Ok(None)` if we cannot read its records; an error
     /// (`conversation_lost`) if we can and it is not there.
     fn locate(&self, _id: &NativeId, _env: &Environment) -> Result<Option<NativeConversation>, Failure> {
@@ -156,6 +171,12 @@ pub enum ConversationHolder {
     Process(u32),
     /// A holder cannot be ruled out. Adopting the conversation then needs `--assume-free`.
     Unknown,
+}
+
+impl ConversationHolder {
+    pub fn pid(self) -> Option<u32> {
+        if let Self::Process(pid) = self { Some(pid) } else { None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -11,8 +11,9 @@ use crate::client::{Client, Stored, new_id};
 use crate::config::{Config, directory, env_file};
 use crate::git;
 use crate::model::{
-    Change, Code, Creation, Failure, NativeId, Provider, Settings, Source, TurnSettings, WorktreeChoice,
+    Change, Code, Creation, Failure, IfHeld, NativeId, Provider, Settings, Source, TurnSettings, WorktreeChoice,
 };
+use crate::os::process;
 use crate::sidecar::{HeldBy, Launcher, fitness};
 use crate::store::SessionDir;
 
@@ -112,8 +113,14 @@ fn check_fitness(creation: &Creation, turn: &TurnSettings) -> Result<(), Failure
 
 impl AdoptionFlags {
     /// Creates the session if it is to adopt a conversation and does not exist. Returns the change that holds the
-    /// session to that conversation.
-    pub fn apply(&self, client: &Client, change: Change, invocation: &mut Invocation) -> Result<Change, Failure> {
+    /// session to that conversation. One that is open in a client is adopted only for a message that allows for that.
+    pub fn apply(
+        &self,
+        client: &Client,
+        change: Change,
+        if_held: IfHeld,
+        invocation: &mut Invocation,
+    ) -> Result<Change, Failure> {
         let dir = client.dir();
         if let Some(id) = &self.native_id
             && !dir.exists()
@@ -121,7 +128,7 @@ impl AdoptionFlags {
             if change.provider.is_none() {
                 return Err(Failure::new(Code::Usage, "adopting a conversation needs its --provider"));
             }
-            match self.adopt(dir, id, &change, invocation) {
+            match self.adopt(dir, id, &change, if_held, invocation) {
                 // The holder is the session itself, which a racing caller has made.
                 Err(failure) if failure.code == Code::SessionHeld && dir.exists() => {}
                 adopted => drop(client.create(adopted?)?),
@@ -135,6 +142,7 @@ impl AdoptionFlags {
         dir: &SessionDir,
         id: &NativeId,
         change: &Change,
+        if_held: IfHeld,
         invocation: &mut Invocation,
     ) -> Result<Creation, Failure> {
         let mut creation = in_place(dir, change, invocation)?;
@@ -142,28 +150,30 @@ impl AdoptionFlags {
         let env = env_file::overlay(Environment::current(), creation.settings.env_file.as_deref())?;
         let program = creation.settings.program();
         let vendor = registry::for_program(&program)?.vendor;
-        let (located, files_are_visible) = match vendor.locate(id, &env) {
+        fitness::check_if_held(&program, if_held)?;
+        let holder = vendor.holder(id, &creation.cwd, &env, &|_| false);
+        let (cwd, headless_only, holder) = match (vendor.locate(id, &env), holder) {
+            (Ok(Some(located)), _) => (located.cwd, located.headless_only, holder),
+            (Ok(None), _) => (None, false, holder),
+            // A client that has had no turn yet has saved nothing.
+            (Err(_), ConversationHolder::Process(pid)) => (process::cwd(pid), false, holder),
             // `--command` may run the agent where we cannot see its files, as in a container.
-            Err(_) if program.command.is_some() => (None, false),
-            located => (located?, true),
+            (Err(_), _) if program.command.is_some() => (None, false, ConversationHolder::Unknown),
+            (Err(failure), _) => return Err(failure),
         };
-        if let Some(own) = located.as_ref().and_then(|conversation| conversation.cwd.as_deref()) {
-            creation.cwd = conversation_directory(id, own, change)?;
+        if let Some(own) = cwd {
+            creation.cwd = conversation_directory(id, &own, change)?;
         }
         if let Err(holder) = dir.lock_conversation(provider, id)? {
             return Err(HeldBy::Session(holder).refusal(id));
         }
-        let holder = if files_are_visible {
-            vendor.holder(id, &creation.cwd, &env, &|_| false)
-        } else {
-            ConversationHolder::Unknown
-        };
         match holder {
-            ConversationHolder::Process(pid) => return Err(HeldBy::Process(pid).refusal(id)),
+            ConversationHolder::Process(pid) if if_held == IfHeld::Refuse => {
+                return Err(HeldBy::Process(pid).refusal(id));
+            }
             ConversationHolder::Unknown if !self.assume_free => return Err(HeldBy::refuse_unchecked_adoption(id)),
-            ConversationHolder::Unknown | ConversationHolder::Nobody => {}
+            ConversationHolder::Process(_) | ConversationHolder::Unknown | ConversationHolder::Nobody => {}
         }
-        let headless_only = located.is_some_and(|conversation| conversation.headless_only);
         Ok(Creation { source: Source::Adopted { native_id: id.clone(), headless_only }, ..creation })
     }
 }

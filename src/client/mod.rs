@@ -20,5 +20,5 @@ pub use connection::is_listening;
 pub use deadline::Deadline;
 pub use events::{EventReader, JournalWatch};
 pub use removal::Removal;
-pub use single::{CANCEL_TIMEOUT, Client, EventSink};
+pub use single::{CANCEL_TIMEOUT, Client, EventSink, Lease};
 pub use stored::Stored;

@@ -43,7 +43,7 @@ pub struct Client {
     prompt_call: Option<String>,
 }
 
-/// A throwaway session lasts as long as this.
+/// A throwaway session or an `attach` lasts as long as this.
 pub struct Lease {
     _connection: PendingCall,
 }
@@ -69,10 +69,7 @@ impl Client {
     }
 
     pub fn call(&mut self, call: Call, deadline: Deadline, sink: &mut dyn EventSink) -> Report {
-        let (mut pending, mut reply) = self.complete(call, deadline, sink);
-        if pending.met_older_sidecar() && self.retire_idle_sidecar(deadline) {
-            (pending, reply) = self.complete(pending.into_call(), deadline, sink);
-        }
+        let (pending, mut reply) = self.complete_with_fitting_sidecar(call, deadline, sink);
         let is_repeat = reply.view().is_replayed();
         if is_repeat && self.lacks_safeguards_of(pending.call()) {
             let warning = "a repeat changes no setting, and this call's --deny or --untrusted is not in force";
@@ -99,8 +96,14 @@ impl Client {
     }
 
     pub fn lease(&mut self, deadline: Deadline) -> Result<Lease, Failure> {
-        let (pending, reply) = self.complete(new_call(Op::Lease, None), deadline, &mut ());
-        reply.error.map_or(Ok(Lease { _connection: pending }), Err)
+        let (lease, reply) = self.call_and_stay(new_call(Op::Lease, None), deadline);
+        reply.error.map_or(Ok(lease), Err)
+    }
+
+    /// Makes a call whose connection stays open after the reply.
+    pub fn call_and_stay(&mut self, call: Call, deadline: Deadline) -> (Lease, Report) {
+        let (pending, reply) = self.complete_with_fitting_sidecar(call, deadline, &mut ());
+        (Lease { _connection: pending }, reply)
     }
 
     pub fn has_sent_prompt(&self) -> bool {
@@ -118,6 +121,19 @@ impl Client {
     fn retire_idle_sidecar(&mut self, deadline: Deadline) -> bool {
         self.send(Op::Status, deadline).status().is_some_and(is_replaceable)
             && self.send(Op::Close { force: false, keep: true }, deadline).error.is_none()
+    }
+
+    fn complete_with_fitting_sidecar(
+        &mut self,
+        call: Call,
+        deadline: Deadline,
+        sink: &mut dyn EventSink,
+    ) -> (PendingCall, Report) {
+        let (pending, reply) = self.complete(call, deadline, sink);
+        if pending.met_older_sidecar() && self.retire_idle_sidecar(deadline) {
+            return self.complete(pending.into_call(), deadline, sink);
+        }
+        (pending, reply)
     }
 
     fn complete(&mut self, call: Call, deadline: Deadline, sink: &mut dyn EventSink) -> (PendingCall, Report) {

@@ -92,6 +92,13 @@ pub enum Op {
     Lease,
     /// `resume --pending`: answered at once, after which the paused and queued turns go on.
     Revive,
+    /// Answered with the running turn, if there is one, and then to be sent again with the same id. Otherwise it is
+    /// answered once the agent has stopped. Until this connection closes, no turn goes to an agent.
+    Attach,
+    /// The person has quit the client of the `Attach` that had this id.
+    Detach {
+        attach: String,
+    },
 }
 
 /// How a call is treated, apart from what it does.
@@ -100,7 +107,7 @@ pub struct OpTraits {
     pub crosses_versions: bool,
     /// It carries text for the agent, so each of its errors has a `delivery`.
     pub sends_text: bool,
-    /// It changes nothing, so it neither takes a key nor frees one.
+    /// It changes nothing that lasts, so it neither takes a key nor frees one.
     pub only_reads: bool,
     /// It only ends things, so it can be done with no more room on disk than the journal's reserve.
     pub may_use_reserve: bool,
@@ -179,6 +186,15 @@ impl Op {
                 is_barred_to_agent: false,
                 feature: Some(Feature::Attempts),
             },
+            Self::Attach | Self::Detach { .. } => OpTraits {
+                crosses_versions: false,
+                sends_text: false,
+                only_reads: true,
+                may_use_reserve: false,
+                runs_queue: true,
+                is_barred_to_agent: true,
+                feature: Some(Feature::Held),
+            },
             Self::Lease => OpTraits {
                 crosses_versions: false,
                 sends_text: false,
@@ -205,7 +221,9 @@ impl Op {
             | Self::Rewind { .. }
             | Self::Mcp { .. }
             | Self::Lease
-            | Self::Revive => None,
+            | Self::Revive
+            | Self::Attach
+            | Self::Detach { .. } => None,
         }
     }
 
@@ -223,7 +241,9 @@ impl Op {
     /// The features without which a sidecar would get it wrong.
     pub fn needs(&self) -> Vec<Feature> {
         let mut needs = self.change().map(Change::needs).unwrap_or_default();
-        needs.extend(self.turn_settings().map(TurnSettings::needs).unwrap_or_default());
+        if let Self::Prompt { prompt, .. } = self {
+            needs.extend(prompt.needs());
+        }
         needs.extend(self.traits().feature);
         needs.extend(matches!(self, Self::Inspect { subject: Inspect::Agent(Topic::Quota) }).then_some(Feature::Quota));
         needs
@@ -235,7 +255,7 @@ words! {
     #[derive(Default)]
     Until {
         Saved = "saved",
-        /// Accepted, paused, or queued behind another turn.
+        /// Accepted, paused, or queued behind another turn or for a client.
         Delivered = "delivered",
         Accepted = "accepted",
         /// Ended, or waiting on a request.

@@ -19,6 +19,8 @@ words! {
         Attempts = "attempts",
         Budget = "budget",
         Worktree = "worktree",
+        /// `attach` and `--if-held`.
+        Held = "held",
     }
 }
 

@@ -33,6 +33,9 @@ pub enum Entry {
     },
     Closed,
     Reopened,
+    /// Queued turns wait, because the vendor's own client has the conversation.
+    Held(Hold),
+    Released,
 
     /// On disk before the process exists, so that whatever carries this generation's marker can be found.
     AgentStarting {
@@ -74,6 +77,9 @@ pub enum Entry {
     Dispatched {
         context: Context,
         catches_up_from: Option<TurnNumber>,
+        /// On the held route, the pid of the client that is given the prompt.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        client_pid: Option<u32>,
     },
     Accepted {
         native_turn: Option<String>,
@@ -185,7 +191,7 @@ impl Entry {
                 creation.settings.needs().into_iter().chain(worktree).collect()
             }
             Self::SettingsChanged { settings } => settings.needs(),
-            Self::Queued { prompt, change, .. } => [change.needs(), prompt.settings.needs()].concat(),
+            Self::Queued { prompt, change, .. } => [change.needs(), prompt.needs()].concat(),
             Self::Overruled { change } => [vec![Feature::Overrule], change.needs()].concat(),
             Self::Spent { .. } => vec![Feature::Budget],
             Self::AttemptEnded(_)
@@ -193,6 +199,7 @@ impl Entry {
             | Self::Checked(_)
             | Self::Paused { .. }
             | Self::Retrying { .. } => vec![Feature::Attempts],
+            Self::Held(_) | Self::Released => vec![Feature::Held],
             Self::BranchMoved { .. } => vec![Feature::Worktree],
             Self::Closed
             | Self::Reopened
@@ -242,8 +249,10 @@ impl Entry {
             | Self::Steered(_)
             | Self::Checking { .. }
             | Self::Retrying { .. }
+            | Self::Held(_)
             | Self::Notice { .. } => false,
             Self::Closed
+            | Self::Released
             | Self::Reopened
             | Self::AgentSpawned { .. }
             | Self::AgentReady { .. }
@@ -307,6 +316,15 @@ pub enum Source {
         original: Option<(Provider, NativeId)>,
         history: Vec<Exchange>,
     },
+}
+
+/// Who has a conversation open in the vendor's own client.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    /// `None` until it has had to be looked for.
+    pub pid: Option<u32>,
+    /// `attach` opened it, so every turn waits, whatever its `--if-held`.
+    pub attached: bool,
 }
 
 /// A pid with what tells it from a later process that is given the same one.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Delivery, Denial, Key, Provider, Span, Timestamp, TurnNumber, TurnSettings, words};
+use super::{Delivery, Denial, Feature, Key, Provider, Span, Timestamp, TurnNumber, TurnSettings, words};
 
 words! {
     /// The `status` of a turn that has ended.
@@ -38,6 +38,25 @@ words! {
         Live = "live",
         Resumed = "resumed",
         Headless = "headless",
+        /// Into the vendor's own client, in which a person has the conversation open.
+        Held = "held",
+    }
+}
+
+words! {
+    /// What becomes of a message while its conversation is open in the vendor's own client.
+    #[derive(Default)]
+    IfHeld {
+        #[default]
+        Refuse = "refuse",
+        Wait = "wait",
+        Deliver = "deliver",
+    }
+}
+
+impl IfHeld {
+    fn is_refuse(&self) -> bool {
+        *self == Self::Refuse
     }
 }
 
@@ -89,6 +108,8 @@ pub struct Prompt {
     pub settings: TurnSettings,
     #[serde(flatten)]
     pub route: RouteChoice,
+    #[serde(skip_serializing_if = "IfHeld::is_refuse")]
+    pub if_held: IfHeld,
 }
 
 /// How a caller asks for a prompt to reach the agent.
@@ -133,6 +154,12 @@ impl From<RouteChoice> for RouteFlags {
 }
 
 impl Prompt {
+    /// The features without which a release would run it wrongly.
+    pub fn needs(&self) -> Vec<Feature> {
+        let held = (self.if_held != IfHeld::Refuse).then_some(Feature::Held);
+        self.settings.needs().into_iter().chain(held).collect()
+    }
+
     /// The name and the arguments of the slash command that its text may be.
     pub fn slash_command(&self, is_untrusted: bool) -> Option<(&str, &str)> {
         let may_be_command = self.purpose == Purpose::Prompt && self.images.is_empty() && !is_untrusted;
@@ -173,6 +200,8 @@ pub struct Turn {
     pub origin: Origin,
     pub key: Option<Key>,
     pub route: Option<Route>,
+    #[serde(default, skip_serializing_if = "IfHeld::is_refuse")]
+    pub if_held: IfHeld,
     pub fail_on_denied: bool,
     #[serde(default, skip_serializing_if = "Span::is_never")]
     pub turn_limit: Span,

@@ -5,7 +5,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -114,6 +114,10 @@ pub fn is_alive(pid: Pid) -> bool {
 pub fn name(pid: Pid) -> Option<String> {
     let name = fs::read(entry(pid, "comm")).ok()?;
     Some(String::from_utf8_lossy(&name).trim_end().to_owned())
+}
+
+pub fn cwd(pid: Pid) -> Option<PathBuf> {
+    fs::read_link(entry(pid, "cwd")).ok()
 }
 
 /// The command line, the program first.

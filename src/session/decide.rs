@@ -28,6 +28,11 @@ impl Session {
         &self.state
     }
 
+    /// What the processes of an attached client carry in their environment.
+    pub fn client_marker(&self) -> Option<String> {
+        self.coordinator.client_marker(&self.state)
+    }
+
     #[cfg(test)]
     pub(super) fn active_turn(&self) -> Option<crate::model::TurnNumber> {
         self.coordinator.active_turn()
@@ -55,6 +60,7 @@ impl Session {
             Input::Swept { survivors } => coordinator.swept(tx, &survivors),
             Input::NotifyEnded(failure) => tx.notify_ended(failure),
             Input::JobEnded(end) => coordinator.job_ended(tx, end),
+            Input::HolderChanged => coordinator.holder_changed(tx),
             Input::Timer => coordinator.timer(tx),
         }
         coordinator.advance(tx);

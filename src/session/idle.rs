@@ -53,7 +53,9 @@ impl IdleTimer {
             | Op::Rewind { .. }
             | Op::Mcp { .. }
             | Op::Lease
-            | Op::Revive => {}
+            | Op::Revive
+            | Op::Attach
+            | Op::Detach { .. } => {}
         }
         self.was_called = true;
     }

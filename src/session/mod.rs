@@ -8,6 +8,7 @@ mod decide;
 mod coordinator;
 
 mod commands;
+mod holds;
 mod idle;
 mod recovery;
 mod shutdown;
@@ -32,7 +33,7 @@ mod state;
 pub use calls::asleep;
 pub use decide::Session;
 pub use policy::flaw as rule_flaw;
-pub use ports::{CallerId, Effect, Files, Input, Job, JobEnd, Now, Startup, World};
+pub use ports::{CallerId, Effect, Files, HolderWatch, Input, Job, JobEnd, Now, ProcessKind, Startup, World};
 pub use state::{History, State};
 pub use turns::handoff::fork;
 pub use turns::schema::check as check_schema;

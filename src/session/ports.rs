@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::state::History;
 use crate::model::{
-    AgentCommand, AgentEvent, Call, Event, Failure, GitJob, GitReport, Headless, NativeId, Opening, ProcessIdentity,
-    Program, Record, Report, Settings, Span, Timestamp, Tuning, TurnSettings,
+    AgentCommand, AgentEvent, Call, Event, Failure, GitJob, GitReport, Headless, IfHeld, NativeId, Opening,
+    ProcessIdentity, Program, Record, Report, Settings, Span, Timestamp, Tuning, TurnSettings,
 };
 
 /// One connection.
@@ -59,6 +59,8 @@ pub enum Input {
     NotifyEnded(Option<String>),
     /// The answer to [`Effect::Run`]. The job's processes are gone.
     JobEnded(JobEnd),
+    /// The answer to [`Effect::WatchHolder`] and to [`Effect::EndClient`].
+    HolderChanged,
     Signalled(&'static str),
     Timer,
 }
@@ -86,10 +88,22 @@ pub enum Effect {
     Run(Job),
     /// End the job before its time.
     StopJob,
+    /// Replaces the watch, which ends with its answer.
+    WatchHolder(Option<Box<HolderWatch>>),
+    /// End the processes that carry this marker.
+    EndClient(String),
     /// The last effect. Callers that have no reply by then reattach.
     Leave {
         remove: bool,
     },
+}
+
+/// Asks to hear when the conversation's holder is no longer the one that was `seen`.
+#[derive(Debug)]
+pub struct HolderWatch {
+    pub program: Program,
+    pub conversation: NativeId,
+    pub seen: Option<u32>,
 }
 
 /// A program that the session waits for.
@@ -115,9 +129,17 @@ pub struct Startup {
     pub program: Program,
     pub tuning: Tuning,
     pub opening: Opening,
-    pub headless: Option<Headless>,
+    pub process: ProcessKind,
     /// The caller may believe that nothing runs unasked, and is to hear of hooks that the directory brings along.
     pub warns_of_project: bool,
+}
+
+#[derive(Debug)]
+pub enum ProcessKind {
+    Live,
+    Headless(Headless),
+    /// It takes this text to the client that holds the conversation, and reports what becomes of it there.
+    Courier(String),
 }
 
 #[derive(Debug, Default)]
@@ -141,6 +163,9 @@ pub trait World: History + Files {
     /// Makes us the conversation's one writer, or names who is (`session_held`).
     fn claim(&self, program: &Program, conversation: &NativeId) -> Result<(), Failure>;
 
+    /// As [`World::claim`], but a program that has the conversation open is no error: this gives its pid.
+    fn holder(&self, program: &Program, conversation: &NativeId) -> Result<Option<u32>, Failure>;
+
     /// Whether the live agent has fallen behind: its directory was made anew, or someone else has added to its
     /// conversation. If the directory is gone, that is the error.
     fn agent_is_outdated(&self) -> Result<bool, Failure>;
@@ -150,6 +175,9 @@ pub trait World: History + Files {
 
     /// Refuses a fallback or a check that is not installed, and an agent that cannot keep the sandbox, trust or budget.
     fn check_fitness(&self, settings: &Settings, turn: &TurnSettings) -> Result<(), Failure>;
+
+    /// Refuses an agent whose own client cannot be waited for or delivered to, if that is asked for.
+    fn check_if_held(&self, program: &Program, if_held: IfHeld) -> Result<(), Failure>;
 
     /// The names in an `--mcp-config` file.
     fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure>;

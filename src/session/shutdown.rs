@@ -93,6 +93,9 @@ impl Shutdown {
             report.warnings.extend(view::stopped_tasks(tx.state()));
         }
         report.warnings.extend(warning);
+        if tx.state().is_attached() {
+            report.warnings.push("the client that attach opened is left running, until its person quits it".to_owned());
+        }
         for operation in self.closes.drain(..) {
             operation.finish(tx, report.clone());
         }

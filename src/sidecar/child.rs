@@ -45,7 +45,7 @@ pub(super) struct WriteBuffer {
 pub(super) struct OutputTail(String);
 
 /// How a process ended, as in "the agent ...".
-pub(super) fn describe_exit(status: ExitStatus) -> String {
+pub fn describe_exit(status: ExitStatus) -> String {
     match status.code() {
         Some(code) => format!("exited with status {code}"),
         None => format!("was ended by signal {}", status.signal().unwrap_or_default()),

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::agent::Agent;
 use super::callers::{Callers, Received};
 use super::child::{Pipe, describe_exit};
+use super::holder_watch::HolderWatcher;
 use super::job::JobRunner;
 use super::launcher::Launcher;
 use super::leftovers::discard;
@@ -47,6 +48,7 @@ pub(super) struct Sidecar {
     sweep: Option<(Sweep, Instant)>,
     notifier: Notifier,
     job: JobRunner,
+    holder: HolderWatcher,
     log: Log,
     started: Instant,
     untrimmed_bytes: usize,
@@ -60,6 +62,7 @@ enum PollSource {
     Agent(Pipe),
     Notify(usize, Pipe),
     Job(Pipe),
+    Holder,
     Alarm,
 }
 
@@ -91,6 +94,7 @@ impl Sidecar {
             sweep: None,
             notifier: Notifier::default(),
             job: JobRunner::default(),
+            holder: HolderWatcher::default(),
             started: Instant::now(),
             untrimmed_bytes: 0,
         };
@@ -184,6 +188,8 @@ impl Sidecar {
                 }
             }
             Effect::StopJob => self.job.stop(),
+            Effect::WatchHolder(wanted) => self.holder.set(wanted.map(|wanted| *wanted), &self.launcher),
+            Effect::EndClient(marker) => self.holder.end_client(&marker),
             Effect::Leave { remove } => return Err(LoopExit::Requested { remove }),
         }
         Ok(())
@@ -229,11 +235,18 @@ impl Sidecar {
         }
         self.notifier.watch(&mut poller, PollSource::Notify);
         self.job.watch(&mut poller, PollSource::Job);
+        self.holder.watch(&mut poller, PollSource::Holder);
         let session_deadline = self.session.deadline(self.now()).map(|tick| self.started + tick);
         let sweep_deadline = self.sweep.as_ref().map(|(_, again)| *again);
         let agent_deadline = self.agent.as_ref().and_then(Agent::deadline);
-        let deadlines =
-            [session_deadline, sweep_deadline, agent_deadline, self.notifier.deadline(), self.job.deadline()];
+        let deadlines = [
+            session_deadline,
+            sweep_deadline,
+            agent_deadline,
+            self.notifier.deadline(),
+            self.job.deadline(),
+            self.holder.deadline(),
+        ];
         let timeout = deadlines.into_iter().flatten().min().map(|at| at.saturating_duration_since(Instant::now()));
         for (source, ready) in poller.wait(timeout).map_err(|error| LoopExit::Broken(cannot("wait")(error)))? {
             match source {
@@ -243,6 +256,7 @@ impl Sidecar {
                 PollSource::Agent(pipe) => self.read_agent(pipe),
                 PollSource::Notify(slot, pipe) => self.notifier.serve_pipe(slot, pipe),
                 PollSource::Job(pipe) => self.job.serve_pipe(pipe),
+                PollSource::Holder => self.holder.saw_sign(),
                 PollSource::Alarm => self.feed(Input::Timer),
             }
         }
@@ -254,6 +268,9 @@ impl Sidecar {
         self.advance_notifier();
         if let Some(end) = self.job.advance() {
             self.feed(Input::JobEnded(end));
+        }
+        if self.holder.advance(&self.launcher, now) {
+            self.feed(Input::HolderChanged);
         }
         if session_deadline.is_some_and(|at| at <= now) {
             self.feed(Input::Timer);
@@ -379,6 +396,7 @@ impl Sidecar {
     /// The last replies go out after the locks are free, so that a caller that gets one finds the session asleep.
     fn exit(mut self, remove: bool, code: ExitCode) -> ExitCode {
         let _ = std::fs::remove_file(self.dir.socket());
+        self.holder.finish();
         self.reap();
         if !remove {
             self.checkpoint();

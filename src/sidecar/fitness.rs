@@ -3,7 +3,7 @@
 
 use super::launcher::Launcher;
 use crate::agents::registry;
-use crate::model::{Code, Failure, Fallback, Settings, TurnSettings, Unit};
+use crate::model::{Code, Failure, Fallback, IfHeld, Program, Settings, TurnSettings, Unit};
 
 pub fn check_agents(launcher: &Launcher, settings: &Settings, turn: &TurnSettings) -> Result<(), Failure> {
     check_units(settings, turn)?;
@@ -13,6 +13,21 @@ pub fn check_agents(launcher: &Launcher, settings: &Settings, turn: &TurnSetting
             ..failure
         })
     })
+}
+
+pub fn check_if_held(program: &Program, if_held: IfHeld) -> Result<(), Failure> {
+    let (vendor, provider) = (registry::for_program(program)?.vendor, &program.provider);
+    let (lack, hint) = match if_held {
+        IfHeld::Wait | IfHeld::Deliver if !vendor.shows_holder() => {
+            ("does not show whether its own client has a conversation open", "Leave out --if-held")
+        }
+        IfHeld::Deliver if !vendor.has_inbox() => {
+            ("takes no message into its own client", "Keep it until the client is quit: --if-held wait")
+        }
+        IfHeld::Refuse | IfHeld::Wait | IfHeld::Deliver => return Ok(()),
+    };
+    Err(Failure::new(Code::Unsupported, format!("--if-held {if_held} is not supported: {provider} {lack}"))
+        .with_hint(hint))
 }
 
 /// A relative path starts at the session's directory.

@@ -26,7 +26,9 @@ impl HeldBy {
                 open_in("another session", pid).with_hint("See which: sidecall list")
             }
             Self::Process(pid) => open_in(process::name(pid).as_deref().unwrap_or("another program"), Some(pid))
-                .with_hint(format!("Quit that program, then try again; see it with: ps -f -p {pid}")),
+                .with_hint(format!(
+                    "Quit that program (ps -f -p {pid}), or use: sidecall wake NAME TEXT --if-held wait"
+                )),
         }
     }
 

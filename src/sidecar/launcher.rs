@@ -16,7 +16,7 @@ use super::probe::ProbeOutput;
 use crate::agents::{Environment, Launch, LaunchContext, registry};
 use crate::config::{env_file, mcp_file};
 use crate::model::{Code, Creation, Failure, Program};
-use crate::session::{Startup, State};
+use crate::session::{ProcessKind, Startup, State};
 use crate::store::{self, SessionDir};
 use crate::{git, wire};
 
@@ -64,7 +64,7 @@ impl Launcher {
         startup: &Startup,
         probed: Option<&str>,
     ) -> Result<(Agent, Option<ProbeOutput>), Failure> {
-        let Startup { marker, program, tuning, opening, headless, warns_of_project } = startup;
+        let Startup { marker, program, tuning, opening, process, warns_of_project } = startup;
         let cwd = &self.cwd;
         self.directory()?;
         let directory = File::open(cwd).ok();
@@ -80,28 +80,23 @@ impl Launcher {
         let mcp_servers = &mcp_servers;
         let start = LaunchContext { cwd, opening, tuning, mcp_servers, env: &env, scratch: &scratch };
         let mut output = None;
-        let Launch { args, env: changes, files, driver } = match headless {
-            Some(turn) => match (entry.vendor.probe(turn), probed) {
+        let Launch { args, env: changes, files, driver } = match process {
+            ProcessKind::Live => entry.vendor.live(&start)?,
+            ProcessKind::Headless(turn) => match (entry.vendor.probe(turn), probed) {
                 (Some(probe), None) => output.insert(ProbeOutput::default()).launch(&probe),
                 (Some(probe), Some(probed)) => (probe.launch)(&start, turn, probed)?,
                 (None, _) => entry.vendor.headless(&start, turn)?,
             },
-            None => entry.vendor.live(&start)?,
+            ProcessKind::Courier(_) => return Err(Failure::new(Code::Unsupported, "this agent has no inbox")),
         };
         for (path, bytes) in files {
             store::write_private(&path, &bytes)?;
         }
-        let mut whole_env = env.clone();
-        for (name, value) in changes {
-            match value {
-                Some(value) => whole_env.set(name, value),
-                None => whole_env.remove(name),
-            }
-        }
+        let whole_env = apply_changes(env.clone(), changes);
         words.extend(args);
         let child = Child::spawn(&words, cwd, &whole_env, marker)
             .map_err(|error| Failure::new(Code::StartFailed, format!("{error:#}")))?;
-        let may_warn = *warns_of_project && output.is_none();
+        let may_warn = *warns_of_project && output.is_none() && !matches!(process, ProcessKind::Courier(_));
         let project_settings = if may_warn { entry.vendor.project_settings(cwd, &env) } else { Vec::new() };
         let mut agent = Agent::new(child, driver, startup, env, directory);
         if !project_settings.is_empty() {
@@ -146,4 +141,15 @@ impl Launcher {
             owns_orphans: false,
         }
     }
+}
+
+/// Sets each variable, or with `None` removes it.
+pub(super) fn apply_changes(mut env: Environment, changes: Vec<(OsString, Option<OsString>)>) -> Environment {
+    for (name, value) in changes {
+        match value {
+            Some(value) => env.set(name, value),
+            None => env.remove(name),
+        }
+    }
+    env
 }

@@ -8,9 +8,9 @@ use super::agent::Agent;
 use super::fitness;
 use super::held::HeldBy;
 use super::launcher::Launcher;
-use crate::agents::{ConversationHolder, registry};
+use crate::agents::registry;
 use crate::config::mcp_file;
-use crate::model::{Failure, Label, NativeId, Program, Provider, Record, Settings, TurnSettings};
+use crate::model::{Failure, IfHeld, Label, NativeId, Program, Provider, Record, Settings, TurnSettings};
 use crate::session::{Files, History, World};
 use crate::store::{Journal, Lock, SessionDir, Writer};
 
@@ -54,6 +54,10 @@ impl Files for SidecarWorld<'_> {
 
 impl World for SidecarWorld<'_> {
     fn claim(&self, program: &Program, id: &NativeId) -> Result<(), Failure> {
+        self.holder(program, id)?.map_or(Ok(()), |pid| Err(HeldBy::Process(pid).refusal(id)))
+    }
+
+    fn holder(&self, program: &Program, id: &NativeId) -> Result<Option<u32>, Failure> {
         let mut held = self.conversation.0.borrow_mut();
         if held.as_ref().is_none_or(|(provider, claimed, _)| (provider, claimed) != (&program.provider, id)) {
             let locked = self.dir.lock_conversation(&program.provider, id)?;
@@ -66,10 +70,7 @@ impl World for SidecarWorld<'_> {
             Some(agent) => holder_in(&agent.env),
             None => holder_in(&self.launcher.environment(program)?),
         };
-        match holder? {
-            ConversationHolder::Process(pid) => Err(HeldBy::Process(pid).refusal(id)),
-            ConversationHolder::Nobody | ConversationHolder::Unknown => Ok(()),
-        }
+        Ok(holder?.pid())
     }
 
     fn agent_is_outdated(&self) -> Result<bool, Failure> {
@@ -84,6 +85,10 @@ impl World for SidecarWorld<'_> {
     fn check_fitness(&self, settings: &Settings, turn: &TurnSettings) -> Result<(), Failure> {
         fitness::check_agents(self.launcher, settings, turn)?;
         turn.check.value().map_or(Ok(()), |check| fitness::check_program(self.launcher, settings, check))
+    }
+
+    fn check_if_held(&self, program: &Program, if_held: IfHeld) -> Result<(), Failure> {
+        fitness::check_if_held(program, if_held)
     }
 
     fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure> {

@@ -12,7 +12,9 @@ use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
 use crate::client::new_call;
 use crate::config::{Tries, Words, one_of, schema_file};
-use crate::model::{Budget, Call, Change, Code, Failure, Op, Prompt, Purpose, RouteChoice, Span, TurnSettings, Until};
+use crate::model::{
+    Budget, Call, Change, Code, Failure, IfHeld, Op, Prompt, Purpose, RouteChoice, Span, TurnSettings, Until,
+};
 
 #[derive(Args)]
 pub struct PromptFlags {
@@ -63,7 +65,18 @@ impl PromptFlags {
         if purpose == Purpose::Compact && settings.check.value().is_some() {
             return Err(Failure::new(Code::Usage, "a compaction changes no file, so there is nothing to --check"));
         }
-        Ok(Prompt { text, typed_bytes, images, purpose, schema, turn_limit, fail_on_denied, settings, route })
+        Ok(Prompt {
+            text,
+            typed_bytes,
+            images,
+            purpose,
+            schema,
+            turn_limit,
+            fail_on_denied,
+            settings,
+            route,
+            if_held: IfHeld::Refuse,
+        })
     }
 
     pub fn turn_settings(&self) -> TurnSettings {

@@ -3,6 +3,7 @@
 
 mod answer;
 mod approve;
+mod attach;
 mod cancel;
 mod close;
 mod compact;
@@ -97,6 +98,9 @@ pub enum Verb {
     /// Print a session's journal as JSON lines
     #[command(after_help = examples!("sidecall events fix --turn 3", "sidecall events fix --after 120 --follow"))]
     Events(events::Events),
+    /// Take a conversation over in the agent's own client; prompts queue until you quit
+    #[command(after_help = examples!("sidecall attach fix"))]
+    Attach(attach::Attach),
     /// Look up an agent's models or quota, a whole request, and more
     #[command(after_help = examples!("sidecall inspect fix models", "sidecall inspect fix request 9f2c41d07ab3"))]
     Inspect(inspect::Inspect),
@@ -150,6 +154,7 @@ impl Verb {
             Self::Wake(verb) => verb.run(invocation),
             Self::Approve(verb) => verb.run(invocation),
             Self::Answer(verb) => verb.run(invocation),
+            Self::Attach(verb) => verb.run(invocation),
             Self::Run(verb) => verb.run(invocation),
             Self::Steer(verb) => verb.run(invocation),
             Self::Status(verb) => verb.run(invocation),

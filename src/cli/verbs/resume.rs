@@ -8,7 +8,7 @@ use crate::cli::input::{KeyFlag, SessionFlags};
 use crate::cli::invocation::Invocation;
 use crate::cli::output::Printout;
 use crate::client::many;
-use crate::model::{Code, Failure, Op, SessionName};
+use crate::model::{Code, Failure, IfHeld, Op, SessionName};
 use crate::store::Home;
 
 #[derive(Args)]
@@ -31,7 +31,8 @@ impl Resume {
     pub fn run(self, invocation: &mut Invocation) -> Result<Printout, Failure> {
         let Some(name) = &self.name else { return self.revive_pending(invocation) };
         let client = invocation.client(name)?;
-        let change = Box::new(self.adoption.apply(&client, self.session.change(invocation)?, invocation)?);
+        let change =
+            Box::new(self.adoption.apply(&client, self.session.change(invocation)?, IfHeld::Refuse, invocation)?);
         let open = Op::Open { change, overrules: true };
         invocation.call(name, open, self.key.key, default_timeout::AGENT_START).map(Printout::from)
     }

@@ -6,7 +6,8 @@ use clap::builder::NonEmptyStringValueParser;
 use crate::cli::creation::{self, AdoptionFlags};
 use crate::cli::input::{TurnFlags, check_size};
 use crate::cli::invocation::Invocation;
-use crate::model::{Failure, Purpose, Report, RouteChoice, SessionName};
+use crate::config::one_of;
+use crate::model::{Change, Code, Failure, IfHeld, Prompt, Purpose, Report, RouteChoice, SessionName, to_json};
 
 #[derive(Args)]
 pub struct Wake {
@@ -15,6 +16,9 @@ pub struct Wake {
     /// Put a line above the message that says who sent it
     #[arg(long, value_name = "WHO", value_parser = sender)]
     from: Option<String>,
+    /// If the conversation is open in the agent's own client: refuse, wait until that is quit, or deliver into it
+    #[arg(long, value_name = "HOW", value_parser = one_of::<IfHeld>(IfHeld::WORDS), conflicts_with = "cloud_env")]
+    if_held: Option<IfHeld>,
     /// Start the agent for this one turn, with nobody to ask for approvals
     #[arg(long)]
     headless: bool,
@@ -36,15 +40,38 @@ impl Wake {
             prompt.text.insert_str(0, &format!("[Message from {sender}]\n"));
             check_size(&prompt.text)?;
         }
-        let change = self.adoption.apply(&client, self.turn.session.change(invocation)?, invocation)?;
+        prompt.if_held = self.if_held.unwrap_or_default();
+        prompt.route = RouteChoice::from_flags(self.headless, self.cloud_env.clone());
+        let change = self.turn.session.change(invocation)?;
+        if prompt.if_held == IfHeld::Deliver {
+            check_deliverable(&prompt, &change)?;
+        }
+        let change = self.adoption.apply(&client, change, prompt.if_held, invocation)?;
         // A cloud task needs no conversation to go on from.
         if self.cloud_env.is_some() && !client.dir().exists() {
             client.create(creation::in_place(client.dir(), &change, invocation)?)?;
         }
-        prompt.route = RouteChoice::from_flags(self.headless, self.cloud_env);
         let (call, timeout) = self.turn.call(prompt, change);
         Ok(invocation.follow(&mut client, call, timeout))
     }
+}
+
+/// A delivered message runs with the person's settings. The flags that would set any are refused even while nobody
+/// holds the conversation, so that a script does not work only by chance.
+fn check_deliverable(prompt: &Prompt, change: &Change) -> Result<(), Failure> {
+    /// These say how to find the conversation, or concern only our own side.
+    const KEPT: [&str; 9] =
+        ["provider", "command", "cwd", "env_file", "clean_env", "notify", "title", "idle", "purpose"];
+    let plain = Prompt { text: String::new(), typed_bytes: None, if_held: IfHeld::Refuse, ..prompt.clone() };
+    let (given, unset) =
+        ([to_json(&plain), to_json(change)], [to_json(&Prompt::default()), to_json(&Change::default())]);
+    let named = given.iter().zip(&unset).flat_map(|(given, unset)| {
+        given.as_object().into_iter().flatten().filter(move |(name, value)| unset.get(name) != Some(value))
+    });
+    let Some(name) = named.map(|(name, _)| name.as_str()).find(|name| !KEPT.contains(name)) else { return Ok(()) };
+    let flag = if name == "images" { "image".to_owned() } else { name.replace('_', "-") };
+    let message = format!("--if-held deliver cannot take --{flag}: the turn runs with the person's own settings");
+    Err(Failure::new(Code::Usage, message).with_hint(format!("Leave out --{flag}, or use: --if-held wait")))
 }
 
 /// A sender may hold no line break, which could end the header and begin another.

@@ -76,6 +76,9 @@ pub struct StatusView {
     pub spent: SpendingView,
     pub paused_until: Option<Utc>,
     pub branch: Option<String>,
+    #[serde(default)]
+    pub attached: bool,
+    pub held_by: Option<u32>,
     pub fallback: Option<MaybeKnown<Provider>>,
     /// `None` from a release that keeps none.
     pub setbacks: Option<Vec<MaybeKnown<Concern>>>,

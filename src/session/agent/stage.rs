@@ -13,7 +13,7 @@ pub enum AgentStage {
     Down,
     Starting(Box<StartingAgent>),
     Live(Box<LiveAgent>),
-    /// The vendor's one-shot command is running the active turn.
+    /// The vendor's one-shot command is running the active turn, or our courier is following it.
     Headless,
     Stopping(Box<StoppingAgent>),
 }

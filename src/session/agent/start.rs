@@ -7,9 +7,9 @@ use std::time::Duration;
 use super::spec::AgentSpec;
 use super::stage::{AgentStage, LiveAgent, StartingAgent, Stop, StoppingAgent};
 use super::supervisor::Supervisor;
-use crate::model::{Code, Context, Entry, Failure, Headless, OnApproval, Opening, Readiness, Settings};
+use crate::model::{Code, Context, Entry, Failure, OnApproval, Opening, Readiness, Settings};
 use crate::session::output::Transaction;
-use crate::session::ports::{Effect, Startup};
+use crate::session::ports::{Effect, ProcessKind, Startup};
 
 /// The time that a start gets, unless its owner waits longer.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -42,8 +42,9 @@ impl Supervisor {
         Ok(if live.tuning == spec.tuning { Preparation::Ready } else { Preparation::NeedsConfiguring })
     }
 
-    pub fn start_headless(&mut self, tx: &mut Transaction, spec: &AgentSpec, opening: Opening, turn: Headless) {
-        self.spawn(tx, spec, opening, Some(turn));
+    /// Starts a process that lasts for the active turn: the vendor's one-shot command, or our courier.
+    pub fn start_headless(&mut self, tx: &mut Transaction, spec: &AgentSpec, opening: Opening, process: ProcessKind) {
+        self.spawn(tx, spec, opening, process);
         self.stage = AgentStage::Headless;
     }
 
@@ -52,7 +53,7 @@ impl Supervisor {
         if let Opening::Resume(id) = &opening {
             tx.world.claim(&spec.settings.program(), id)?;
         }
-        self.spawn(tx, &spec, opening.clone(), None);
+        self.spawn(tx, &spec, opening.clone(), ProcessKind::Live);
         let deadline = spec.deadline.map(|deadline| deadline.max(tx.now.tick + START_TIMEOUT));
         let starting =
             StartingAgent { spec, opening, fresh, refused, deadline, slash_commands: Vec::new(), totals: None };
@@ -60,7 +61,7 @@ impl Supervisor {
         Ok(())
     }
 
-    fn spawn(&self, tx: &mut Transaction, spec: &AgentSpec, opening: Opening, headless: Option<Headless>) {
+    fn spawn(&self, tx: &mut Transaction, spec: &AgentSpec, opening: Opening, process: ProcessKind) {
         debug_assert!(self.is_down(), "a second agent is started beside the first");
         let AgentSpec { settings, tuning, .. } = spec;
         // The last agent's warnings are dropped, since the new agent repeats those that still apply.
@@ -69,7 +70,7 @@ impl Supervisor {
         tx.record(None, Entry::AgentStarting { generation, provider: settings.provider.clone() });
         let (marker, program, tuning) = (tx.state().marker(), settings.program(), tuning.clone());
         let warns_of_project = settings.untrusted.is_none() && settings.on_approval != OnApproval::Allow;
-        tx.effect(Effect::Start(Box::new(Startup { marker, program, tuning, opening, headless, warns_of_project })));
+        tx.effect(Effect::Start(Box::new(Startup { marker, program, tuning, opening, process, warns_of_project })));
     }
 
     pub fn ready(&mut self, tx: &mut Transaction, readiness: Readiness) {

@@ -2,7 +2,7 @@
 
 use super::idempotency::PriorCall;
 use super::waiting::wait_for_turn;
-use crate::model::{Change, Code, Delivery, Failure, Inspect, Op, Report, TurnNumber, Until};
+use crate::model::{Change, Code, Delivery, Failure, IfHeld, Inspect, Op, Report, TurnNumber, Until};
 use crate::session::agent::concerns_agent;
 use crate::session::output::{Awaited, Caller, Transaction, mark_replayed};
 use crate::session::state::State;
@@ -74,13 +74,20 @@ pub fn check(state: &State, op: &Op) -> Result<(), Failure> {
         | Op::Status
         | Op::Inspect { .. }
         | Op::Lease
-        | Op::Revive => false,
+        | Op::Revive
+        | Op::Attach
+        | Op::Detach { .. } => false,
     };
     if state.closed && needs_agent { Err(session_closed(state)) } else { Ok(()) }
 }
 
 /// Refuses settings that the agents cannot keep, while nothing has been sent.
 pub fn check_fitness(tx: &Transaction, op: &Op) -> Result<(), Failure> {
+    if let Op::Prompt { prompt, change, .. } = op
+        && prompt.if_held != IfHeld::Refuse
+    {
+        tx.world.check_if_held(&tx.state().settings.changed(change).program(), prompt.if_held)?;
+    }
     let Some(change) = op.change().filter(|_| op.names_settings()) else { return Ok(()) };
     let turn = op.turn_settings().cloned().unwrap_or_default();
     let settings = tx.state().settings.changed(change);

@@ -1,6 +1,6 @@
 //! When a waiting caller gets a reply: once its turn has come far enough, or once its time is up.
 
-use crate::model::{Code, Delivery, Failure, Report, TurnNumber, Until};
+use crate::model::{Code, Delivery, Failure, IfHeld, Report, TurnNumber, Until};
 use crate::session::output::{Awaited, Caller, Transaction, mark_replayed};
 use crate::session::ports::Effect;
 use crate::session::state::State;
@@ -30,11 +30,11 @@ pub fn answer_due(tx: &mut Transaction, active: Option<&ActiveTurn>) {
     let now = tx.now.tick;
     let late = |what| Failure::new(Code::Timeout, format!("the time is up, and {what}"));
     let due = tx.take_waiters(|waiter, state| {
-        is_satisfied(&waiter.awaited, state) || waiter.deadline.is_some_and(|deadline| deadline <= now)
+        is_satisfied(&waiter.awaited, state, active) || waiter.deadline.is_some_and(|deadline| deadline <= now)
     });
     for waiter in due {
         let report = match waiter.awaited {
-            Awaited::Turn(number, _) if !is_satisfied(&waiter.awaited, tx.state()) => {
+            Awaited::Turn(number, _) if !is_satisfied(&waiter.awaited, tx.state(), active) => {
                 view::timed_out(show_turn(tx, active, number), number)
             }
             Awaited::Turn(number, Until::Done) => show_turn(tx, active, number),
@@ -57,14 +57,18 @@ pub fn turn_away(tx: &mut Transaction, failure: &Failure) {
 }
 
 /// Whether a turn that is still open has come as far as was asked.
-fn is_satisfied(awaited: &Awaited, state: &State) -> bool {
+fn is_satisfied(awaited: &Awaited, state: &State, active: Option<&ActiveTurn>) -> bool {
     let Awaited::Turn(number, until) = *awaited else { return false };
     let running = state.running.as_ref().filter(|running| running.turn.number == number);
     let is_accepted = running.is_some_and(|running| running.delivery() == Delivery::Accepted);
     let is_paused = running.is_some_and(|running| running.paused_until().is_some());
+    let waits_for_client = match running {
+        Some(_) => active.is_some_and(ActiveTurn::is_queued_in_client),
+        None => state.hold.is_some() && state.queued_turn(number).is_some_and(|turn| turn.if_held != IfHeld::Deliver),
+    };
     match until {
         Until::Saved => true,
-        Until::Delivered => is_accepted || is_paused || state.blocker(number).is_some(),
+        Until::Delivered => is_accepted || is_paused || waits_for_client || state.blocker(number).is_some(),
         Until::Accepted => is_accepted,
         Until::Done => state.requests_of(number).next().is_some(),
     }

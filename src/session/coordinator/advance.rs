@@ -6,6 +6,7 @@ use crate::session::agent::{AgentSpec, Preparation, Stop};
 use crate::session::approvals;
 use crate::session::calls::waiting;
 use crate::session::commands::{self, PendingControl, QueuedCommand};
+use crate::session::holds::{self, Way};
 use crate::session::idle::Workload;
 use crate::session::output::Transaction;
 use crate::session::ports::Tick;
@@ -51,6 +52,7 @@ impl Coordinator {
         if self.shutdown.expire(tx) {
             self.halt_turn(tx, HaltReason::Cancel, CANCEL_GRACE);
         }
+        self.holds.update(tx, self.turn.as_ref());
         self.start_work(tx);
         if let Some(stop) = self.turn.as_mut().and_then(|turn| turn.keep_budget(tx, &self.agent)) {
             self.stop_agent(tx, stop);
@@ -100,6 +102,9 @@ impl Coordinator {
         while !is_leaving && let Some(command) = self.commands.pop_immediate(tx, &self.agent) {
             self.carry_out(tx, command);
         }
+        if tx.state().is_attached() {
+            self.commands.refuse_all(tx, &holds::attached(tx.state()));
+        }
         // The loop ends, because each round uses up a command, a turn or an attempt, or makes the agent or a job busy.
         while self.continue_turn(tx) || !is_leaving && self.start_next(tx) {}
         let (has_work, is_between_turns) = (self.has_work(tx.state()), self.is_between_turns(tx.state()));
@@ -144,15 +149,35 @@ impl Coordinator {
             return false;
         }
         if let Some(command) = self.commands.pop(tx.state()) {
+            // The command may move the session to another conversation.
+            self.holds.stop_watching(tx);
+            self.holds.update(tx, None);
             self.start_command(tx, command);
             return true;
         }
-        let due = tx.state().queue.front().filter(|_| self.runs_queue && !tx.state().is_running());
-        let Some(number) = due.map(|turn| turn.number) else { return false };
-        if self.jobs.prepare_worktree(tx, Some(number)) {
-            self.start_turn(tx, number).unwrap_or_else(|failure| queue::fail(tx, number, failure));
+        if tx.state().is_running() {
+            return false;
         }
-        true
+        if self.holds.is_reserved() {
+            return self.hand_over(tx);
+        }
+        let due = tx.state().queue.front().filter(|turn| self.runs_queue && !self.holds.blocks(tx.state(), turn));
+        let Some(number) = due.map(|turn| turn.number) else { return false };
+        !self.jobs.prepare_worktree(tx, Some(number))
+            || self.start_turn(tx, number).unwrap_or_else(|failure| {
+                queue::fail(tx, number, failure);
+                true
+            })
+    }
+
+    /// Stops the agent for an `attach`, and then answers that. True if that has settled it.
+    fn hand_over(&mut self, tx: &mut Transaction) -> bool {
+        if self.agent.is_down() {
+            self.holds.hand_over(tx);
+        } else {
+            self.stop_agent(tx, Stop::ask("a person is attaching"));
+        }
+        !self.holds.is_reserved()
     }
 
     /// Carries out the command, or puts it back while the agent is made ready for it.
@@ -175,10 +200,21 @@ impl Coordinator {
         self.follow_up(tx, follow_up);
     }
 
-    /// Takes the first step of the oldest queued turn.
-    fn start_turn(&mut self, tx: &mut Transaction, number: TurnNumber) -> Result<(), Failure> {
+    /// Takes the first step of the oldest queued turn. False if it must wait for a client.
+    fn start_turn(&mut self, tx: &mut Transaction, number: TurnNumber) -> Result<bool, Failure> {
         let next = NextTurn::read(tx, &self.agent, number)?;
-        if attempts::leave_queue_at_limit(tx, number, &next.spec)? { Ok(()) } else { self.dispatch(tx, next) }
+        match self.holds.way(tx, &next)? {
+            Way::ToAgent if attempts::leave_queue_at_limit(tx, number, &next.spec)? => {}
+            Way::ToAgent => self.dispatch(tx, next)?,
+            // Our agent no longer has the whole conversation, and could be taken for its holder.
+            _ if !self.agent.is_down() => self.stop_agent(tx, Stop::ask("another program has its conversation open")),
+            Way::ToClient(pid) => {
+                let dispatch = next.send_to_client(tx, pid)?;
+                self.start_for_one_turn(tx, dispatch);
+            }
+            Way::Wait => return Ok(false),
+        }
+        Ok(true)
     }
 
     /// Begins the attempt, or leaves it due while the agent is made ready for it.
@@ -202,12 +238,17 @@ impl Coordinator {
         if self.agent.live().is_some() {
             self.stop_agent(tx, Stop::to_restart(&next.spec, tx.state())?);
         } else {
-            let HeadlessDispatch { turn, spec, opening, command } = next.send_headless(tx)?;
-            self.agent.start_headless(tx, &spec, opening, command);
-            self.turn = Some(turn);
+            let dispatch = next.send_headless(tx)?;
+            self.start_for_one_turn(tx, dispatch);
             budget::ask_for_cost(tx);
         }
         Ok(())
+    }
+
+    fn start_for_one_turn(&mut self, tx: &mut Transaction, dispatch: HeadlessDispatch) {
+        let HeadlessDispatch { turn, spec, opening, process } = dispatch;
+        self.agent.start_headless(tx, &spec, opening, process);
+        self.turn = Some(turn);
     }
 
     fn prepare_agent(&mut self, tx: &mut Transaction, spec: AgentSpec, needed: Result<Preparation, Failure>) {
@@ -223,7 +264,8 @@ impl Coordinator {
     }
 
     fn sleep_if_idle(&mut self, tx: &mut Transaction) {
-        let workload = if !self.is_between_turns(tx.state()) || self.has_work(tx.state()) {
+        let has_work = self.has_work(tx.state()) || self.holds.has_attachment();
+        let workload = if has_work || !self.is_between_turns(tx.state()) {
             Workload::Busy
         } else if self.controls.is_empty() {
             Workload::Nothing

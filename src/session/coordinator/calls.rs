@@ -83,6 +83,10 @@ impl Coordinator {
                 self.idle.grant_lease(caller.id);
                 tx.reply(caller.id, tx.status());
             }
+            Op::Detach { attach } => {
+                self.holds.detach(tx, &attach);
+                tx.reply(caller.id, tx.status());
+            }
 
             // The rest bring new work, which a leaving sidecar leaves to the next one.
             _ if self.shutdown.is_leaving() => {
@@ -94,6 +98,11 @@ impl Coordinator {
                 if woke_the_session {
                     self.idle.make_brief();
                 }
+            }
+            Op::Attach => self.holds.attach(tx, caller.id, &caller.ticket.call)?,
+            // The prompt that follows brings the same settings, and is to wait like any other.
+            Op::Open { overrules: false, .. } if tx.state().is_attached() && !tx.state().closed => {
+                tx.reply(caller.id, tx.status());
             }
             Op::Open { change, overrules } => {
                 self.queue_command(tx, caller, Command::Set(Set::new(tx.state(), SetVerb::Open, change, overrules)));
@@ -145,6 +154,7 @@ impl Coordinator {
     pub fn hung_up(&mut self, tx: &mut Transaction, caller: CallerId) {
         tx.waiters_mut().remove(caller);
         self.commands.drop_abandoned(tx);
+        self.holds.hung_up(tx, caller);
         if self.idle.end_lease(caller) {
             self.close(tx, true, false, None);
         }

@@ -4,11 +4,13 @@ use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber, Verdict
 use crate::session::agent::{AgentSpec, Controls, HeldEvents, Stop, Supervisor};
 use crate::session::approvals::{self, Approvals};
 use crate::session::commands::{Cancels, CommandQueue, FollowUp, PendingControl};
+use crate::session::holds::Holds;
 use crate::session::idle::IdleTimer;
 use crate::session::jobs::Jobs;
 use crate::session::output::Transaction;
 use crate::session::recovery;
 use crate::session::shutdown::Shutdown;
+use crate::session::state::State;
 use crate::session::turns::{ActiveTurn, Ending, HaltReason, attempts, queue};
 
 #[derive(Default)]
@@ -22,6 +24,7 @@ pub struct Coordinator {
     pub(super) approvals: Approvals,
     pub(super) commands: CommandQueue,
     pub(super) cancels: Cancels,
+    pub(super) holds: Holds,
     pub(super) idle: IdleTimer,
     pub(super) shutdown: Shutdown,
     /// A call has come that wants the queued turns to run. A call that only stops things or looks does not.
@@ -39,6 +42,10 @@ impl Coordinator {
 
     pub fn active_turn(&self) -> Option<TurnNumber> {
         self.turn.as_ref().map(ActiveTurn::number)
+    }
+
+    pub fn client_marker(&self, state: &State) -> Option<String> {
+        self.holds.client_marker(state)
     }
 
     pub(super) fn follow_up(&mut self, tx: &mut Transaction, follow_up: FollowUp) {

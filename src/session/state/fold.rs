@@ -37,6 +37,7 @@ impl Fold for State {
             process: None,
             was_ever_ready: false,
             conversations: Conversations::of(creation),
+            hold: None,
             next_turn: 1,
             queue: VecDeque::new(),
             running: None,
@@ -73,6 +74,8 @@ impl Fold for State {
             }
             Entry::Closed => self.closed = true,
             Entry::Reopened => self.closed = false,
+            Entry::Held(hold) => self.hold = Some(*hold),
+            Entry::Released => self.hold = None,
             Entry::AgentStarting { generation, .. } => {
                 self.generation = *generation;
                 self.process = Some(Process::default());
@@ -244,7 +247,8 @@ impl State {
                 let mut turn = self.blank_turn(number);
                 turn.provider = change.provider.clone().unwrap_or(turn.provider);
                 (turn.key, turn.route, turn.fail_on_denied) = (ticket.key.clone(), *route, prompt.fail_on_denied);
-                (turn.turn_limit, turn.settings) = (prompt.turn_limit, prompt.settings.clone());
+                (turn.turn_limit, turn.settings, turn.if_held) =
+                    (prompt.turn_limit, prompt.settings.clone(), prompt.if_held);
                 let is_compaction = prompt.compaction(change.untrusted.unwrap_or(self.settings.untrusted())).is_some();
                 turn.retry = match prompt.route {
                     RouteChoice::Cloud(_) => Retry::Never,
@@ -258,12 +262,17 @@ impl State {
                 self.queue.push_back(turn);
                 self.last_sent = Some(number);
             }
-            Entry::Dispatched { context, catches_up_from } => {
+            Entry::Dispatched { context, catches_up_from, client_pid } => {
                 self.queue_reached(number);
                 let provider = self.agent_settings().provider.clone();
                 let running = self.run(number);
                 running.begin_attempt(provider, record.at);
-                (running.turn.context, running.turn.catches_up_from) = (Some(*context), *catches_up_from);
+                let turn = &mut running.turn;
+                (turn.context, turn.catches_up_from) = (Some(*context), *catches_up_from);
+                // Nothing of ours follows a turn in the person's own client.
+                if client_pid.is_some() {
+                    (turn.route, turn.settings.check, turn.retry) = (Some(Route::Held), Patch::Clear, Retry::Never);
+                }
             }
             Entry::Began => {
                 let provider = self.settings.provider.clone();

@@ -20,8 +20,9 @@ use self::limits::Limits;
 pub(super) use self::running::{Running, RunningStage};
 use self::setbacks::Setbacks;
 use crate::model::{
-    CommitId, Damage, Delivery, EndStatus, Origin, ProcessIdentity, Provider, Request, Retry, SessionName, Settings,
-    Span, Spending, Task, Timestamp, Turn, TurnNumber, TurnSettings, UsageSum, Worktree,
+    Code, CommitId, Damage, Delivery, EndStatus, Failure, Hold, IfHeld, NativeId, Origin, ProcessIdentity, Provider,
+    Request, Retry, Route, SessionName, Settings, Span, Spending, Task, Timestamp, Turn, TurnNumber, TurnSettings,
+    UsageSum, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +44,7 @@ pub struct State {
     pub(super) process: Option<Process>,
     pub(super) was_ever_ready: bool,
     pub(super) conversations: Conversations,
+    pub(super) hold: Option<Hold>,
     pub(super) next_turn: TurnNumber,
     pub(super) queue: VecDeque<Turn>,
     pub(super) running: Option<Running>,
@@ -97,6 +99,15 @@ impl State {
     /// What the processes of a check or of git carry in their environment.
     pub fn job_marker(&self) -> String {
         format!("{}:job", self.id)
+    }
+
+    /// What the processes of the client that this `attach` call opens carry in their environment.
+    pub fn client_marker(&self, call: &str) -> String {
+        format!("{}:client:{call}", self.id)
+    }
+
+    pub(super) fn is_attached(&self) -> bool {
+        self.hold.is_some_and(|hold| hold.attached)
     }
 
     pub fn agent_process(&self) -> Option<&ProcessIdentity> {
@@ -157,6 +168,19 @@ impl State {
         self.conversations.get(&self.settings.provider)
     }
 
+    /// The id of that conversation, for a client to open.
+    pub fn native_id(&self) -> Result<&NativeId, Failure> {
+        self.conversation().map(|own| &own.native_id).ok_or_else(|| {
+            let message = format!("session {} has no {} conversation yet", self.name, self.settings.provider);
+            Failure::new(Code::ConversationLost, message).with_hint("Begin one: sidecall prompt NAME TEXT")
+        })
+    }
+
+    /// The running turn is in the person's own client.
+    pub(super) fn is_in_client(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.turn.route == Some(Route::Held))
+    }
+
     pub(super) fn running_turn(&self) -> Option<TurnNumber> {
         self.running.as_ref().map(|running| running.turn.number)
     }
@@ -202,6 +226,7 @@ impl State {
             origin: Origin::Caller,
             key: None,
             route: None,
+            if_held: IfHeld::Refuse,
             fail_on_denied: false,
             turn_limit: Span::NEVER,
             settings: TurnSettings::default(),

@@ -46,6 +46,7 @@ fn prompt(dice: &mut Dice, id: u64) -> Value {
         "fail_on_denied": dice.one_in(3),
         "headless": cloud_env.is_some() || dice.one_in(10),
         "cloud_env": cloud_env,
+        "if_held": dice.pick(&["refuse", "refuse", "wait", "deliver"]),
         "check": dice.one_in(5).then_some(["check"]),
         "tries": 1 + dice.below(3),
         "turn_budget": dice.one_in(12).then_some("50-tokens"),
@@ -65,7 +66,8 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
     let choices =
         [json!("allow"), json!("allow"), json!({"deny": null}), json!({"answers": ["yes"]}), json!("dismiss")];
     let subjects = [json!({"agent": "models"}), json!({"agent": "mcp"}), json!("history"), json!({"request": request})];
-    let mut call = match dice.below(40) {
+    let attach = machine.session.as_ref().and_then(|session| session.client_marker());
+    let mut call = match dice.below(43) {
         0..13 => {
             json!({"op": "prompt", "prompt": prompt(dice, id), "change": change(dice), "until": dice.pick(Until::WORDS)})
         }
@@ -81,6 +83,10 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
         32..35 => json!({"op": "inspect", "subject": dice.pick(&subjects)}),
         35..37 => json!({"op": "mcp", "action": dice.pick(McpAction::WORDS), "server": "server"}),
         37 => json!({"op": dice.pick(&["status", "status", "lease", "revive"])}),
+        38..40 => json!({"op": "attach"}),
+        40 => {
+            json!({"op": "detach", "attach": attach.as_ref().and_then(|marker| marker.rsplit(':').next()).unwrap_or("none")})
+        }
         _ => json!({"op": "wait", "turn": (!dice.one_in(3)).then_some(turn)}),
     };
     // An id that was used before stands for a caller who reattaches.
@@ -127,6 +133,10 @@ fn any_event(dice: &mut Dice) -> AgentEvent {
         8 => TurnEnded(TurnEnd::Cancelled),
         9 if dice.one_in(2) => TurnEnded(TurnEnd::Failed(overnight::limit(dice, Timestamp(0)))),
         9 => TurnEnded(TurnEnd::Failed(failure(dice))),
+        10 if dice.one_in(2) => {
+            let ends = [TurnEnd::Unsent(failure(dice)), TurnEnd::Lost(text)];
+            if dice.one_in(3) { Queued } else { TurnEnded(dice.pick(&ends)) }
+        }
         10 => TurnEnded(TurnEnd::Rejected(failure(dice))),
         11..15 => Text(text),
         15 => Message(text),
@@ -222,7 +232,7 @@ fn run(mut dice: Dice, machine: Machine) -> Machine {
             }
             194 => machine.feed(Input::Signalled("SIGTERM")),
             195 => machine.feed(Input::Heard),
-            196 => machine.disk.is_held = dice.one_in(4),
+            196 | 199 => machine.disk.is_held = dice.one_in(3),
             197 => machine.disk.is_outdated = dice.one_in(2),
             198 => machine.survivors = Vec::from_iter(dice.one_in(2).then_some(7)),
             _ => {}

@@ -9,6 +9,8 @@ use crate::session::ports::Decision;
 use crate::session::state::history;
 use crate::session::*;
 
+pub const CLIENT_PID: u32 = 77;
+
 #[derive(Default)]
 pub struct Disk {
     pub records: Vec<Record>,
@@ -44,6 +46,8 @@ pub struct Machine {
     pub survivors: Vec<u32>,
     /// If set, it gains a line for each record and each effect.
     pub trace: Option<String>,
+    /// Whether there was a holder when the sidecar was asked to watch for a change.
+    pub watched: Option<bool>,
     last_caller: CallerId,
 }
 
@@ -95,6 +99,14 @@ impl World for Disk {
         if self.is_held { Err(Failure::new(Code::SessionHeld, "held")) } else { Ok(()) }
     }
 
+    fn holder(&self, _: &Program, _: &NativeId) -> Result<Option<u32>, Failure> {
+        Ok(self.is_held.then_some(CLIENT_PID))
+    }
+
+    fn check_if_held(&self, _: &Program, _: IfHeld) -> Result<(), Failure> {
+        Ok(())
+    }
+
     fn agent_is_outdated(&self) -> Result<bool, Failure> {
         Ok(self.is_outdated)
     }
@@ -142,6 +154,7 @@ impl Machine {
             from_agent: false,
             survivors: Vec::new(),
             trace: None,
+            watched: None,
             last_caller: 0,
         }
     }
@@ -168,6 +181,9 @@ impl Machine {
         let Decision { records, effects } = session.decide(input, now, &self.disk);
         let state = session.state();
         assert_eq!(session.active_turn(), state.running_turn().filter(|_| state.between_attempts().is_none()));
+        let starts_agent =
+            |effect: &Effect| matches!(effect, Effect::Start(it) if !matches!(it.process, ProcessKind::Courier(_)));
+        assert!(!(state.is_attached() && effects.iter().any(starts_agent)), "an agent starts beside the person");
         if let Some(trace) = &mut self.trace {
             trace.extend(records.iter().map(|record| json(record) + "\n"));
             trace.extend(effects.iter().map(|effect| describe(effect) + "\n"));
@@ -210,16 +226,24 @@ impl Machine {
     pub fn act(&mut self) -> bool {
         self.disk.synced = self.disk.records.len();
         match self.effects.pop_front() {
+            None if self.watched.take_if(|seen| *seen != self.disk.is_held).is_some() => {
+                self.feed(Input::HolderChanged)
+            }
             None => return false,
+            Some(Effect::WatchHolder(watch)) => self.watched = watch.map(|watch| watch.seen.is_some()),
+            Some(Effect::EndClient(_)) => {
+                self.disk.is_held = false;
+                self.feed(Input::HolderChanged);
+            }
             Some(Effect::Reply { caller, report }) => assert!(self.replies.insert(caller, report).is_none()),
             Some(Effect::Stream { .. }) => {}
             Some(Effect::Notify { .. }) => self.notifies += 1,
             Some(Effect::Start(startup)) => {
                 assert!(self.process.is_none(), "two agents at once");
                 assert_eq!(startup.marker, self.session.as_ref().unwrap().state().marker());
-                if let Some(turn) = &startup.headless {
+                if let ProcessKind::Headless(Headless { text, .. }) | ProcessKind::Courier(text) = &startup.process {
                     let resumed = if let Opening::Resume(id) = &startup.opening { Some(id.clone()) } else { None };
-                    self.receive(Some(&turn.text), resumed);
+                    self.receive(Some(text), resumed);
                 }
                 self.process = Some(Process { startup: *startup, told: VecDeque::new(), is_swept: false });
                 self.feed(Input::Spawned(ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() }));
@@ -243,7 +267,7 @@ impl Machine {
                     kept == folded
                         && (!folded.needs_recovery() || folded.between_attempts().is_some() && !folded.closed)
                 );
-                self.notifies = 0;
+                (self.notifies, self.watched) = (0, None);
             }
         }
         true
@@ -280,7 +304,7 @@ impl Machine {
         let Disk { records, synced, is_held, .. } = std::mem::take(&mut self.disk);
         records.into_iter().take(synced + kept).for_each(|record| self.disk.push(record));
         (self.disk.synced, self.disk.is_held) = (self.disk.records.len(), is_held);
-        (self.session, self.notifies) = (None, 0);
+        (self.session, self.notifies, self.watched) = (None, 0, None);
         self.effects.clear();
         self.dispatched.clear();
     }

@@ -5,6 +5,7 @@ mod attempts;
 mod budgets;
 mod edges;
 mod examples;
+mod holds;
 mod machine;
 mod overnight;
 mod script;

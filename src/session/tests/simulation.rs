@@ -8,7 +8,7 @@ use super::overnight::{self, Outside};
 use super::seeds::{Dice, for_each_seed};
 use crate::model::*;
 use crate::session::state::history;
-use crate::session::{CallerId, Input, Job};
+use crate::session::{CallerId, Input, Job, ProcessKind};
 
 const MOVES: usize = 70;
 
@@ -155,6 +155,8 @@ impl Schedule {
             prompt.purpose = if dice.one_in(5) { Purpose::Wake } else { Purpose::Prompt };
             if self.night.is_some() {
                 prompt.settings = overnight::turn_settings(dice);
+            } else {
+                prompt.if_held = dice.pick(&[IfHeld::Refuse, IfHeld::Refuse, IfHeld::Wait, IfHeld::Deliver]);
             }
         }
         let timeout = if dice.one_in(6) { Span::seconds(dice.below(30)) } else { Span::NEVER };
@@ -184,7 +186,7 @@ impl Schedule {
             "no",
         );
         let Some((_, is_open)) = self.agent.as_mut().filter(|(marker, _)| *marker == process.startup.marker) else {
-            let is_headless = process.startup.headless.is_some();
+            let is_headless = !matches!(process.startup.process, ProcessKind::Live);
             self.agent = Some((process.startup.marker.clone(), is_headless));
             self.night.iter_mut().for_each(Outside::attempt_began);
             let failure = if self.night.is_some() && self.dice.one_in(3) {

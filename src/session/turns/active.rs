@@ -31,14 +31,18 @@ pub struct ActiveTurn {
     is_cancelled: bool,
     /// The unit of a budget that the agent has turned out not to report.
     unreported: Option<Unit>,
-    /// What the courier has reported of a prompt that has not begun its turn in the person's client.
+    /// On the held route.
     in_client: Option<InClient>,
 }
 
+/// What the courier has reported of a turn in the person's own client.
 #[derive(Clone, Copy, PartialEq)]
 enum InClient {
+    Unconfirmed,
     Queued,
+    /// The client does not have it, and never will.
     Absent,
+    Ended,
 }
 
 enum TurnStage {
@@ -79,7 +83,7 @@ impl ActiveTurn {
             rollback: None,
             is_cancelled: false,
             unreported: None,
-            in_client: None,
+            in_client: tx.state().is_in_client().then_some(InClient::Unconfirmed),
         }
     }
 
@@ -112,6 +116,10 @@ impl ActiveTurn {
 
     pub fn is_sealed(&self) -> bool {
         matches!(self.stage, TurnStage::Sealed(_))
+    }
+
+    pub fn is_queued_in_client(&self) -> bool {
+        self.in_client == Some(InClient::Queued)
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -194,7 +202,7 @@ impl ActiveTurn {
     /// Halts a turn that has spent more than a budget allows.
     #[must_use]
     pub fn keep_budget(&mut self, tx: &mut Transaction, agent: &Supervisor) -> Option<Stop> {
-        let failure = budget::count(tx, &self.usage).err().filter(|_| self.is_running())?;
+        let failure = budget::count(tx, &self.usage).err().filter(|_| self.is_running() && self.in_client.is_none())?;
         self.halt(tx, agent, HaltReason::Limit(failure), SHORT_GRACE)
     }
 
@@ -211,7 +219,7 @@ impl ActiveTurn {
                 self.stage = TurnStage::Halting(Halt { reason, phase, deadline });
                 tx.record(Some(self.number), Entry::Cancelling { phase });
                 tx.withdraw_requests(|_| true);
-                if agent.live().is_none() {
+                if agent.live().is_none() && self.in_client.is_none() {
                     // A headless command takes no interrupt.
                     return Some(self.force_halt());
                 }
@@ -242,28 +250,31 @@ impl ActiveTurn {
         if matches!(end, TurnEnd::Completed(_)) {
             record_accepted(tx, None);
         }
+        if self.is_sealed() {
+            return None;
+        }
+        let is_unsent = matches!(end, TurnEnd::Unsent(_));
+        self.in_client = self.in_client.map(|_| if is_unsent { InClient::Absent } else { InClient::Ended });
         let ending = match (end, &self.stage) {
-            (_, TurnStage::Sealed(_)) => return None,
+            // A budget can neither stop nor fail a turn that the person's client has run.
+            (TurnEnd::Completed(output), _) if self.in_client.is_some() => self.completion(tx, output),
             (TurnEnd::Completed(output), _) => match self.check_spending(tx) {
                 Ok(()) => self.completion(tx, output),
                 Err(failure) => Ending::Failed(failure),
             },
             (TurnEnd::Lost(cause), _) => Ending::Lost(view::loss(self.number, &storable::text(&cause))),
-            (TurnEnd::Unsent(failure), stage) => {
-                self.in_client = Some(InClient::Absent);
-                match stage {
-                    TurnStage::Halting(halt) => halt.ending(self.number, false),
-                    _ => Ending::Failed(storable::failure(failure)),
-                }
-            }
             (_, TurnStage::Halting(halt)) => {
                 self.stage = TurnStage::Sealed(halt.ending(self.number, false));
                 // Stopping the agent ends the tools that it has left running, but must not cost the conversation.
                 let stop = Stop::after_interrupt();
                 return Some(if agent.is_irreplaceable() { AfterEnd::Finish } else { AfterEnd::StopAgent(stop) });
             }
-            (TurnEnd::Failed(failure), _) => Ending::Failed(storable::failure(failure)),
+            (TurnEnd::Failed(failure) | TurnEnd::Unsent(failure), _) => Ending::Failed(storable::failure(failure)),
             (TurnEnd::Rejected(failure), _) => Ending::Rejected(storable::failure(failure)),
+            (TurnEnd::Cancelled, _) if self.in_client.is_some() => {
+                let message = format!("turn {} was stopped in the client that has its conversation", self.number);
+                Ending::Cancelled { message, phase: halt::phase(tx.state()), forced: false }
+            }
             (TurnEnd::Cancelled, _) => Ending::CancelledByAgent,
         };
         let code = ending.error().map(|failure| failure.code);
@@ -307,6 +318,13 @@ impl ActiveTurn {
         let (TurnStage::Sealed(ending), Some(running)) = (stage, &tx.state().running) else {
             return debug_assert!(false, "turn {number} is not both sealed and running");
         };
+        // Ending the courier ends nothing in the client, so only the courier's own word counts.
+        let is_unreported = was_spawned && matches!(in_client, Some(InClient::Unconfirmed | InClient::Queued));
+        let ending = match ending {
+            Ending::Lost(_) => ending,
+            _ if is_unreported => Ending::Lost(view::loss(number, "it may go on in the client, but is not followed")),
+            _ => ending,
+        };
         let (mut turn, open_tools) = (running.turn.clone(), running.open_tools.clone());
         let (fallback, started_at) = (running.fallback_name(), running.attempt_started_at());
         for id in open_tools {
@@ -342,5 +360,11 @@ impl ActiveTurn {
 
 /// Turn `number` as it stands, with what has been streamed of its current message if it is the `active` one.
 pub fn show_turn(tx: &Transaction, active: Option<&ActiveTurn>, number: TurnNumber) -> Report {
-    view::turn_so_far(tx.state(), tx, number, tx.presence(), active.and_then(|active| active.text_so_far(number)))
+    let streamed = active.and_then(|active| active.text_so_far(number));
+    let mut report = view::turn_so_far(tx.state(), tx, number, tx.presence(), streamed);
+    // These say why the client has not begun it.
+    if active.is_some_and(|active| active.number == number && active.is_queued_in_client()) {
+        report.warnings.extend_from_slice(tx.warnings());
+    }
+    report
 }

@@ -112,7 +112,8 @@ pub fn survive_failed_start(tx: &mut Transaction, spec: &AgentSpec, failure: &Fa
 /// then ends in one record, which every release can read.
 pub(super) fn is_whole_turn(state: &State, attempt: &Attempt) -> bool {
     let is_only = |running: &Running| running.attempts.is_empty() && is_final(&state.settings, running, attempt);
-    state.worktree.is_none() && state.running.as_ref().is_some_and(is_only)
+    // A commit would take in what the person is in the middle of.
+    (state.worktree.is_none() || state.is_in_client()) && state.running.as_ref().is_some_and(is_only)
 }
 
 /// Whether no check and no further attempt can follow this one.

@@ -64,7 +64,8 @@ impl TurnClock {
 
     fn silent_at(&self, state: &State) -> Option<Tick> {
         let limit = state.settings.silence_limit.length()?;
-        (!self.may_be_silent).then_some(self.heard_at + limit)
+        // In their own client, the person may take any time over a turn or an approval.
+        (!self.may_be_silent && !state.is_in_client()).then_some(self.heard_at + limit)
     }
 }
 

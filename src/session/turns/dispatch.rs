@@ -6,11 +6,12 @@ use super::attachments::{attachable, shield_mentions};
 use super::expectation::Expectation;
 use super::{budget, handoff, notes};
 use crate::model::{
-    AgentCommand, Capability, Code, Context, ContextChoice, Delivery, Entry, Failure, Headless, Message, OnApproval,
-    Opening, Prompt, Purpose, Route, RouteChoice, Settings, TurnNumber, Usage, head,
+    AgentCommand, Capability, Code, Context, ContextChoice, Delivery, Entry, Failure, Headless, IfHeld, Message,
+    OnApproval, Opening, Prompt, Purpose, Route, RouteChoice, Settings, TurnNumber, Usage, head,
 };
 use crate::session::agent::{AgentSpec, Owner, Supervisor, unsupported};
 use crate::session::output::Transaction;
+use crate::session::ports::ProcessKind;
 use crate::session::state::history;
 
 /// The turn that is due, as read back from the journal, with the agent that it needs.
@@ -21,13 +22,13 @@ pub struct NextTurn {
     pub is_headless: bool,
 }
 
-/// A turn that has been dispatched, and the headless command that must now be started for it.
+/// A turn that has been dispatched, and the process that must now be started for it alone.
 #[must_use]
 pub struct HeadlessDispatch {
     pub turn: ActiveTurn,
     pub spec: AgentSpec,
     pub opening: Opening,
-    pub command: Headless,
+    pub process: ProcessKind,
 }
 
 impl NextTurn {
@@ -55,6 +56,14 @@ impl NextTurn {
             deadline: Some(tx.now.tick),
         };
         Ok(Self { number, prompt, spec, is_headless: turn.is_some_and(|turn| turn.route == Some(Route::Headless)) })
+    }
+
+    pub fn number(&self) -> TurnNumber {
+        self.number
+    }
+
+    pub fn if_held(&self) -> IfHeld {
+        self.prompt.if_held
     }
 
     /// Swaps the task for a note if the conversation has it already. Returns what goes ahead of the text otherwise.
@@ -112,7 +121,7 @@ impl NextTurn {
         if !tx.state().is_running() {
             tx.record_settings(settings);
         }
-        tx.record(Some(number), Entry::Dispatched { context, catches_up_from });
+        tx.record(Some(number), Entry::Dispatched { context, catches_up_from, client_pid: None });
         let turn = ActiveTurn::new(tx, number, Expectation::of(&message, schema), live.totals);
         tx.tell_agent(AgentCommand::Prompt(message));
         Ok(turn)
@@ -160,9 +169,31 @@ impl NextTurn {
         let command = Headless { text, attachable, cloud_env, approves_all: settings.on_approval == OnApproval::Allow };
         let rollback = Rollback { old: tx.state().settings.clone(), new: settings.clone() };
         tx.record_settings(settings.clone());
-        tx.record(Some(number), Entry::Dispatched { context, catches_up_from });
+        tx.record(Some(number), Entry::Dispatched { context, catches_up_from, client_pid: None });
         let turn = ActiveTurn::new(tx, number, Expectation::answer(schema), totals);
-        Ok(HeadlessDispatch { turn: turn.with_rollback(rollback), spec, opening, command })
+        Ok(HeadlessDispatch {
+            turn: turn.with_rollback(rollback),
+            spec,
+            opening,
+            process: ProcessKind::Headless(command),
+        })
+    }
+
+    /// Sends the text as it stands to the client with this pid, which runs it with the person's own settings.
+    pub fn send_to_client(self, tx: &mut Transaction, pid: u32) -> Result<HeadlessDispatch, Failure> {
+        let (Self { number, prompt, spec, .. }, state) = (self, tx.state());
+        let (Some(own), Some(queued)) = (state.conversations.get(&spec.settings.provider), state.queued_turn(number))
+        else {
+            debug_assert!(false, "turn {number} is not due for a client");
+            return Err(Failure::new(Code::Internal, "the turn was not ready"));
+        };
+        budget::check_left(state, &spec.settings, queued)?;
+        let (opening, totals) = (Opening::Resume(own.native_id.clone()), own.totals);
+        tx.record_settings(spec.settings.clone());
+        let dispatched = Entry::Dispatched { context: Context::Live, catches_up_from: None, client_pid: Some(pid) };
+        tx.record(Some(number), dispatched);
+        let turn = ActiveTurn::new(tx, number, Expectation::answer(None), totals);
+        Ok(HeadlessDispatch { turn, spec, opening, process: ProcessKind::Courier(prompt.text) })
     }
 }
 

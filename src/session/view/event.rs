@@ -159,6 +159,8 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         | Entry::AgentStarting { .. }
         | Entry::ConversationChanged { .. }
         | Entry::AgentStopped { .. }
+        | Entry::Held(_)
+        | Entry::Released
         | Entry::Dispatched { .. }
         | Entry::Accepted { .. }
         | Entry::Began

@@ -21,6 +21,8 @@ pub fn status(state: &State, presence: Presence) -> Report {
         Presence::Asleep => Default::default(),
     };
     let conversation = state.conversation();
+    // Without a sidecar, nobody has seen whether the client is still there.
+    let hold = state.hold.filter(|_| presence != Presence::Asleep);
     let capabilities = conversation.iter().flat_map(|own| own.capabilities.iter().flatten());
     let mut report = Report::of(StatusView {
         session: state.name.clone(),
@@ -47,6 +49,8 @@ pub fn status(state: &State, presence: Presence) -> Report {
             .map_or_else(|| state.last_fallback.clone(), Running::fallback_name)
             .map(Into::into),
         setbacks: Some(setbacks(state, presence).map(Into::into).collect()),
+        attached: hold.is_some_and(|hold| hold.attached),
+        held_by: hold.and_then(|hold| hold.pid),
         resume_command: conversation.and_then(|own| own.resume_command.clone()),
         updated_at: state.updated_at.utc().into(),
         replayed: None,
@@ -102,6 +106,8 @@ fn session_state(state: &State, presence: Presence) -> SessionState {
         SessionState::Closed
     } else if !live {
         SessionState::Asleep
+    } else if state.hold.is_some() {
+        SessionState::Idle
     } else if state.process.as_ref().map_or(has_queue, |process| !process.ready) {
         SessionState::Starting
     } else if has_queue {

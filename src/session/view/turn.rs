@@ -103,6 +103,10 @@ fn queued(state: &State, turn: &Turn) -> Report<TurnView> {
     }
     let mut report = outline(state, turn, TurnStatus::Queued);
     report.body.blocked_by = state.blocker(turn.number);
+    report.warnings.extend(state.hold.map(|hold| {
+        let pid = hold.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
+        format!("the conversation is open in the agent's own client{pid}, and the queue waits until that is quit")
+    }));
     report
 }
 

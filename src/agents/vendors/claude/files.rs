@@ -29,9 +29,13 @@ impl ClaudeHome {
         env.vendor_home(HOME_VARIABLE, ".claude").map(Self)
     }
 
+    pub fn register(&self) -> PathBuf {
+        self.0.join("sessions")
+    }
+
     /// Nothing locks a conversation, but each process says in `sessions/PID.json` which one it is on.
     pub fn holder(&self, id: &NativeId, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
-        let register = match fs::read_dir(self.0.join("sessions")) {
+        let register = match fs::read_dir(self.register()) {
             Ok(register) => register,
             Err(error) if error.kind() == ErrorKind::NotFound => return ConversationHolder::Nobody,
             Err(_) => return ConversationHolder::Unknown,

@@ -79,6 +79,14 @@ impl Vendor for Claude {
         ClaudeHome::of(env).map_or(ConversationHolder::Unknown, |home| home.holder(id, ours))
     }
 
+    fn shows_holder(&self) -> bool {
+        true
+    }
+
+    fn holder_sign(&self, _id: &NativeId, env: &Environment) -> Option<PathBuf> {
+        ClaudeHome::of(env).map(|home| home.register())
+    }
+
     fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
         ClaudeHome::of(env).map(|home| home.locate(id)).transpose()
     }

@@ -64,6 +64,14 @@ impl Vendor for Codex {
         records::holder(id, env, ours)
     }
 
+    fn shows_holder(&self) -> bool {
+        true
+    }
+
+    fn holder_sign(&self, _id: &NativeId, env: &Environment) -> Option<PathBuf> {
+        records::locks(env)
+    }
+
     fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
         records::locate(id, env)
     }

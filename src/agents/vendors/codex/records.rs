@@ -26,6 +26,10 @@ pub fn home(env: &Environment) -> Option<PathBuf> {
     env.vendor_home(HOME_VARIABLE, ".codex")
 }
 
+pub fn locks(env: &Environment) -> Option<PathBuf> {
+    Some(home(env)?.join("thread-writer-locks"))
+}
+
 /// Whoever has a thread open locks a file named for it. Taking that lock, however briefly, would make a client's
 /// resume fail, so the kernel is asked who has it.
 pub fn holder(id: &NativeId, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
@@ -34,8 +38,7 @@ pub fn holder(id: &NativeId, env: &Environment, ours: &dyn Fn(u32) -> bool) -> C
         /// table takes several milliseconds, more than all the rest of a dispatch.
         static OUR_LOCK: RefCell<Option<(PathBuf, u64, ProcessIdentity)>> = const { RefCell::new(None) };
     }
-    let (Some(home), Some(name)) = (home(env), id.as_file_name()) else { return ConversationHolder::Unknown };
-    let locks = home.join("thread-writer-locks");
+    let (Some(locks), Some(name)) = (locks(env), id.as_file_name()) else { return ConversationHolder::Unknown };
     let path = locks.join(format!("{name}.lock"));
     let Ok(inode) = fs::metadata(&path).map(|file| file.ino()) else {
         // Without the folder, this may be a Codex that takes no locks.

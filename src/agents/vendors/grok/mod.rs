@@ -83,11 +83,17 @@ impl Vendor for Grok {
 
     /// Each of its clients keeps this file open for as long as it has the conversation.
     fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
-        let Some(folder) = sessions(env).and_then(|dirs| dirs.find(id, SUMMARY)) else {
-            return ConversationHolder::Unknown;
-        };
-        let openers = process::openers(&folder.join("events.jsonl"));
+        let Some(events) = self.holder_sign(id, env) else { return ConversationHolder::Unknown };
+        let openers = process::openers(&events);
         openers.into_iter().find(|pid| !ours(*pid)).map_or(ConversationHolder::Nobody, ConversationHolder::Process)
+    }
+
+    fn shows_holder(&self) -> bool {
+        true
+    }
+
+    fn holder_sign(&self, id: &NativeId, env: &Environment) -> Option<PathBuf> {
+        sessions(env)?.find(id, SUMMARY).map(|folder| folder.join("events.jsonl"))
     }
 
     fn locate(&self, id: &NativeId, env: &Environment) -> Result<Option<NativeConversation>, Failure> {
