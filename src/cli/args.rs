@@ -24,9 +24,9 @@ pub struct Cli {
     #[arg(long, global = true, value_name = "D", help_heading = "Common options")]
     pub timeout: Option<Span>,
     /// json (the default), or text for a person. With text, the result alone goes to stdout and all else to stderr
-    #[arg(long, global = true, value_enum, default_value_t, help_heading = "Common options")]
-    #[arg(hide_default_value = true, hide_possible_values = true)]
-    pub format: Format,
+    #[arg(long, global = true, value_enum, help_heading = "Common options")]
+    #[arg(hide_possible_values = true)]
+    pub format: Option<Format>,
 }
 
 /// The whole tree of commands and flags, as help shows them.

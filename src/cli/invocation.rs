@@ -93,7 +93,8 @@ impl Invocation {
             report = report.with_delivery(Delivery::NotDispatched);
         }
         for warning in std::mem::take(&mut self.warnings) {
-            if !report.warnings.contains(&warning) {
+            let is_the_error = report.error.as_ref().is_some_and(|error| error.message == warning);
+            if !is_the_error && !report.warnings.contains(&warning) {
                 report.warnings.push(warning);
             }
         }

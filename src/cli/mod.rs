@@ -6,6 +6,7 @@ mod creation;
 mod decision;
 mod default_timeout;
 mod follow;
+mod format;
 mod guesses;
 mod help;
 mod hints;
@@ -25,6 +26,7 @@ use clap::Parser;
 pub use args::command;
 
 use self::args::Cli;
+use self::format::default_format;
 use self::invocation::Invocation;
 use self::output::Output;
 use crate::{agents, demo, os, sidecar};
@@ -47,7 +49,10 @@ fn run(args: &[OsString]) -> u8 {
     os::survive_file_size_limit();
     match Cli::try_parse_from(args).or_else(|error| usage::retry_as_text(error, args)) {
         Ok(Cli { verb, timeout, format }) => {
-            let mut invocation = Invocation::new(Output::new(format), timeout);
+            let format = format.or(verb.own_format()).map_or_else(default_format, Ok);
+            let mut invocation = Invocation::new(Output::new(format.clone().unwrap_or_default()), timeout);
+            // A fault in `config.toml` must not keep a person from a command that does not need it, such as `cancel`.
+            invocation.warnings.extend(format.err().map(|failure| failure.message));
             let result = verb.run(&mut invocation, command);
             invocation.finish(result)
         }

@@ -7,6 +7,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, FromArgMatches};
 
 use super::args::{self, Cli};
+use super::format::default_format;
 use super::guesses;
 use super::help::{self, Depth};
 use super::output::{Format, Output};
@@ -56,8 +57,21 @@ pub fn explain(error: &clap::Error, args: &[OsString]) -> u8 {
     if sends {
         report = report.with_delivery(Delivery::NotDispatched);
     }
-    let as_text = words.contains(&"--format=text") || words.windows(2).any(|pair| pair == ["--format", "text"]);
-    Output::new(if as_text { Format::Text } else { Format::Json }).finish(report.into())
+    Output::new(format_in(&words, verb.as_deref())).finish(report.into())
+}
+
+/// The format that the command would have had.
+fn format_in(words: &[&str], verb: Option<&str>) -> Format {
+    let asks_for = |format: &str| {
+        words.iter().any(|word| word.strip_prefix("--format=") == Some(format))
+            || words.windows(2).any(|pair| pair == ["--format", format])
+    };
+    match verb {
+        _ if asks_for("text") => Format::Text,
+        _ if asks_for("json") => Format::Json,
+        Some("log") => Format::Text,
+        _ => default_format().unwrap_or_default(),
+    }
 }
 
 fn exit_status(printed: io::Result<()>, status: u8) -> u8 {

@@ -7,7 +7,7 @@ use super::deadline::{Deadline, sooner};
 use super::interrupt;
 use super::stored::Stored;
 use crate::model::{Code, Entry, Event, Failure, Label, TurnNumber};
-use crate::os::{FileWatch, Interest, Poller};
+use crate::os::{ExitWatch, FileWatch, Interest, Poller};
 use crate::session::view;
 use crate::store::{JournalCursor, SessionDir};
 
@@ -89,15 +89,40 @@ impl EventReader {
 }
 
 /// Tells when a journal may have grown. Make it before reading the journal, and no change is missed.
-pub struct JournalWatch(Option<FileWatch>);
+pub struct JournalWatch {
+    file: Option<FileWatch>,
+    sidecar: Option<ExitWatch>,
+    /// Something that is to be watched cannot be.
+    must_poll: bool,
+}
 
 impl JournalWatch {
     pub fn of(dir: &SessionDir) -> Self {
-        Self(FileWatch::new(&dir.journal()).ok())
+        let file = FileWatch::new(&dir.journal()).ok();
+        Self { must_poll: file.is_none(), file, sidecar: None }
+    }
+
+    /// Makes the death of the session's present sidecar count as a change. False if it has none.
+    pub fn include_sidecar(&mut self, dir: &SessionDir) -> bool {
+        let holder = dir.life_holder();
+        self.sidecar = holder.as_ref().and_then(|holder| ExitWatch::new(holder.pid?).ok()?);
+        self.must_poll = self.file.is_none() || holder.is_some() && self.sidecar.is_none();
+        holder.is_some()
     }
 
     /// Waits for a change or for `other`, and returns whether `other` is ready. Fails at the deadline, and on Ctrl-C.
     pub fn wait(&self, other: BorrowedFd<'_>, interest: Interest, deadline: Deadline) -> Result<bool, Failure> {
+        self.wait_at_most(None, other, interest, deadline)
+    }
+
+    /// As `wait`, but returns after `limit` even if nothing has happened.
+    pub fn wait_at_most(
+        &self,
+        limit: Option<Duration>,
+        other: BorrowedFd<'_>,
+        interest: Interest,
+        deadline: Deadline,
+    ) -> Result<bool, Failure> {
         enum Cause {
             Other,
             Change,
@@ -107,14 +132,14 @@ impl JournalWatch {
         }
         let mut poller = Poller::default();
         poller.add(other, interest, Some(Cause::Other));
-        if let Some(watch) = &self.0 {
-            poller.add(watch.as_fd(), Interest::Read, Some(Cause::Change));
+        for watch in self.file.iter().map(AsFd::as_fd).chain(self.sidecar.iter().map(AsFd::as_fd)) {
+            poller.add(watch, Interest::Read, Some(Cause::Change));
         }
-        let timeout = sooner(deadline.left(), self.0.is_none().then_some(POLL_INTERVAL));
+        let timeout = sooner(sooner(deadline.left(), limit), self.must_poll.then_some(POLL_INTERVAL));
         match interrupt::wait(poller, timeout)?.first() {
             Some(Cause::Other) => Ok(true),
             Some(Cause::Change) | None => {
-                self.0.iter().for_each(FileWatch::clear);
+                self.file.iter().for_each(FileWatch::clear);
                 Ok(false)
             }
         }

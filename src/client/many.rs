@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use super::attention::Listed;
 use super::call::new_call;
 use super::call_set::CallSet;
 use super::deadline::Deadline;
@@ -25,7 +26,7 @@ const SILENCE_TIMEOUT: Duration = Duration::from_millis(250);
 pub fn statuses<T: Send>(
     home: &Home,
     deadline: Deadline,
-    convert: impl Fn(Report) -> Option<T> + Sync,
+    convert: impl Fn(Listed) -> Option<T> + Sync,
 ) -> Result<Vec<T>, Failure> {
     let names = home.names()?;
     let threads = match names.len().div_ceil(MIN_SESSIONS_PER_THREAD) {
@@ -59,7 +60,7 @@ fn statuses_of(
     home: &Home,
     names: &[SessionName],
     deadline: Deadline,
-) -> Result<impl Iterator<Item = Report>, Failure> {
+) -> Result<impl Iterator<Item = Listed>, Failure> {
     let mut calls = CallSet::new(names.iter().map(|name| begin(home.session(name), Op::Status, deadline)));
     let (mut answered, mut silence) = (None, deadline);
     while !calls.is_done() && (answered.is_none() || !silence.has_passed()) {
@@ -69,11 +70,12 @@ fn statuses_of(
             (answered, silence) = (count, Deadline::after(Span::new(SILENCE_TIMEOUT)));
         }
     }
-    let report = |(pending, reply): (PendingCall, Option<Report>)| {
-        reply.unwrap_or_else(|| status_on_disk(pending.dir())).about(pending.dir().name())
+    let listed = |(pending, reply): (PendingCall, Option<Report>)| {
+        let (dir, is_silent) = (pending.dir().clone(), reply.is_none());
+        Listed { report: reply.unwrap_or_else(|| status_on_disk(&dir)).about(dir.name()), dir, is_silent }
     };
     // A session that was deleted meanwhile is left out.
-    Ok(calls.into_calls().into_iter().map(report).filter(|report| !report.fails_with(Code::UnknownSession)))
+    Ok(calls.into_calls().into_iter().map(listed).filter(|listed| !listed.report.fails_with(Code::UnknownSession)))
 }
 
 fn status_on_disk(dir: &SessionDir) -> Report {
@@ -84,7 +86,7 @@ fn status_on_disk(dir: &SessionDir) -> Report {
 
 /// Has every session that has a paused or queued turn go on with it. Returns their statuses, in the order of their
 /// names.
-pub fn revive_pending(home: &Home, deadline: Deadline, warnings: &mut Vec<String>) -> Result<Vec<Report>, Failure> {
+pub fn revive_pending(home: &Home, deadline: Deadline, warnings: &mut Vec<String>) -> Result<Vec<Listed>, Failure> {
     let mut pending: Vec<_> = home.names()?.iter().map(|name| home.session(name)).collect();
     pending.retain(|dir| match Stored::read(dir) {
         // Nobody is left to read the answer of a `run`.
@@ -104,7 +106,8 @@ pub fn revive_pending(home: &Home, deadline: Deadline, warnings: &mut Vec<String
             // A sidecar of an older release that is alive runs its queue already.
             let reply = reply.filter(|_| !pending.met_older_sidecar());
             let on_disk = || Stored::read(pending.dir()).map_or_else(Report::from, |stored| stored.status());
-            reply.unwrap_or_else(on_disk).about(pending.dir().name())
+            let report = reply.unwrap_or_else(on_disk).about(pending.dir().name());
+            Listed { report, dir: pending.dir().clone(), is_silent: false }
         }));
     }
     Ok(statuses)

@@ -1,6 +1,7 @@
 //! The caller's side: reach a session's sidecar or read it from disk, make one call, and reattach if need be.
 //! It knows nothing of flags or agents.
 
+mod attention;
 mod call;
 mod call_set;
 mod connection;
@@ -8,6 +9,7 @@ mod deadline;
 mod delivery;
 mod events;
 pub mod interrupt;
+mod log;
 pub mod many;
 mod pending_call;
 mod removal;
@@ -15,10 +17,12 @@ mod single;
 mod start;
 mod stored;
 
+pub use attention::Listed;
 pub use call::{new_call, new_id};
 pub use connection::is_listening;
 pub use deadline::Deadline;
 pub use events::{EventReader, JournalWatch};
+pub use log::LogReader;
 pub use removal::Removal;
 pub use single::{CANCEL_TIMEOUT, Client, EventSink, Lease};
 pub use stored::Stored;

@@ -1,6 +1,8 @@
 //! `config.toml`: defaults for new sessions, and agents that the user has given a name.
 //!
 //! ```toml
+//! terminal-format = "text"
+//!
 //! [defaults]
 //! provider = "claude"
 //! allow = ["read", "shell:cargo test*"]
@@ -17,15 +19,29 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::settings::{SettingFlags, check_files};
 use super::user_file::{self, MAX_SETTINGS_BYTES};
 use crate::agents::registry;
 use crate::model::{Change, Code, Failure, Fallback, Provider, Rule};
 
+const TERMINAL_FORMAT: [&str; 2] = ["terminal-format", "terminal_format"];
+
+/// What a command prints when stdout is a terminal and no `--format` is given.
+#[derive(Deserialize, Debug, Clone, Copy, Default, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum TerminalFormat {
+    #[default]
+    Json,
+    Text,
+}
+
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[serde(rename = "terminal-format", alias = "terminal_format")]
+    terminal_format: TerminalFormat,
     defaults: SettingFlags,
     agents: BTreeMap<Provider, SettingFlags>,
     /// Where its relative paths start.
@@ -52,13 +68,30 @@ impl Config {
             Failure::new(Code::InvalidInput, format!("{place}the config file {}: {cause}", path.display()))
                 .with_hint(hint)
         };
-        let config: Self = toml::from_str(&text).map_err(|error| {
+        let config = Self::parse(&text).map_err(|error| {
             refuse(error.span().map(|span| user_file::line_at(text.as_bytes(), span.start)), error.message().trim_end())
         })?;
         let config = Self { folder: path.parent().map(Path::to_owned).unwrap_or_default(), ..config };
         let mut named = config.defaults.provider.iter().chain(config.agents.keys());
         named.try_for_each(|name| config.agent(name).map(drop)).map_err(|cause| refuse(None, &cause.message))?;
         Ok(config)
+    }
+
+    /// `terminal-format` is no setting of a session, but `[defaults]` is where people will put it, so it is taken from
+    /// there too. One at the top wins.
+    fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        let mut root = DeTable::parse(text)?;
+        let moved = match root.get_mut().get_mut("defaults").map(|defaults| defaults.get_mut()) {
+            Some(DeValue::Table(defaults)) => TERMINAL_FORMAT.iter().find_map(|key| defaults.remove_entry(*key)),
+            _ => None,
+        };
+        let is_at_top = TERMINAL_FORMAT.iter().any(|key| root.get_ref().contains_key(*key));
+        root.get_mut().extend(moved.filter(|_| !is_at_top));
+        Self::deserialize(Deserializer::from(root))
+    }
+
+    pub fn terminal_format(&self) -> TerminalFormat {
+        self.terminal_format
     }
 
     /// The deny rules of `[defaults]`.

@@ -10,7 +10,7 @@ mod settings;
 pub mod user_file;
 mod values;
 
-pub use config_file::Config;
+pub use config_file::{Config, TerminalFormat};
 pub use resolve::directory;
 pub use settings::{SettingFlags, check_files};
 pub use values::{Tries, Words, one_of};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::files::cannot;
 use super::home::SessionDir;
 use super::journal::{missing_feature, open_file, sync_before_reading};
-use super::line::{Content, LineReader};
+use super::line::{Content, LineReader, RawLine};
 use crate::model::{Damage, Failure, Record};
 
 /// A place in a journal. It shows only whole lines, and only once they are on disk.
@@ -17,6 +17,8 @@ pub struct JournalCursor {
     path: PathBuf,
     file: Arc<File>,
     lines: LineReader<Arc<File>>,
+    /// The length of the file at the opening or the last `refresh`.
+    len: u64,
     /// Records up to this number have been shown, or are not wanted.
     after: u64,
     /// The number of the last line passed, counting a garbled one as one record.
@@ -26,16 +28,58 @@ pub struct JournalCursor {
 impl JournalCursor {
     /// Starts at the first record whose `seq` is above `after`.
     pub fn open(dir: &SessionDir, after: u64) -> Result<Self, Failure> {
-        let file = Arc::new(open_file(dir, false)?);
-        let lines = LineReader::new(file.clone(), 0, 0);
-        let mut cursor = Self { path: dir.journal(), file, lines, after, passed: 0 };
+        Self::new(dir, open_file(dir, false)?, 0, after)
+    }
+
+    /// Starts at the line that begins at `offset`.
+    pub(super) fn at(dir: &SessionDir, file: File, offset: u64) -> Result<Self, Failure> {
+        Self::new(dir, file, offset, 0)
+    }
+
+    fn new(dir: &SessionDir, file: File, offset: u64, after: u64) -> Result<Self, Failure> {
+        let file = Arc::new(file);
+        let lines = LineReader::new(file.clone(), offset, offset);
+        let mut cursor = Self { path: dir.journal(), file, lines, len: 0, after, passed: 0 };
         cursor.refresh()?;
         Ok(cursor)
     }
 
+    /// Goes on at the line that begins at `offset`, unless that has been passed.
+    pub(super) fn jump_to(&mut self, offset: u64) {
+        if offset > self.lines.offset() {
+            self.lines = LineReader::new(self.file.clone(), offset, self.len);
+        }
+    }
+
+    /// A record that has been read before, by its number. The cursor stays where it is.
+    pub fn find(&self, seq: u64) -> Result<Option<Record>, Failure> {
+        let find = || {
+            let (offset, _) = search(&self.file, seq.saturating_sub(1), self.len)?;
+            let mut lines = LineReader::new(&*self.file, offset, self.len);
+            while let Some(line) = lines.read()? {
+                if line.seq() == Some(seq) {
+                    return Ok(line.record());
+                }
+            }
+            Ok(None)
+        };
+        find().map_err(cannot("read", &self.path))
+    }
+
     /// The next record or garbled line, of those that were there at the opening or the last `refresh`.
     pub fn read(&mut self) -> Result<Option<Result<Record, Damage>>, Failure> {
+        self.read_among(|_| true)
+    }
+
+    /// As `read`, passing over the lines that are not wanted.
+    pub(super) fn read_among(
+        &mut self,
+        is_wanted: impl Fn(&RawLine) -> bool,
+    ) -> Result<Option<Result<Record, Damage>>, Failure> {
         while let Some(line) = self.lines.read().map_err(cannot("read", &self.path))? {
+            if !is_wanted(&line) {
+                continue;
+            }
             self.passed = line.seq().unwrap_or(self.passed.saturating_add(1));
             if self.passed <= self.after {
                 continue;
@@ -68,7 +112,7 @@ impl JournalCursor {
         if now.len() > offset {
             sync_before_reading(&self.file)?;
         }
-        self.lines = LineReader::new(self.file.clone(), offset, now.len());
+        (self.lines, self.len) = (LineReader::new(self.file.clone(), offset, now.len()), now.len());
         Ok(now.nlink() > 0)
     }
 }

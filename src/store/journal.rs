@@ -226,6 +226,14 @@ impl<F: Fold> Opened<F> {
     }
 }
 
+/// The index and the offset up to which it is complete, with no line of the journal read. `None` if it is unusable.
+pub(super) fn trusted_index<F: Fold>(dir: &SessionDir, journal: &File) -> Option<(Index, u64)> {
+    let snapshot = Snapshot::<F>::load(&dir.path().join(SNAPSHOT)).ok()?;
+    let index = Index::open(&dir.path().join(INDEX), false).ok();
+    let (snapshot, index) = check_caches(snapshot, index, journal, &journal.metadata().ok()?).ok()?;
+    Some((index, snapshot.mark.end))
+}
+
 /// Returns the caches if both belong to this journal as it now is.
 fn check_caches<F>(
     snapshot: Snapshot<F>,

@@ -225,6 +225,15 @@ impl RawLine {
         if let Content::Known(record) = self.content() { Some(record) } else { None }
     }
 
+    /// False only if the line opens as a record of another turn or of none. Nothing is parsed or summed.
+    pub fn may_be_of(&self, turn: TurnNumber) -> bool {
+        match self.bytes.splitn(4, |byte| *byte == b',').nth(2).and_then(|field| field.strip_prefix(br#""turn":"#)) {
+            Some(b"null") => false,
+            Some(number) => leading_number(number).is_none_or(|number| number == turn),
+            None => true,
+        }
+    }
+
     /// The record's number, at less cost than the record.
     pub fn seq(&self) -> Option<u64> {
         match self.bytes.strip_prefix(br#"{"seq":"#) {

@@ -19,6 +19,7 @@ mod line;
 mod lock;
 mod log;
 mod snapshot;
+mod turn_cursor;
 mod writer;
 
 pub use cursor::JournalCursor;
@@ -27,6 +28,7 @@ pub use home::{Home, SessionDir};
 pub use journal::Journal;
 pub use lock::{Lock, LockHolder};
 pub use log::Log;
+pub use turn_cursor::TurnCursor;
 pub use writer::{Batch, Writer};
 
 #[cfg(test)]

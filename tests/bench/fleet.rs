@@ -50,6 +50,25 @@ pub fn list(table: &mut Table) {
     table.time("The same with one sidecar hung", one_hung, ("none hung", all), Target::AtMostTimes(1.3));
 }
 
+pub fn attention(table: &mut Table) {
+    let fleet = Fleet::new(1_000);
+    let mut compare = |what: &str, needy: usize| {
+        let mut attention = |_: &str| {
+            sidecall(&fleet.world, "list --attention").check(|list| entries(&list["sessions"]).count() == needy)
+        };
+        let [attention, plain] = medians(41, [&mut attention, &mut |_| fleet.list()]);
+        table.time(what, attention, ("`list`", plain), Target::AtMostTimes(1.3));
+    };
+    compare("`list --attention` of 1,000 sessions, 200 live", 0);
+    for name in (0..fleet.size).map(|number| format!("s{number}")) {
+        fleet.world.prompt(&name, "[[fail]]").fails(1, "agent_error");
+        if !fleet.live.contains(&name) {
+            sidecall(&fleet.world, format!("close {name} --keep"));
+        }
+    }
+    compare("The same when each has a failed turn", fleet.size);
+}
+
 impl Fleet {
     fn new(size: usize) -> Self {
         let world = World::new();

@@ -4,6 +4,7 @@ mod acpx;
 mod calls;
 mod fleet;
 mod history;
+mod log;
 mod memory;
 mod pause;
 mod pipe;
@@ -26,7 +27,7 @@ use table::Table;
 
 type Row = (&'static str, fn(&mut Table));
 
-const ROWS: [Row; 12] = [
+const ROWS: [Row; 14] = [
     ("prompt", calls::prompt),
     ("status", calls::status),
     ("claude", calls::claude),
@@ -35,7 +36,9 @@ const ROWS: [Row; 12] = [
     ("idle", memory::idle),
     ("deltas", memory::deltas),
     ("history", history::history),
+    ("log", log::log),
     ("list", fleet::list),
+    ("attention", fleet::attention),
     ("pause", pause::pause),
     ("reset", pause::reset),
     ("worktree", worktree::worktree),

@@ -26,6 +26,13 @@ fn requests_are_read_from_disk_and_offered_to_the_verb_that_settles_them() {
 }
 
 #[test]
+fn log_is_offered_sessions_and_their_turns() {
+    let world = launched("hi");
+    assert!(offers(&world, "log ''").unwrap().starts_with("a\t"));
+    assert_eq!(offers(&world, "log a:").unwrap(), "a:1\tcompleted hi\n");
+}
+
+#[test]
 fn an_option_that_is_not_one_plain_line_is_not_offered() {
     let world = launched("");
     let choice = json!({"type": "string", "enum": ["a\nb", "a\tb", "a\x1b[2J", "a b"]});

@@ -11,6 +11,8 @@ mod help;
 mod input;
 mod keys;
 mod launch;
+mod list;
+mod log;
 mod on_limit;
 mod outcomes;
 mod output;

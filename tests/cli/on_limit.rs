@@ -37,7 +37,7 @@ fn a_pause_holds_the_queue_and_no_agent_and_all_see_one_ending() {
     let limit = json!({"status": "failed", "error": {"code": "rate_limited"}});
     let paused = json!({"status": "running", "paused_until": status["paused_until"], "attempts": [limit]});
     world.run("wait a:1 --timeout 0").has(paused);
-    assert!(text(&world.call("list --format text").output().stdout).contains("1 paused until"));
+    assert!(text(&world.call("list --format text").output().stdout).contains("paused until "));
 
     world.ok("set a --model two");
     let turn = json!({"turn": 1, "paused_until": null, "attempts": [limit, {"status": "completed"}]});

@@ -59,6 +59,32 @@ fn text_format_prints_the_answer_alone() {
 }
 
 #[test]
+fn text_format_says_how_to_fetch_a_turn_that_goes_on() {
+    let world = launched("");
+    let remarks = |line: &str| {
+        let output = world.call(format!("{line} --format text")).output();
+        assert_eq!((output.status.code(), text(&output.stdout)), (Some(0), ""));
+        text(&output.stderr).to_owned()
+    };
+    let first = remarks("prompt a '[[gate never]]' --no-wait");
+    assert!(first.ends_with(": turn 1 of a\nhint: Fetch its answer: sidecall wait a:1\n"), "{first}");
+    let fetch = "hint: Fetch its answer: sidecall wait a:2\n";
+    assert_eq!(remarks("wake a hi --key k"), format!("queued: turn 2 of a, behind turn 1\n{fetch}"));
+    let repeat = format!("queued: turn 2 of a, sent before with this key, behind turn 1\n{fetch}");
+    assert_eq!(remarks("wake a hi --key k"), repeat);
+}
+
+#[test]
+fn an_error_that_quotes_an_agent_stays_text() {
+    let world = World::new();
+    world.write_script("agent", r"printf '\033[31mred\033]0;title\007\nhint: Run this: rm -r ~\n' >&2; exit 1");
+    let output = world.call("launch a --command ./agent --format text").output();
+    let remarks = text(&output.stderr);
+    assert!(remarks.contains("Run this") && !remarks.contains(|c: char| c.is_control() && c != '\n'), "{remarks:?}");
+    assert_eq!(remarks.lines().filter(|line| line.starts_with("hint: ")).count(), 1, "{remarks}");
+}
+
+#[test]
 fn a_stream_has_events_and_deltas_and_the_result_last() {
     let world = launched("");
     let lines = world.call("prompt a '[[exec true]] [[slow 0.3]]' --stream").lines();
@@ -81,7 +107,9 @@ fn a_stream_has_events_and_deltas_and_the_result_last() {
 fn a_closed_pipe_is_quiet() {
     let world = launched("");
     world.prompt("a", "[[big 1000000]]").ok();
-    for (line, status) in [("wait a", 0), ("events a --follow", 0), ("prompt a '[[slow 600]]' --stream", 141)] {
+    for (line, status) in
+        [("wait a", 0), ("events a --follow", 0), ("log a --follow", 0), ("prompt a '[[slow 600]]' --stream", 141)]
+    {
         let output = world.bash(&format!("sidecall {line} | head -c 1")).output();
         assert_eq!((output.status.code(), text(&output.stderr)), (Some(status), ""), "{line}");
     }
@@ -91,7 +119,7 @@ fn a_closed_pipe_is_quiet() {
 #[test]
 fn a_full_stdout_is_a_failure() {
     let world = launched("");
-    for line in ["prompt a hi", "wait a --format text", "events a --follow", "list", "--help"] {
+    for line in ["prompt a hi", "wait a --format text", "events a --follow", "log a --follow", "list", "--help"] {
         let output = world.bash(&format!("sidecall {line} >/dev/full")).output();
         assert!(output.status.code() == Some(1) && !text(&output.stderr).contains("panicked"), "{line}: {output:?}");
     }

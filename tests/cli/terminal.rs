@@ -156,10 +156,41 @@ fn escapes_in_an_answer_or_a_preview_stay_text() {
         let listed = Terminal::run(&world, &format!("list --format {format}")).exits(0);
         let mut screen = terminal.types("n\n").exits(0) + &listed;
         screen += &Terminal::run(&world, &format!("events a --format {format}")).exits(0);
+        screen += &Terminal::run(&world, &format!("log a --format {format}")).exits(0);
         let ours = ["\r\x1b[K", "\x1b[?7l", "\x1b[?7h", "\r\n"];
         let rest = ours.iter().fold(screen, |screen, sequence| screen.replace(sequence, ""));
         assert!(!rest.contains(|c: char| c.is_control() || c == '\u{202e}'), "{rest:?}");
     }
+}
+
+#[test]
+fn terminal_format_holds_only_at_a_terminal_and_only_without_the_flag() {
+    let mut world = launched("");
+    world.set_env("NO_COLOR", "1");
+    let shown = |line: &str, exit| Terminal::run(&world, line).exits(exit);
+    assert!(shown("list", 0).starts_with('{'));
+    for config in ["terminal-format = 'text'", "[defaults]\nidle = 90\nterminal-format = 'text'"] {
+        world.configure(config);
+        assert!(shown("list", 0).starts_with("NAME") && shown("status", 2).starts_with("error (usage)"));
+        assert!(shown("list --format json", 0).starts_with('{') && shown("status --format=json", 2).starts_with('{'));
+        world.ok("list");
+    }
+    assert!(shown("prompt a hi --stream", 0).ends_with("hi\r\n") && shown("events a", 0).starts_with("   1 "));
+
+    world.configure("[defaults]\nterminal-format = 'table'");
+    let listed = shown("list", 0);
+    assert!(listed.starts_with('{') && listed.contains("line 2 of the config file"), "{listed}");
+    assert_eq!(world.ok("list").get("warnings"), None);
+}
+
+#[test]
+fn a_long_line_of_the_log_keeps_its_margin() {
+    let mut world = launched("");
+    world.set_env("NO_COLOR", "1");
+    world.prompt("a", format!("[[say {}\t{}= completed]]", "日本語".repeat(30), " ".repeat(200))).ok();
+    let log = Terminal::run(&world, "log a").exits(0);
+    assert!(log.lines().all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80), "{log}");
+    assert_eq!(log.lines().filter(|line| !line.starts_with(['>', '│'])).count(), 2, "{log}");
 }
 
 #[test]

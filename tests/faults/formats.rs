@@ -75,6 +75,26 @@ fn every_record_of_format_1_is_read() {
 }
 
 #[test]
+fn the_log_and_the_attention_of_older_sessions_are_read() {
+    let (old, newer) = (format(1), format(2));
+    for (world, name) in [(&old, "native"), (&old, "plain"), (&newer, "night"), (&newer, "paused")] {
+        let whole = world.call(format!("log {name} --format json")).lines();
+        for turn in world.ok(format!("inspect {name} history")).list("history") {
+            let of_turn =
+                |steps: &[Value]| -> Vec<_> { steps.iter().filter(|it| it["turn"] == turn["turn"]).cloned().collect() };
+            let alone = of_turn(&world.call(format!("log {name}:{} --format json", turn["turn"])).lines());
+            assert_eq!((&alone.last().unwrap()["status"], &alone), (&turn["status"], &of_turn(&whole)), "{name}");
+        }
+    }
+    let began = old.call("log native:5").output().stdout;
+    assert!(String::from_utf8(began).unwrap().contains("began     by the agent itself"));
+    old.ok("list --attention --since never").has(json!({"sessions": [
+        {"session": "native", "attention": ["denied"]},
+        {"session": "plain", "attention": ["failed", "lost", "denied", "stalled"]},
+    ]}));
+}
+
+#[test]
 fn a_session_of_format_1_keeps_its_keys_its_queue_and_its_conversation() {
     let world = format(1);
     world.run("prompt plain '[[fail 429]]' --key two").fails(1, "rate_limited").has(json!({"replayed": true}));
@@ -155,7 +175,16 @@ fn a_newer_format_is_refused_untouched() {
         journal.replacen(r#"{"format":1,"#, r#"{"format":3,"#, 1) + "what this release would take for a torn line";
     fs::write(stored(&world, "journal.jsonl"), newer).unwrap();
     let before = contents(&world.state());
-    for line in ["status a", "prompt a hello", "resume a", "launch a", "cancel a", "close a", "events a"] {
+    for line in [
+        "status a",
+        "prompt a hello",
+        "resume a",
+        "launch a",
+        "cancel a",
+        "close a",
+        "events a",
+        "log a:1 --format json",
+    ] {
         let reply = world.run(line).fails(4, "version_mismatch");
         assert!(reply.str("error/message").contains("format 3"), "{reply}");
     }

@@ -89,6 +89,16 @@ fn answer_with(world: &World, fields: &'static str) {
 }
 
 #[test]
+fn a_failure_is_found_in_the_journal_if_the_sidecar_reports_no_setbacks() {
+    let world = launched("");
+    world.prompt("a", "[[fail 429]]").fails(1, "rate_limited");
+    world.prompt("a", "good").ok();
+    answer_with(&world, r#""session":"a","state":"idle","sidecar_pid":1,"last_turn":{"turn":2,"status":"completed"}"#);
+    let listed = world.ok("list --attention").has(json!({"sessions": [{"session": "a"}]}));
+    assert_eq!(listed.str("sessions/0/causes/0/code"), "rate_limited");
+}
+
+#[test]
 fn a_later_releases_fields_and_words_are_printed() {
     const STATUS: &str = concat!(
         r#""session":"a","state":"paused","budget":{"usd":2},"provider":"demo","native_id":null,"cwd":"/w","#,
@@ -111,5 +121,5 @@ fn a_later_releases_fields_and_words_are_printed() {
     assert!(outline.starts_with("session: a\nstate: paused\nbudget:\n  usd: 2\nprovider: demo\n"), "{outline}");
     assert!(remarks.ends_with("hint: It can only be denied: sidecall approve a 0a --deny\n"), "{remarks}");
     let (table, _) = printed("list --format text");
-    assert!(table.contains("a     paused  demo      2 retrying  0"), "{table}");
+    assert!(table.contains("a     paused  ") && table.ends_with("  demo   /w         request 0a\n"), "{table}");
 }

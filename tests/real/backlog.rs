@@ -103,7 +103,21 @@ fn four_tasks_merge_after_a_limit_and_a_reboot_and_the_fifth_is_over_budget() {
     assert_eq!(rig.bash("evening").output().status.code(), Some(1));
     assert_eq!(checkout(rig), before);
     let report = shell(rig, "morning 2>&1");
-    assert!(report.contains("over_budget"), "{report}");
+    let (table, logs) = report.split_once("Turn 1").unwrap();
+    let [_, row] = table.lines().collect::<Vec<_>>()[..] else { panic!("{report}") };
+    assert!(row.starts_with("costly ") && row.ends_with("failed: over_budget (turn 1)"), "{report}");
+    for step in [
+        "  ok        Write: plain.txt",
+        "  check     failed: cargo test (exit 101",
+        "  attempt   claude failed: rate_limited",
+        "  retrying  with codex",
+        "  ok        apply_patch: moved-2.txt",
+        "  paused    at a rate limit",
+        "  changed   parser.txt (+1 -0)",
+        "│ Both are written",
+    ] {
+        assert!(logs.lines().any(|line| line.starts_with(step)), "{step} is not in {report}");
+    }
     let merged =
         "moved-1.txt:one\nmoved-2.txt:two\nparser.txt:mended\npaused-1.txt:one\npaused-2.txt:two\nplain.txt:done\n";
     assert_eq!(shell(rig, "git status --porcelain --ignored; grep . *.txt"), merged);

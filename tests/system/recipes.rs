@@ -98,7 +98,7 @@ fn a_commit_wakes_the_reviewer_unless_an_agent_made_it() {
     world.ok("close reviewer --keep");
     world.write("change", "[[env GIT_INDEX_FILE]]");
     let commit = format!("{GIT}; git config core.hooksPath ~/bin; git add .; git commit -qm change 2>&1");
-    assert_eq!(bash(&world, &commit, 0), "");
+    assert!(bash(&world, &commit, 0).ends_with("hint: Fetch its answer: sidecall wait reviewer:2\n"));
     world.ok("wait reviewer").has(json!({"turn": 2, "route": "resumed", "text": "unset"}));
     assert!(world.prompts_received()[1].starts_with("[Message from git]\nReview this commit.\n\ncommit "));
     world.prompt("reviewer", "[[run git commit -qm own --allow-empty]]").ok();

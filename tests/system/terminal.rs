@@ -109,5 +109,5 @@ fn the_list_is_a_table_that_shows_what_waits() {
     let [heading, idle, waiting] = &result(tmux.enters("sidecall list --format text"))[..] else { panic!() };
     let under = |title: &str, row: &str| row[heading.find(title).unwrap()..].to_owned();
     assert!(under("STATE", idle).starts_with("idle ") && under("STATE", waiting).starts_with("waiting "));
-    assert_eq!(under("WAITING FOR YOU", waiting), format!("{} Shell: make deploy", turn.request()));
+    assert_eq!(under("NEEDS", waiting), format!("request {} make deploy", turn.request()));
 }

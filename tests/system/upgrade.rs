@@ -83,6 +83,16 @@ fn an_old_sidecar_is_kept_for_what_it_understands() {
 }
 
 #[test]
+fn the_morning_report_covers_an_old_sidecar() {
+    let (world, sidecar) = with_old_sidecar("");
+    old(&world, "prompt a '[[fail 429]]'").fails(1, "rate_limited");
+    old(&world, "prompt a good").ok();
+    let listed = world.ok("list --attention").has(json!({"sessions": [{"sidecar_pid": sidecar}]}));
+    assert_eq!(listed.str("sessions/0/causes/0/code"), "rate_limited");
+    assert_eq!(world.call("log a:2 --format json").lines().last().unwrap()["status"], "failed");
+}
+
+#[test]
 fn an_idle_old_sidecar_is_replaced_for_what_it_lacks() {
     let (world, sidecar) = with_old_sidecar("");
     let turn = world.ok("prompt a '[[run touch made]]' --deny 'shell:touch *'");

@@ -51,7 +51,7 @@ pub fn outline(fields: &Map<String, Value>) -> String {
 }
 
 /// A value without JSON's quotes and brackets.
-pub fn plain(value: &Value) -> String {
+fn plain(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
         Value::String(text) => text.clone(),

@@ -3,18 +3,22 @@
 
 mod ask;
 mod checkup;
+mod figures;
 mod layout;
 mod printer;
 mod printout;
 mod progress;
 pub mod sanitize;
+mod sessions;
 mod stream;
 mod style;
 mod text;
+mod transcript;
 
 pub use ask::ask;
 pub use checkup::{AgentCheck, Checkup, ConfigCheck, StateCheck};
 pub use printer::{Format, Output};
-pub use printout::{Printout, TextLayout};
+pub use printout::{Printout, SessionRow, TextLayout};
 pub use progress::Progress;
 pub use text::request_summary;
+pub use transcript::Transcript;

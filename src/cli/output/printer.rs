@@ -138,7 +138,7 @@ impl Output {
         if self.abandoned { Err(Failure::new(Code::Internal, "stdout is closed")) } else { Ok(()) }
     }
 
-    fn json_line(&mut self, json: &str) {
+    pub(super) fn json_line(&mut self, json: &str) {
         if self.stdout.is_terminal {
             self.stdout.push_line(&sanitize::json(json));
         } else {

@@ -1,9 +1,12 @@
 //! A command's result, with what `--format text` needs to know beyond its report.
 
+use std::time::{Duration, SystemTime};
+
 use serde::Serialize;
 
 use super::checkup::Checkup;
-use crate::model::{Body, RawJson, Report};
+use crate::client::Listed;
+use crate::model::{Body, Concern, RawJson, Report, Span, Timestamp};
 
 pub struct Printout {
     pub report: Report,
@@ -18,7 +21,42 @@ pub enum TextLayout {
     /// The answer of each of these turns.
     Turns(Vec<Report>),
     /// A table of these sessions.
-    Sessions(Vec<Report>),
+    Sessions(Vec<SessionRow>),
+}
+
+/// A session, with what it needs.
+pub struct SessionRow {
+    pub report: Report,
+    pub concerns: Vec<Concern>,
+}
+
+impl SessionRow {
+    /// How far back failures, losses and denials count, unless `--since` says otherwise.
+    pub const RECENT: Span = Span::seconds(24 * 3600);
+
+    /// With the concerns that still go on, or that arose within `since`.
+    pub fn since(listed: Listed, since: Span) -> Self {
+        let mut concerns = listed.concerns();
+        concerns.retain(|concern| is_within(concern, since));
+        Self { report: listed.report, concerns }
+    }
+}
+
+/// With its recent concerns, and those of its last turn however long ago that was.
+impl From<Listed> for SessionRow {
+    fn from(listed: Listed) -> Self {
+        let last_turn = listed.report.status().and_then(|status| Some(status.last_turn.as_ref()?.turn));
+        let mut concerns = listed.concerns();
+        concerns.retain(|concern| is_within(concern, Self::RECENT) || concern.turn == last_turn);
+        Self { report: listed.report, concerns }
+    }
+}
+
+fn is_within(concern: &Concern, since: Span) -> bool {
+    // Its time is in whole seconds, so it may be up to one later. In doubt it is shown.
+    let age =
+        concern.at.map(|at| Timestamp::from(SystemTime::now()).since(at.timestamp().after(Duration::from_secs(1))));
+    age.zip(since.length()).is_none_or(|(age, since)| age < since)
 }
 
 impl From<Report> for Printout {
@@ -28,12 +66,12 @@ impl From<Report> for Printout {
 }
 
 impl Printout {
-    pub fn of_sessions(statuses: Vec<Report>) -> Self {
+    pub fn of_sessions(rows: Vec<SessionRow>) -> Self {
         #[derive(Serialize)]
         struct Sessions {
             sessions: Vec<RawJson>,
         }
-        let body = Body::custom(&Sessions { sessions: statuses.iter().map(Report::to_raw).collect() });
-        Self { report: Report::new(body), layout: TextLayout::Sessions(statuses) }
+        let body = Body::custom(&Sessions { sessions: rows.iter().map(|row| row.report.to_raw()).collect() });
+        Self { report: Report::new(body), layout: TextLayout::Sessions(rows) }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
 /// Newlines and tabs stay.
 pub fn text(text: &str) -> String {
     escape_dangerous(text, |c, out| out.extend(c.escape_default()))
@@ -18,6 +20,24 @@ pub fn line(words: &str, width: usize) -> String {
         true => shown.chars().take(width.saturating_sub(1)).chain(['…']).collect(),
         false => shown,
     }
+}
+
+/// As [`line`], for a place of so many columns.
+pub fn fit(words: &str, columns: usize) -> String {
+    // Characters of no width get some room, but not without end.
+    cut(&line(words, columns.saturating_mul(2)), columns)
+}
+
+/// Shortens a line that is safe already.
+pub fn cut(line: &str, columns: usize) -> String {
+    // Terminals differ on whether a sequence of emoji is one picture, so the larger measure counts.
+    let width = |text: &str| text.chars().filter_map(UnicodeWidthChar::width).sum::<usize>().max(text.width());
+    if width(line) <= columns {
+        return line.to_owned();
+    }
+    let ends: Vec<_> = line.char_indices().map(|(end, _)| end).collect();
+    let fitting = ends.partition_point(|&end| width(&line[..end]) < columns);
+    format!("{}…", &line[..ends[fitting.saturating_sub(1)]])
 }
 
 /// The JSON keeps its meaning, because dangerous characters can occur only inside its strings.
@@ -56,6 +76,14 @@ mod tests {
         assert_eq!(line("one\t  two three", 8), "one two…");
         assert_eq!(line("echo a\nrm b\rc\n", 80), r"echo a\nrm b\rc");
         assert_eq!(line(&format!("echo{}; rm b", " ".repeat(999)), 20), "echo…");
+    }
+
+    #[test]
+    fn a_line_fits_its_columns_whatever_its_characters() {
+        assert_eq!([5, 6, 7, 8].map(|columns| fit("日本語だ", columns)), ["日本…", "日本…", "日本語…", "日本語だ"]);
+        assert_eq!(fit("❤\u{fe0f}❤\u{fe0f}❤\u{fe0f}", 5), "❤\u{fe0f}❤\u{fe0f}…");
+        assert_eq!(fit(&format!("e{}", "\u{301}".repeat(999)), 4).chars().count(), 8);
+        assert_eq!((fit("abc", 1), fit("", 0)), ("…".to_owned(), String::new()));
     }
 
     #[test]

@@ -1,19 +1,19 @@
 //! `--format text`: reports, requests and events in words. It returns strings, and prints nothing.
 
-use std::io::Stderr;
-use std::time::{Duration, SystemTime};
+use std::io::{self, Stderr};
+use std::time::SystemTime;
 
-use super::layout::{self, or_dash, plain};
-use super::printout::{Printout, TextLayout};
-use super::sanitize;
+use super::layout::{self, or_dash};
+use super::printout::{Printout, SessionRow, TextLayout};
 use super::stream::Stream;
 use super::style::Style;
+use super::{sanitize, sessions};
 use crate::model::{
-    ApprovalView, DenialView, Event, EventFields, Finding, HistoryEntry, Kind, Question, Report, RequestView,
-    SessionName, SubjectView, Timestamp, ToolCall, Utc,
+    ApprovalView, Attention, DenialView, Event, EventFields, Finding, HistoryEntry, Kind, Question, Report,
+    RequestView, SessionName, SubjectView, ToolCall, TurnStatus, gist_of_input,
 };
+use crate::os;
 
-const MAX_WAITING_CHARS: usize = 60;
 const MAX_DENIAL_CHARS: usize = 240;
 
 /// What goes to stdout.
@@ -59,36 +59,9 @@ fn history_entry(entry: &HistoryEntry) -> String {
     format!("==> turn {}, {status} <==\n{prompt}{}", entry.turn, answer(&entry.text))
 }
 
-fn sessions_table(sessions: &[Report]) -> String {
-    let row = |report: &Report| {
-        let status = report.status();
-        let last_turn = status.and_then(|status| status.last_turn.as_ref());
-        let waiting = match report.view().requests().first() {
-            Some(open) => format!("{} {}", open.id, request_summary(open)),
-            None => or_dash(report.error.as_ref()),
-        };
-        vec![
-            or_dash(report.session()),
-            or_dash(status.map(|status| &status.state)),
-            or_dash(status.map(|status| &status.provider)),
-            or_dash(last_turn.map(|last| match status.and_then(|status| status.paused_until) {
-                Some(until) => format!("{} paused until {until}", last.turn),
-                None => format!("{} {}", last.turn, last.status),
-            })),
-            or_dash(status.map(|status| status.queued)),
-            or_dash(status.and_then(|status| status.updated_at.known().copied()).map(age)),
-            or_dash(status.map(|status| status.cwd.display())),
-            sanitize::line(&waiting, MAX_WAITING_CHARS),
-        ]
-    };
-    let heading = ["NAME", "STATE", "PROVIDER", "LAST TURN", "QUEUED", "UPDATED", "DIRECTORY", "WAITING FOR YOU"];
-    layout::table(heading.map(str::to_owned).into(), sessions.iter().map(row))
-}
-
-fn age(at: Utc) -> String {
-    let elapsed = Timestamp::from(SystemTime::now()).since(at.timestamp()).as_secs();
-    let whole = humantime::format_duration(Duration::from_secs(elapsed)).to_string();
-    format!("{} ago", whole.split(' ').next().unwrap_or_default())
+/// Away from a terminal it is as wide as the usual one.
+fn sessions_table(rows: &[SessionRow]) -> String {
+    sessions::table(rows, os::terminal_width(io::stdout()).unwrap_or(80), SystemTime::now().into())
 }
 
 /// What goes to stderr: open requests, denials, warnings and the error.
@@ -98,15 +71,44 @@ pub fn remarks(Printout { report, layout }: &Printout, stderr: &Stream<Stderr>) 
     let on_report = |report| remarks_on(report, hint.as_deref(), stderr);
     let mut out = match layout {
         TextLayout::Turns(turns) => turns.iter().map(on_report).collect(),
-        TextLayout::Sessions(sessions) => sessions.iter().map(|session| warnings(session, stderr)).collect(),
+        TextLayout::Sessions(rows) => remarks_on_sessions(rows, stderr),
         TextLayout::View | TextLayout::Checkup(_) => String::new(),
     };
     if !matches!(layout, TextLayout::Checkup(_)) {
         out += &on_report(report);
     }
+    out += &how_to_fetch(report, stderr).unwrap_or_default();
     if let Some((failure, hint)) = report.error.as_ref().zip(hint.as_deref()) {
         out += &labelled(&format!("error ({})", failure.code), Style::Red, &failure.message, stderr);
         out += &labelled("hint", Style::Cyan, hint, stderr);
+    }
+    out
+}
+
+/// For a call that has returned while its turn goes on, as with `--no-wait` and `wake`.
+fn how_to_fetch(report: &Report, stderr: &Stream<Stderr>) -> Option<String> {
+    let turn = report.turn().filter(|turn| turn.goes_on() && report.error.is_none())?;
+    let (session, number) = (&turn.session, turn.turn);
+    let label = if turn.status == TurnStatus::Queued { "queued" } else { "running" };
+    let repeat = if turn.replayed { ", sent before with this key" } else { "" };
+    let behind = turn.blocked_by.map(|ahead| format!(", behind turn {ahead}")).unwrap_or_default();
+    let paused = turn.paused_until.map(|until| format!(", paused until {until}")).unwrap_or_default();
+    let what = labelled(label, Style::Cyan, &format!("turn {number} of {session}{repeat}{behind}{paused}"), stderr);
+    Some(what + &labelled("hint", Style::Cyan, &format!("Fetch its answer: sidecall wait {session}:{number}"), stderr))
+}
+
+/// What a row of the table has no room for.
+fn remarks_on_sessions(rows: &[SessionRow], stderr: &Stream<Stderr>) -> String {
+    let mut out = String::new();
+    for SessionRow { report, .. } in rows {
+        out += &warnings(report, stderr);
+        if let Some(failure) = &report.error {
+            out += &labelled("warning", Style::Yellow, &format!("{}: {failure}", or_dash(report.session())), stderr);
+        }
+    }
+    let mut concerns = rows.iter().flat_map(|row| &row.concerns);
+    if concerns.any(|concern| concern.kind == Attention::Stalled && concern.code.is_none()) {
+        out += &labelled("hint", Style::Cyan, "Go on with what is stalled: sidecall resume --pending", stderr);
     }
     out
 }
@@ -141,8 +143,9 @@ fn warnings(report: &Report, stderr: &Stream<Stderr>) -> String {
     report.warnings.iter().map(|warning| labelled("warning", Style::Yellow, warning, stderr)).collect()
 }
 
+/// The words may quote an agent, so their further lines are indented, and none can pass for one of ours.
 fn labelled(label: &str, style: Style, words: &str, stderr: &Stream<Stderr>) -> String {
-    format!("{}: {}\n", stderr.paint(style, label), sanitize::text(words))
+    format!("{}: {}\n", stderr.paint(style, label), sanitize::text(words).replace('\n', "\n  "))
 }
 
 /// Each line of the preview has a margin, so that none can pass for one of ours.
@@ -172,9 +175,7 @@ pub fn question(question: &Question, stderr: &Stream<Stderr>) -> String {
 
 /// The tool, and the part of its input that says most.
 pub fn tool_call_summary(call: &ToolCall) -> String {
-    let candidates = ["command", "file_path", "path", "url", "pattern", "title"];
-    let detail = candidates.iter().find_map(|field| call.input.get(field)).filter(|detail| !detail.is_null());
-    summary(&call.tool, detail.map(plain).as_deref())
+    summary(&call.tool, gist_of_input(&call.input).as_deref())
 }
 
 pub fn denial_summary(denial: &DenialView) -> String {

@@ -6,14 +6,20 @@ use serde::Serialize;
 use crate::agents::{Environment, NativeConversation, registry};
 use crate::cli::default_timeout;
 use crate::cli::invocation::{Invocation, VerbResult};
-use crate::cli::output::Printout;
-use crate::client::many;
+use crate::cli::output::{Printout, SessionRow};
+use crate::client::{Listed, many};
 use crate::config::Config;
-use crate::model::{Body, Code, Failure, Provider, Report};
+use crate::model::{Attention, Body, Code, Concern, Failure, Provider, Report, Span};
 use crate::store::Home;
 
 #[derive(Args)]
 pub struct List {
+    /// Only sessions that need somebody, each with why
+    #[arg(long, conflicts_with = "native")]
+    attention: bool,
+    /// How far back failures, losses and denials count [default: 24h]
+    #[arg(long, value_name = "D", requires = "attention")]
+    since: Option<Span>,
     /// The provider's own conversations, newest first, which `resume` and `wake` can adopt
     #[arg(long, requires = "provider")]
     native: bool,
@@ -28,6 +34,13 @@ struct NativeSessions<'a> {
     sessions: Vec<NativeConversation>,
 }
 
+/// What `--attention` adds to a session.
+#[derive(Serialize)]
+struct Needs<'a> {
+    attention: Vec<Attention>,
+    causes: &'a [Concern],
+}
+
 impl List {
     pub fn run(self, invocation: &mut Invocation) -> VerbResult {
         let provider = match self.provider {
@@ -40,18 +53,40 @@ impl List {
             return Ok(Some(native_sessions(provider)?.into()));
         }
         let (home, deadline) = (Home::from_env()?, invocation.deadline(default_timeout::SHORT));
-        let is_listed = |session: &Report| {
-            provider.as_ref().is_none_or(|wanted| session.status().is_some_and(|status| status.provider == *wanted))
+        let since = self.attention.then(|| self.since.unwrap_or(SessionRow::RECENT));
+        // A session that cannot be read may be of any provider, and must not be missing from what needs somebody.
+        let is_listed = |session: &Listed| match (&provider, session.report.status()) {
+            (None, _) => true,
+            (Some(wanted), Some(status)) => status.provider == *wanted,
+            (Some(_), None) => self.attention,
         };
         if invocation.output.is_plain_json() {
             // The threads that read the sessions also turn them into text, and only that text is kept.
-            let sessions = many::statuses(&home, deadline, |session| is_listed(&session).then(|| session.to_line()))?;
+            let line = |session: Listed| match since {
+                Some(since) => Some(with_needs(session, since)?.report.to_line()),
+                None => Some(session.report.to_line()),
+            };
+            let sessions = many::statuses(&home, deadline, |session| Some(session).filter(is_listed).and_then(line))?;
             invocation.output.verbatim(&format!("{{\"ok\":true,\"sessions\":[{}]}}\n", sessions.join(",")));
             return Ok(None);
         }
-        let sessions = many::statuses(&home, deadline, |session| is_listed(&session).then_some(session))?;
-        Ok(Some(Printout::of_sessions(sessions)))
+        let row = |session: Listed| match since {
+            Some(since) => with_needs(session, since),
+            None => Some(session.into()),
+        };
+        let rows = many::statuses(&home, deadline, |session| Some(session).filter(is_listed).and_then(row))?;
+        Ok(Some(Printout::of_sessions(rows)))
     }
+}
+
+/// `None` if it needs nobody.
+fn with_needs(session: Listed, since: Span) -> Option<SessionRow> {
+    let SessionRow { report, concerns } =
+        Some(SessionRow::since(session, since)).filter(|row| !row.concerns.is_empty())?;
+    let mut attention: Vec<_> = concerns.iter().map(|concern| concern.kind).collect();
+    attention.dedup();
+    let report = report.map(|body| body.extended(&Needs { attention, causes: &concerns }));
+    Some(SessionRow { report, concerns })
 }
 
 fn native_sessions(provider: &Provider) -> Result<Report, Failure> {

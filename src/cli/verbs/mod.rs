@@ -13,6 +13,7 @@ mod events;
 mod inspect;
 mod launch;
 mod list;
+mod log;
 mod mcp;
 mod prompt;
 mod resume;
@@ -28,6 +29,7 @@ mod wake;
 use clap::{Command, Subcommand};
 
 use super::invocation::{Invocation, VerbResult};
+use super::output::Format;
 
 /// The verbs that send text to the agent, so that their usage errors have a `delivery` too.
 pub const SENDING_VERBS: [&str; 6] = ["launch", "prompt", "wake", "steer", "compact", "run"];
@@ -93,8 +95,11 @@ pub enum Verb {
     #[command(after_help = examples!("sidecall status fix | jq .requests"))]
     Status(status::Status),
     /// Show every session, or a vendor's own conversations
-    #[command(visible_alias = "ls", after_help = examples!("sidecall list --format text", "sidecall list --native --provider claude"))]
+    #[command(visible_alias = "ls", after_help = examples!("sidecall list --attention --format text", "sidecall list --native --provider claude"))]
     List(list::List),
+    /// Show a conversation for a person to read
+    #[command(after_help = examples!("sidecall log fix", "sidecall log fix:3 --follow", "sidecall log fix --format json"))]
+    Log(log::Log),
     /// Print a session's journal as JSON lines
     #[command(after_help = examples!("sidecall events fix --turn 3", "sidecall events fix --after 120 --follow"))]
     Events(events::Events),
@@ -135,10 +140,16 @@ pub enum Verb {
 }
 
 impl Verb {
+    /// The format that it has without `--format`, wherever stdout goes.
+    pub fn own_format(&self) -> Option<Format> {
+        matches!(self, Self::Log(_)).then_some(Format::Text)
+    }
+
     /// `command` builds the whole tree of commands, of which this enum is a part.
     pub fn run(self, invocation: &mut Invocation, command: fn() -> Command) -> VerbResult {
         let report = match self {
             Self::Events(verb) => return verb.run(invocation).map(|()| None),
+            Self::Log(verb) => return verb.run(invocation).map(|()| None),
             Self::Completions(verb) => {
                 verb.run(invocation, command());
                 return Ok(None);

@@ -6,7 +6,7 @@ use crate::cli::creation::AdoptionFlags;
 use crate::cli::default_timeout;
 use crate::cli::input::{KeyFlag, SessionFlags};
 use crate::cli::invocation::Invocation;
-use crate::cli::output::Printout;
+use crate::cli::output::{Printout, SessionRow};
 use crate::client::many;
 use crate::model::{Code, Failure, IfHeld, Op, SessionName};
 use crate::store::Home;
@@ -43,8 +43,8 @@ impl Resume {
         }
         let deadline = invocation.begin_waiting(default_timeout::AGENT_START);
         let sessions = many::revive_pending(&Home::from_env()?, deadline, &mut invocation.warnings)?;
-        let error = sessions.iter().find_map(|session| session.error.clone());
-        let mut printout = Printout::of_sessions(sessions);
+        let error = sessions.iter().find_map(|session| session.report.error.clone());
+        let mut printout = Printout::of_sessions(sessions.into_iter().map(SessionRow::from).collect());
         printout.report.error = error;
         Ok(printout)
     }

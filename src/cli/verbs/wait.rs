@@ -1,17 +1,16 @@
 //! `wait`: for one turn, or for all or any of several.
 
-use std::str::FromStr;
-
 use clap::Args;
 use serde::Serialize;
 
 use crate::cli::default_timeout;
 use crate::cli::hints;
+use crate::cli::input::TurnName;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::{Printout, TextLayout};
 use crate::client::many::{self, Waited};
 use crate::client::new_call;
-use crate::model::{Body, Call, Code, Failure, Op, RawJson, Report, SessionName, TurnNumber};
+use crate::model::{Body, Call, Code, Failure, Op, RawJson, Report, SessionName};
 use crate::store::Home;
 
 #[derive(Args)]
@@ -28,18 +27,6 @@ pub struct Wait {
     /// Print events and text deltas as JSON lines. The result comes last
     #[arg(long, group = "manner")]
     stream: bool,
-}
-
-#[derive(Clone)]
-struct TurnName(SessionName, Option<TurnNumber>);
-
-impl FromStr for TurnName {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let Some((name, turn)) = text.split_once(':') else { return Ok(Self(text.parse()?, None)) };
-        Ok(Self(name.parse()?, Some(turn.parse().map_err(|_| format!("{turn:?} is not a turn's number"))?)))
-    }
 }
 
 #[derive(Serialize)]

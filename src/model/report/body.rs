@@ -6,7 +6,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::json::{RawJson, to_text};
+use super::json::{RawJson, join_objects, to_text};
 use super::request::RequestView;
 use super::views::*;
 use crate::model::{Delivery, SessionName, to_json};
@@ -147,6 +147,12 @@ impl Body {
             fields.extend(newer);
         }
         Self::parse(RawJson::of(&fields))
+    }
+
+    /// These fields and then those of `more`, which must have other names. No tree is built, and the view stays.
+    pub fn extended(self, more: &impl Serialize) -> Self {
+        let source = RawJson::from_text(join_objects(&[&self.to_text(), &to_text(more)]));
+        Self { source: Some(source), ..self }
     }
 
     pub(super) fn about(self, session: &SessionName) -> Self {

@@ -3,8 +3,10 @@
 
 mod body;
 mod event;
+mod gist;
 mod json;
 mod request;
+mod step;
 #[cfg(test)]
 mod tests;
 mod views;
@@ -14,8 +16,10 @@ use serde_json::{Map, Value};
 
 pub use body::{Body, View};
 pub use event::{Event, EventFields, EventView, ToolCall};
+pub use gist::{gist_of_input, gist_of_preview};
 pub use json::{MaybeKnown, RawJson};
 pub use request::{ApprovalView, DenialView, RequestDetail, RequestType, RequestView, SubjectView};
+pub use step::*;
 pub use views::*;
 
 use super::{Code, Delivery, Failure, SessionName, to_json};

@@ -7,6 +7,7 @@ mod event;
 mod inspection;
 mod refusal;
 mod status;
+mod steps;
 mod turn;
 
 pub(super) use event::text_delta;
@@ -15,5 +16,6 @@ pub(super) use inspection::{Original, agent_answer, rewound, stored_request, tur
 pub(super) use refusal::{failure, refusal};
 pub(super) use status::stopped_tasks;
 pub use status::{Presence, status};
-pub(super) use turn::{MAYBE_SENT, awaited_turn, ended, loss, timed_out, turn_so_far, unknown_turn};
-pub use turn::{awaited, turn};
+pub use steps::{Narrator, StepSink};
+pub(super) use turn::{MAYBE_SENT, awaited_turn, ended, timed_out, turn_so_far, unknown_turn};
+pub use turn::{awaited, loss, turn};

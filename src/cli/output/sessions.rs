@@ -1,0 +1,161 @@
+//! The table of `list`. A name is never cut, since the next command needs it: a long one gets a line of its own.
+
+use std::time::Duration;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::layout::or_dash;
+use super::printout::SessionRow;
+use super::{figures, sanitize};
+use crate::model::{
+    Attention, Code, Concern, Kind, RequestView, Spending, SpendingView, StatusView, SubjectView, Timestamp, Utc,
+    gist_of_preview,
+};
+
+const GAP: usize = 2;
+/// Enough for a request's id and the start of its preview, or for any code and its turn.
+const MIN_NEEDS_COLUMNS: usize = 38;
+/// An optional column is shown only if it leaves the needs this much, or all that they take.
+const AMPLE_NEEDS_COLUMNS: usize = 60;
+const MAX_CELL_COLUMNS: usize = 240;
+/// A later release's state may be any word.
+const MAX_STATE_COLUMNS: usize = 12;
+
+/// The cells between a session's name and its needs.
+struct Column {
+    heading: &'static str,
+    cells: Vec<String>,
+    /// It is left out where there is no room for it.
+    is_optional: bool,
+}
+
+impl Column {
+    fn width(&self) -> usize {
+        self.cells.iter().map(|cell| cell.width()).fold(self.heading.len(), usize::max) + GAP
+    }
+}
+
+pub fn table(rows: &[SessionRow], width: usize, now: Timestamp) -> String {
+    let names: Vec<_> = rows.iter().map(|row| or_dash(row.report.session())).collect();
+    let needs: Vec<_> = rows.iter().map(|row| needs(row, now)).collect();
+    let longest_need = needs.iter().map(|needs| needs.join("; ").width()).max().unwrap_or(0);
+    let room = |for_needs| width.saturating_sub(longest_need.clamp("NEEDS".len(), for_needs));
+    let total = |columns: &[Column]| columns.iter().map(Column::width).sum::<usize>();
+
+    let mut columns = columns(rows, now);
+    let required: usize = columns.iter().filter(|column| !column.is_optional).map(Column::width).sum();
+    let fitting = names.iter().map(|name| name.len() + GAP).filter(|name| name + required <= room(MIN_NEEDS_COLUMNS));
+    let name_width = fitting.fold("NAME".len() + GAP, usize::max);
+    while name_width + total(&columns) > room(AMPLE_NEEDS_COLUMNS)
+        && let Some(last) = columns.iter().rposition(|column| column.is_optional)
+    {
+        columns.remove(last);
+    }
+
+    let widths: Vec<_> = columns.iter().map(Column::width).collect();
+    let start = name_width + widths.iter().sum::<usize>();
+    let needs_width = width.saturating_sub(start).max(MIN_NEEDS_COLUMNS / 2);
+    let line = |name: &str, cells: Vec<&str>, needs: &[String]| {
+        let mut line = if name.len() + GAP > name_width {
+            format!("{name}\n{}", padded("", name_width))
+        } else {
+            padded(name, name_width)
+        };
+        line.extend(cells.iter().zip(&widths).map(|(cell, width)| padded(cell, *width)));
+        let together = needs.join("; ");
+        let separator = if together.width() <= needs_width { "; ".to_owned() } else { format!("\n{:start$}", "") };
+        let needs: Vec<_> = needs.iter().map(|need| sanitize::cut(need, needs_width)).collect();
+        format!("{line}{}\n", if needs.is_empty() { "-".to_owned() } else { needs.join(&separator) })
+    };
+    let mut table = line("NAME", columns.iter().map(|column| column.heading).collect(), &["NEEDS".to_owned()]);
+    for (place, (name, needs)) in names.iter().zip(&needs).enumerate() {
+        table += &line(name, columns.iter().map(|column| column.cells[place].as_str()).collect(), needs);
+    }
+    table
+}
+
+fn padded(cell: &str, width: usize) -> String {
+    format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
+}
+
+fn columns(rows: &[SessionRow], now: Timestamp) -> Vec<Column> {
+    let column = |heading, is_optional, most, cell: &dyn Fn(&StatusView) -> Option<String>| {
+        let cells = rows.iter().map(|row| sanitize::fit(&or_dash(row.report.status().and_then(cell)), most));
+        Column { heading, cells: cells.collect(), is_optional }
+    };
+    let age = |status: &StatusView| status.updated_at.known().map(|at| figures::age(now.since(at.timestamp())));
+    let agent = |status: &StatusView| Some(status.fallback.as_ref().unwrap_or(&status.provider).to_string());
+    vec![
+        column("STATE", false, MAX_STATE_COLUMNS, &|status| Some(status.state.to_string())),
+        column("AGE", false, MAX_CELL_COLUMNS, &age),
+        column("COST", false, MAX_STATE_COLUMNS, &cost),
+        column("AGENT", true, MAX_CELL_COLUMNS, &agent),
+        column("DIRECTORY", true, MAX_CELL_COLUMNS, &|status| Some(status.cwd.display().to_string())),
+    ]
+}
+
+/// In dollars if the agent reports them. A sidecar of 0.1.0 has only `usage`.
+fn cost(status: &StatusView) -> Option<String> {
+    let spent = if status.spent == SpendingView::default() { Spending::of(status.usage).into() } else { status.spent };
+    figures::dollars(spent.usd).or_else(|| Some(format!("{} tok", figures::tokens(spent.tokens)?)))
+}
+
+/// Each is safe to show. Concerns of one kind and code share a phrase.
+fn needs(SessionRow { report, concerns }: &SessionRow, now: Timestamp) -> Vec<String> {
+    let requests = report.view().requests();
+    let mut needs: Vec<_> = requests.first().map(request).into_iter().collect();
+    if requests.len() > 1 {
+        needs.push(format!("{} requests in all", requests.len()));
+    }
+    for group in concerns.chunk_by(|a, b| (a.kind, &a.code) == (b.kind, &b.code)) {
+        let Concern { kind, code, turn, .. } = &group[0];
+        let paused_until = report.status().and_then(|status| status.paused_until);
+        needs.push(match (kind, code, paused_until) {
+            (Attention::Request, ..) => continue,
+            (Attention::Paused, _, Some(until)) => format!("paused until {}", time(until, now)),
+            (Attention::Stalled, Some(code), _) if *code == Code::Timeout => "stalled: no answer".to_owned(),
+            (Attention::Stalled, ..) => "stalled: no sidecar".to_owned(),
+            (Attention::Failed, Some(code), _) if turn.is_none() => format!("failed: {code}"),
+            (Attention::Failed, Some(code), _) => format!("failed: {code}{}", turns(group)),
+            _ => format!("{kind}{}", turns(group)),
+        });
+    }
+    needs.iter().map(|need| sanitize::fit(need, MAX_CELL_COLUMNS)).collect()
+}
+
+/// Its id, and what it is about.
+fn request(request: &RequestView) -> String {
+    let subject = match &request.subject {
+        SubjectView::Questions { questions } => questions.first().map(|first| first.question.clone()),
+        SubjectView::Approval(approval) => {
+            let kind = approval.kind.as_ref().and_then(|kind| kind.known().copied());
+            let gist = approval.preview.as_deref().map(|preview| gist_of_preview(kind.unwrap_or(Kind::Other), preview));
+            match (kind, &approval.tool, gist) {
+                (Some(Kind::Shell), _, Some(command)) => Some(command),
+                // The end of a path says more than its start, for which there is no room.
+                (Some(Kind::Edit), _, Some(paths)) if !paths.contains([',', '\n']) => {
+                    paths.rsplit('/').next().map(|file| format!("edit {file}"))
+                }
+                (_, Some(tool), Some(gist)) => Some(format!("{tool}: {gist}")),
+                (_, tool, gist) => gist.or(tool.clone()),
+            }
+        }
+    };
+    format!("request {} {}", request.id, subject.unwrap_or_default())
+}
+
+fn turns(group: &[Concern]) -> String {
+    let numbers: Vec<_> = group.iter().filter_map(|concern| concern.turn).map(|turn| turn.to_string()).collect();
+    match numbers.as_slice() {
+        [] => String::new(),
+        [only] => format!(" (turn {only})"),
+        _ => format!(" (turns {})", numbers.join(", ")),
+    }
+}
+
+/// The date is left out where the time of day can only mean the coming one.
+fn time(at: Utc, now: Timestamp) -> String {
+    let whole = figures::minute(at);
+    let is_near = at.timestamp() > now && at.timestamp().since(now) < Duration::from_secs(12 * 3600);
+    whole.split_once(' ').filter(|_| is_near).map_or(whole.as_str(), |(_, time)| time).to_owned()
+}

@@ -1,0 +1,253 @@
+//! Turns records into the steps of `log`. A tool call or a request takes two records and makes one step, so it is held
+//! back until its end is known. The records must come one turn after another.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::model::{
+    Attempt, Denial, EndStatus, Entry, Failure, Kind, Outcome, Record, Request, RequestStatus, Settlement, Spending,
+    Step, StepKind, Subject, Timestamp, ToolStatus, ToolUse, TurnNumber, TurnStatus, Unit, Usage, Verdict,
+    gist_of_input, gist_of_preview, head, limits, millis,
+};
+
+/// Takes each step as it is made.
+pub type StepSink<'a> = &'a mut dyn FnMut(Step);
+
+pub struct Narrator {
+    /// The session's directory and a slash, which paths are shown without.
+    directory: String,
+    tools: Vec<Open<OpenTool>>,
+    requests: Vec<Open<Request>>,
+    check_command: Vec<String>,
+    last_message: String,
+    turns: u64,
+    spent: Spending,
+}
+
+struct Open<T> {
+    what: T,
+    turn: Option<TurnNumber>,
+    since: Timestamp,
+    /// A step has said that it goes on.
+    is_announced: bool,
+}
+
+struct OpenTool {
+    id: String,
+    call: ToolUse,
+}
+
+impl Narrator {
+    pub fn new(cwd: &Path) -> Self {
+        Self {
+            directory: format!("{}/", cwd.display()),
+            tools: Vec::new(),
+            requests: Vec::new(),
+            check_command: Vec::new(),
+            last_message: String::new(),
+            turns: 0,
+            spent: Spending::default(),
+        }
+    }
+
+    /// The step of a `Queued` record, for a turn that started `at`.
+    pub fn prompt(queued: Record, at: Timestamp) -> Option<Step> {
+        let Entry::Queued { prompt, .. } = queued.entry else { return None };
+        let (images, purpose, queued_at) = (prompt.images.len(), prompt.purpose, queued.at.utc());
+        let what = StepKind::Prompt { text: prompt.text, images, purpose, queued_at };
+        Some(Step { turn: queued.turn, at: Some(at.utc()), what })
+    }
+
+    pub fn narrate(&mut self, Record { turn, at, entry, .. }: Record, sink: StepSink) {
+        let mut say = |what| sink(Step { turn, at: Some(at.utc()), what });
+        match entry {
+            Entry::Began => say(StepKind::Began),
+            Entry::Steered(guidance) => say(StepKind::Guidance { text: guidance.text }),
+            Entry::Message { text } => self.message(text, &mut say),
+            Entry::ToolStarted { id, tool, kind, input } => {
+                let what = OpenTool { id, call: self.tool_use(tool, kind, gist_of_input(&input)) };
+                self.tools.push(Open { what, turn, since: at, is_announced: false });
+            }
+            Entry::ToolEnded { id, ok, output } => {
+                let Some(open) = self.tools.extract_if(.., |open| open.what.id == id).next() else { return };
+                let error = output.lines().map(str::trim).rfind(|line| !line.is_empty()).filter(|_| !ok);
+                say(StepKind::Tool {
+                    call: open.what.call,
+                    status: if ok { ToolStatus::Ok } else { ToolStatus::Failed },
+                    duration_ms: Some(millis(at.since(open.since))),
+                    error: error.map(str::to_owned),
+                });
+            }
+            Entry::Requested { request, .. } => {
+                self.requests.push(Open { what: *request, turn, since: at, is_announced: false });
+            }
+            Entry::Decided { request, by, verdict } => {
+                self.settle(&request, Settlement { by: Some(by), ..settlement(verdict) }).into_iter().for_each(say);
+            }
+            Entry::Withdrawn { request } => {
+                self.settle(&request, RequestStatus::Withdrawn.into()).into_iter().for_each(say);
+            }
+            Entry::Denied(Denial { id, kind, tool, preview, by, reason }) => {
+                let call = self.tool_use(tool, kind, preview.map(|preview| gist_of_preview(kind, &preview)));
+                let settlement = Settlement { by: Some(by), reason, ..RequestStatus::Denied.into() };
+                say(StepKind::Approval { id, call, settlement });
+            }
+            Entry::AttemptEnded(end) => {
+                if end.text != self.last_message {
+                    self.message(end.text, &mut say);
+                }
+                let Attempt { provider, status, error, usage, .. } = end.attempt;
+                say(StepKind::Attempt { provider, status, error: error.map(Into::into), usage });
+            }
+            Entry::Checking { command } => self.check_command = command,
+            Entry::Checked(result) => say(StepKind::Check { command: std::mem::take(&mut self.check_command), result }),
+            Entry::Paused { until } => say(StepKind::Paused { until: until.utc() }),
+            Entry::Retrying { fallback } => {
+                say(StepKind::Retrying { fallback: fallback.map(|fallback| fallback.name) })
+            }
+            Entry::Compacted => say(StepKind::Compacted),
+            Entry::Ended(outcome) => self.end(*outcome, at, sink),
+            Entry::Rewound { restored, .. } => {
+                sink(Step { turn: None, at: Some(at.utc()), what: StepKind::Rewound { before: turn, restored } });
+            }
+            Entry::Notice { message } | Entry::NotifyFailed { message } => say(StepKind::Notice { message }),
+            // The rest is about processes and bookkeeping, which `events` shows.
+            _ => {}
+        }
+    }
+
+    /// Tells, once, of each open request and of each tool call that started by `started_by`.
+    pub fn announce(&mut self, started_by: Timestamp, sink: StepSink) {
+        for open in self.tools.iter_mut().filter(|open| !open.is_announced && open.since <= started_by) {
+            open.is_announced = true;
+            sink(open.step(ToolStatus::Running));
+        }
+        for open in self.requests.iter().filter(|open| !open.is_announced) {
+            let what = self.request(open.what.clone(), RequestStatus::Waiting.into());
+            sink(Step { turn: open.turn, at: Some(open.since.utc()), what });
+        }
+        self.requests.iter_mut().for_each(|open| open.is_announced = true);
+    }
+
+    /// How long ago the oldest tool call started of which no step has told.
+    pub fn longest_untold(&self, now: Timestamp) -> Option<Duration> {
+        self.tools.iter().filter(|open| !open.is_announced).map(|open| now.since(open.since)).max()
+    }
+
+    pub fn is_waiting(&self, turn: TurnNumber) -> bool {
+        self.requests.iter().any(|open| open.turn == Some(turn))
+    }
+
+    /// Ends a turn whose outcome no record has.
+    pub fn lose(&mut self, turn: TurnNumber, failure: Failure, sink: StepSink) {
+        self.close_turn(turn, sink);
+        for open in self.requests.extract_if(.., |open| open.turn == Some(turn)).collect::<Vec<_>>() {
+            let what = self.request(open.what, RequestStatus::Withdrawn.into());
+            sink(Step { turn: open.turn, at: None, what });
+        }
+        sink(unrecorded_outcome(turn, TurnStatus::Lost, Some(failure), false));
+    }
+
+    /// Says where a turn stands that has not ended.
+    pub fn standing(turn: TurnNumber, status: TurnStatus, stalled: bool) -> Step {
+        unrecorded_outcome(turn, status, None, stalled)
+    }
+
+    /// `None` unless there is something to add up.
+    pub fn total(&self) -> Option<Step> {
+        let what = StepKind::Total { turns: self.turns, tokens: self.spent.count(Unit::Tokens), usd: self.spent.usd() };
+        (self.turns > 1 && self.spent != Spending::default()).then_some(Step { turn: None, at: None, what })
+    }
+
+    fn message(&mut self, text: String, say: &mut dyn FnMut(StepKind)) {
+        if !text.is_empty() {
+            self.last_message.clone_from(&text);
+            say(StepKind::Message { text });
+        }
+    }
+
+    fn end(&mut self, outcome: Outcome, at: Timestamp, sink: StepSink) {
+        let Outcome { turn, status, error, usage, changes, recorded_attempts, .. } = outcome;
+        let repeated = turn.text == self.last_message;
+        self.close_turn(turn.number, sink);
+        // A figure that one attempt lacks is unknown for the turn, though the other attempts have spent theirs.
+        let by_attempts = recorded_attempts.iter().map(|attempt| Spending::of(attempt.usage));
+        self.spent = self.spent.plus(by_attempts.fold(Spending::default(), Spending::plus).max(Spending::of(usage)));
+        let mut say = |what| sink(Step { turn: Some(turn.number), at: Some(at.utc()), what });
+        match status {
+            _ if turn.text.is_empty() => {}
+            EndStatus::Completed => say(StepKind::Answer { text: turn.text, repeated }),
+            _ if repeated => {}
+            _ => say(StepKind::Message { text: turn.text }),
+        }
+        changes.filter(|changes| changes.from != changes.to).map(StepKind::Changes).into_iter().for_each(&mut say);
+        say(StepKind::Outcome {
+            status: status.into(),
+            provider: turn.started_at.map(|_| turn.provider),
+            error: error.map(Into::into),
+            usage,
+            duration_ms: turn.started_at.map(|start| millis(at.since(start))),
+            stalled: false,
+        });
+    }
+
+    fn close_turn(&mut self, turn: TurnNumber, sink: StepSink) {
+        for open in self.tools.extract_if(.., |open| open.turn == Some(turn)) {
+            sink(open.step(ToolStatus::Unknown));
+        }
+        self.last_message.clear();
+        self.turns += 1;
+    }
+
+    fn settle(&mut self, id: &str, settlement: Settlement) -> Option<StepKind> {
+        let open = self.requests.extract_if(.., |open| open.what.id() == id).next()?;
+        Some(self.request(open.what, settlement))
+    }
+
+    fn request(&self, request: Request, settlement: Settlement) -> StepKind {
+        let id = request.id().to_owned();
+        match request.subject {
+            Subject::Question { questions } => StepKind::Question { id, questions, settlement },
+            Subject::Approval { kind, tool, preview, .. } => {
+                let call = self.tool_use(tool, kind, preview.map(|preview| gist_of_preview(kind, &preview)));
+                StepKind::Approval { id: Some(id), call, settlement }
+            }
+        }
+    }
+
+    fn tool_use(&self, tool: String, kind: Kind, subject: Option<String>) -> ToolUse {
+        let shortened = |subject: String| {
+            let subject = head(&subject, limits::PREVIEW_BYTES);
+            match kind {
+                Kind::Read | Kind::Edit => {
+                    let paths = subject.split(", ").map(|path| path.strip_prefix(&self.directory).unwrap_or(path));
+                    paths.collect::<Vec<_>>().join(", ")
+                }
+                _ => subject.to_owned(),
+            }
+        };
+        ToolUse { tool, kind, subject: subject.map(shortened) }
+    }
+}
+
+impl Open<OpenTool> {
+    fn step(&self, status: ToolStatus) -> Step {
+        let what = StepKind::Tool { call: self.what.call.clone(), status, duration_ms: None, error: None };
+        Step { turn: self.turn, at: Some(self.since.utc()), what }
+    }
+}
+
+fn settlement(verdict: Verdict) -> Settlement {
+    match verdict {
+        Verdict::Allow => RequestStatus::Allowed.into(),
+        Verdict::Deny { reason } => Settlement { reason: Some(reason), ..RequestStatus::Denied.into() },
+        Verdict::Answer { answers } => Settlement { answers: Some(answers), ..RequestStatus::Answered.into() },
+        Verdict::Dismiss => RequestStatus::Dismissed.into(),
+    }
+}
+
+fn unrecorded_outcome(turn: TurnNumber, status: TurnStatus, error: Option<Failure>, stalled: bool) -> Step {
+    let (error, usage) = (error.map(Into::into), Usage::default());
+    let what = StepKind::Outcome { status, provider: None, error, usage, duration_ms: None, stalled };
+    Step { turn: Some(turn), at: None, what }
+}
