@@ -7,5 +7,5 @@ pub fn new_id() -> String {
 }
 
 pub fn new_call(op: Op, key: Option<Key>) -> Call {
-    Call { id: new_id(), key, timeout: Span::NEVER, stream: false, op }
+    Call { id: new_id(), key, timeout: Span::NEVER, stream: false, attended: false, op }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::model::{Call, Creation, Entry, Failure, Label, Op, Report, Source, TurnNumber};
+use crate::model::{Call, Creation, Entry, Failure, Label, Op, Report, Rule, Source, TurnNumber};
 use crate::session::view::{self, Presence};
 use crate::session::{self, State, asleep};
 use crate::store::{Journal, SessionDir};
@@ -46,6 +46,10 @@ impl Stored {
     pub fn creation(&self) -> Result<Option<Box<Creation>>, Failure> {
         let first = self.journal.find(&Label::Creation)?.map(|record| record.entry);
         Ok(if let Some(Entry::Created(creation)) = first { Some(creation) } else { None })
+    }
+
+    pub fn added_rules(&self, request: &str) -> Result<Option<Vec<Rule>>, Failure> {
+        session::added_rules(&self.journal, request)
     }
 
     /// Where a fork of this session would start from.

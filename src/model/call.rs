@@ -16,6 +16,10 @@ pub struct Call {
     /// Send the turn's events and text deltas ahead of the reply.
     #[serde(default)]
     pub stream: bool,
+    /// A person is there to be asked. So the wait for a queued turn ends, as if the time were up, once the turn ahead
+    /// has a request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub attended: bool,
     #[serde(flatten)]
     pub op: Op,
 }
@@ -246,6 +250,7 @@ impl Op {
         }
         needs.extend(self.traits().feature);
         needs.extend(matches!(self, Self::Inspect { subject: Inspect::Agent(Topic::Quota) }).then_some(Feature::Quota));
+        needs.extend(matches!(self, Self::Decide { choice: Choice::Always, .. }).then_some(Feature::Always));
         needs
     }
 }
@@ -269,6 +274,8 @@ words! {
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Allow,
+    /// Allows it, and adds the narrowest rules that would have allowed it.
+    Always,
     Deny(Option<String>),
     /// As typed, one a question; several choices are a JSON array.
     Answers(Vec<String>),

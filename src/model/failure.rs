@@ -63,6 +63,7 @@ codes! {
     RequestExpired = "request_expired", 4, "See how the turn went on: sidecall wait NAME";
     RequestDecided = "request_decided", 4, "A decision stands; to stop what it began: sidecall cancel NAME";
     PreviewTruncated = "preview_truncated", 4, "Read it whole, then allow its digest: sidecall inspect NAME request ID";
+    NoRuleFits = "no_rule_fits", 4, "The request is still open; to decide it once: sidecall approve NAME";
     SelfControl = "self_control", 4, "Run this from outside the agent; see what waits: sidecall status NAME";
     VersionMismatch = "version_mismatch", 4, "Put the other sidecar to sleep, then retry: sidecall close NAME --keep";
     AgentNotFound = "agent_not_found", 5, "See which agents are installed: sidecall doctor --format text";

@@ -21,6 +21,8 @@ words! {
         Worktree = "worktree",
         /// `attach` and `--if-held`.
         Held = "held",
+        /// `approve --always`. No record needs it, since the rules are stored as any other settings are.
+        Always = "always",
     }
 }
 

@@ -14,6 +14,8 @@ pub const PATH_BYTES: usize = 4_096;
 /// The number of paths in one tool call.
 pub const PATHS: usize = 1_000;
 pub const RULE_BYTES: usize = 1_024;
+/// The number of rules that one `approve --always` may add.
+pub const ADDED_RULES: usize = 100;
 pub const HANDOFF_BYTES: usize = 64 << 10;
 /// How much of the end of a check's output is kept, and shown to the agent.
 pub const CHECK_OUTPUT_BYTES: usize = 8 << 10;

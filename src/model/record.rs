@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{
     AttemptEnd, Change, CheckResult, CommitId, Context, Decider, Denial, Exchange, Fallback, Feature, Guidance, Key,
-    Kind, NativeId, Opening, Outcome, Phase, Prompt, Provider, Readiness, Report, Request, Restored, Route,
+    Kind, NativeId, Opening, Outcome, Phase, Prompt, Provider, Readiness, Report, Request, Restored, Route, Rule,
     SessionName, Settings, Spending, Task, Timestamp, TurnNumber, Usage, Verdict, Worktree,
 };
 
@@ -110,6 +110,9 @@ pub enum Entry {
         by: Decider,
         #[serde(flatten)]
         verdict: Verdict,
+        /// What `--always` added to the settings, for a repeat to print.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        added_rules: Option<Vec<Rule>>,
     },
     /// The request ended undecided, with its turn or its agent, or because the agent took it back.
     Withdrawn {

@@ -20,7 +20,8 @@ pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Signals, survive_file_size_limit};
 pub use spawn::{
-    Child, ChildCommand, MARKER_VAR, SIDECAR_VERB, become_supervisor, detach, own_program, reap, release_heap,
+    Child, ChildCommand, MARKER_VAR, SESSION_VAR, SIDECAR_VERB, become_supervisor, detach, own_program, reap,
+    release_heap,
 };
 pub use stdio::{
     Peeked, discard_typeahead, is_foreground, peek, read_within, silence_stdio, terminal_width, write_all,

@@ -44,6 +44,7 @@ pub fn pid_namespace() -> Option<String> {
 pub(super) struct Stat {
     pub pid: Pid,
     pub parent: Pid,
+    pub session: Pid,
     pub started: u64,
     /// Not a zombie and not a thread of the kernel's.
     pub alive: bool,
@@ -72,6 +73,7 @@ impl Stat {
         Some(Self {
             pid,
             parent: field(4)?.try_into().ok()?,
+            session: field(6).and_then(|leader| leader.try_into().ok()).unwrap_or_default(),
             started: field(22)?,
             alive: !zombie && flags & KERNEL_THREAD == 0,
             has_empty_environment: field(50) == field(51) && field(51) != Some(0),
@@ -104,6 +106,20 @@ pub fn all_pids() -> impl Iterator<Item = Pid> {
 /// When a living process started, in clock ticks since boot. A zombie counts as gone.
 pub fn start_time(pid: Pid) -> Option<u64> {
     Stat::of(pid).filter(|stat| stat.alive).map(|stat| stat.started)
+}
+
+/// How long a living process has run for at least. Its start is known only to a clock tick.
+pub fn least_age(pid: Pid) -> Option<Duration> {
+    let uptime = fs::read_to_string("/proc/uptime").ok()?;
+    let uptime = Duration::try_from_secs_f64(uptime.split(' ').next()?.parse().ok()?).ok()?;
+    // The second tick makes up for the rounding of the times that this is held against.
+    let started_ms = ((start_time(pid)? + 2) * 1000).checked_div(rustix::param::clock_ticks_per_second())?;
+    Some(uptime.saturating_sub(Duration::from_millis(started_ms)))
+}
+
+/// The process that began the process session which `pid` is in. It may have exited.
+pub fn session_leader(pid: Pid) -> Option<Pid> {
+    Stat::of(pid).map(|stat| stat.session)
 }
 
 pub fn is_alive(pid: Pid) -> bool {

@@ -19,6 +19,9 @@ pub const SIDECAR_VERB: &str = "__sidecar";
 /// The inherited variable that says whose a process is.
 pub const MARKER_VAR: &str = "SIDECALL_AGENT";
 
+/// The inherited variable that tells an agent the name of its session.
+pub const SESSION_VAR: &str = "SIDECALL_SESSION";
+
 /// A path that runs this very binary, even after an upgrade has replaced its file. It is good for
 /// this process and its direct children only.
 pub fn own_program() -> io::Result<PathBuf> {
@@ -35,7 +38,7 @@ pub fn detach(
 ) -> io::Result<()> {
     let mut command = Command::new(own_program()?);
     command.arg0("sidecall").arg(SIDECAR_VERB).args(args).current_dir("/");
-    command.env_remove(MARKER_VAR).stdin(stdin).stdout(stdout).stderr(Stdio::null());
+    command.env_remove(MARKER_VAR).env_remove(SESSION_VAR).stdin(stdin).stdout(stdout).stderr(Stdio::null());
     // SAFETY: the closure calls only async-signal-safe functions, in a process of one thread.
     unsafe {
         command.pre_exec(|| {

@@ -50,7 +50,7 @@ impl Session {
         coordinator.expire_commands(tx);
         match input {
             Input::Recovered(cause) => coordinator.recover(tx, &cause),
-            Input::Call { caller, call, from_agent } => coordinator.call(tx, caller, *call, from_agent),
+            Input::Call { caller, call, sender } => coordinator.call(tx, caller, *call, sender),
             Input::HungUp(caller) => coordinator.hung_up(tx, caller),
             Input::Signalled(signal) => coordinator.signalled(tx, signal),
             Input::Spawned(process) => tx.record(None, Entry::AgentSpawned { process }),

@@ -29,6 +29,20 @@ impl Now {
     }
 }
 
+/// Whose process made a call.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Sender {
+    /// Not the agent's, as a `--notify` command is not. Also any process where it makes no difference.
+    Outsider,
+    /// The agent, or a process below it. A tool that has a process session of its own began it `age` ago.
+    Agent {
+        age: Option<Duration>,
+    },
+    /// The agent started it, and is no longer above it.
+    Orphan,
+    Check,
+}
+
 /// There is one agent process at a time, and the next starts only after `Swept`, so no input can be a stale one's.
 #[derive(Debug)]
 pub enum Input {
@@ -37,8 +51,7 @@ pub enum Input {
     Call {
         caller: CallerId,
         call: Box<Call>,
-        /// The caller is one of the agent's own processes.
-        from_agent: bool,
+        sender: Sender,
     },
     HungUp(CallerId),
     Spawned(ProcessIdentity),

@@ -15,10 +15,11 @@ use super::launcher::Launcher;
 use super::leftovers::discard;
 use super::notify::Notifier;
 use super::probe::PendingStart;
+use super::sender;
 use super::world::{ConversationLock, SidecarWorld};
-use crate::model::{AgentEvent, Code, Failure};
+use crate::model::{AgentEvent, Code, Failure, Op};
 use crate::os::{self, Alarm, Interest, Poller, Signals, Sweep};
-use crate::session::{CallerId, Effect, Input, Now, Session, Startup, State};
+use crate::session::{CallerId, Effect, Input, Now, Sender, Session, Startup, State};
 use crate::store::{self, Batch, Lock, Log, SessionDir, Writer};
 
 /// What it takes to record the end of one queued turn, which a full disk must not prevent.
@@ -295,11 +296,10 @@ impl Sidecar {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
                 let controls = call.op.traits().is_barred_to_agent || call.op.names_settings();
-                let is_agents = |pid| {
-                    self.agent.as_ref().is_some_and(|agent| agent.has_process(pid)) || self.job.is_check_process(pid)
-                };
-                let from_agent = controls && pid.is_some_and(is_agents);
-                self.feed(Input::Call { caller, call, from_agent });
+                let may_deadlock = self.session.state().is_running() && call.op != Op::Status;
+                let pid = pid.filter(|_| controls || may_deadlock);
+                let sender = pid.map_or(Sender::Outsider, |pid| sender::of(pid, self.agent.as_ref(), &self.job));
+                self.feed(Input::Call { caller, call, sender });
             }
         }
     }

@@ -15,12 +15,13 @@ use super::notify;
 use super::probe::ProbeOutput;
 use crate::agents::{Environment, Launch, LaunchContext, registry};
 use crate::config::{env_file, mcp_file};
-use crate::model::{Code, Creation, Failure, Program};
+use crate::model::{Code, Creation, Failure, Program, SessionName};
 use crate::session::{ProcessKind, Startup, State};
 use crate::store::{self, SessionDir};
-use crate::{git, wire};
+use crate::{git, os, wire};
 
 pub struct Launcher {
+    name: SessionName,
     pub(super) cwd: PathBuf,
     pinned: BTreeMap<String, String>,
     has_worktree: bool,
@@ -28,12 +29,18 @@ pub struct Launcher {
 
 impl Launcher {
     pub(super) fn new(state: &State) -> Self {
-        Self { cwd: state.cwd.clone(), pinned: state.pinned_env.clone(), has_worktree: state.worktree.is_some() }
+        Self {
+            name: state.name.clone(),
+            cwd: state.cwd.clone(),
+            pinned: state.pinned_env.clone(),
+            has_worktree: state.worktree.is_some(),
+        }
     }
 
     /// For a session that is yet to be created.
     pub fn planned(creation: &Creation) -> Self {
         Self {
+            name: creation.name.clone(),
             cwd: creation.cwd.clone(),
             pinned: creation.pinned_env.clone(),
             has_worktree: creation.worktree.is_some(),
@@ -54,6 +61,7 @@ impl Launcher {
     pub(super) fn environment(&self, program: &Program) -> Result<Environment, Failure> {
         let mut env = env_file::overlay(self.base_environment(program.clean_env), program.env_file.as_deref())?;
         env.set("PWD", &self.cwd);
+        env.set(os::SESSION_VAR, self.name.as_str());
         Ok(env)
     }
 

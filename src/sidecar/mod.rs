@@ -15,6 +15,7 @@ mod launcher;
 mod leftovers;
 mod notify;
 mod probe;
+mod sender;
 mod start;
 mod vendor_client;
 mod world;

@@ -1,5 +1,6 @@
 //! The real binary, one process a step, against the demo agent and the scripted ACP agent.
 
+mod always;
 mod approvals;
 mod budgets;
 mod cancel;
@@ -16,6 +17,7 @@ mod log;
 mod on_limit;
 mod outcomes;
 mod output;
+mod own_session;
 mod policy;
 mod questions;
 mod queue;

@@ -60,3 +60,30 @@ fn what_an_agent_cannot_do_is_unsupported() {
     hold(&world, "a", "never");
     world.run("steer a left").fails(5, "unsupported").has(json!({"delivery": "not_dispatched"}));
 }
+
+#[test]
+fn a_turn_that_is_queued_behind_a_request_names_it_and_keeps_waiting() {
+    let world = launched("");
+    let asked = world.prompt("a", "[[run echo hi]]").fails(10, "waiting");
+    let id = asked.request();
+    let approve = format!("sidecall approve a {id}");
+    let blocked = json!({"status": "queued", "requests": [], "blocking_requests": [{"id": id, "turn": 1}]});
+    for (line, ahead) in [("prompt a two --no-wait", 1), ("wake a three", 2)] {
+        let queued = world.ok(line).has(blocked.clone()).has(json!({"blocked_by": ahead}));
+        assert!(queued.str("warnings/0").contains(&approve), "{queued}");
+    }
+    for line in ["prompt a four --timeout 0.1", "wait a:2 --timeout 0"] {
+        let late = world.run(line).fails(124, "timeout").has(blocked.clone());
+        assert!(late.str("error/message").contains(id) && late.str("error/hint").contains(&approve), "{late}");
+        assert!(late.get("warnings").is_none(), "{late}");
+    }
+    let late = world.run("wait --all a:2 a:3 --timeout 0.1").fails(124, "timeout");
+    assert!(late.str("error/message").contains(id), "{late}");
+    let plain = world.call("wait a --timeout 0 --format text").output();
+    assert!(["│ echo hi", &approve].iter().all(|words| crate::text(&plain.stderr).contains(words)), "{plain:?}");
+
+    let waiting = world.call("prompt a five").spawn();
+    world.await_status("a", "the prompt", |status| status["queued"] == 4);
+    world.ok(format!("approve a {id}"));
+    waiting.reply().ok().has(json!({"text": "five", "blocking_requests": []}));
+}

@@ -92,7 +92,7 @@ fn the_answer_streams_and_is_shown_once() {
 #[test]
 fn checks_and_pauses_are_shown_as_they_happen() {
     let world = launched("--on-limit wait");
-    world.write_script("check", "echo '[[say second]] [[fail 429]]'; false");
+    world.write_script("check", "echo '[[say second]] [[fail 429]]'; echo red; false");
     let mut terminal = Terminal::run(&world, "prompt a '[[say first]]' --check ./check --format text");
     let screen = terminal.shows("paused at a rate limit until").types("\x03").exits(130);
     for words in ["first", "checking: ./check", "the check failed", "trying again", "second"] {
@@ -198,4 +198,82 @@ fn a_person_is_shown_what_redaction_hides() {
     let world = launched("");
     let mut terminal = Terminal::run(&world, "prompt a '[[run API_TOKEN=hunter2hunter2 true]]'");
     terminal.shows("│ API_TOKEN=hunter2hunter2 true").shows("Allow it?").types("y\n").shows("completed");
+}
+
+#[test]
+fn the_status_line_tells_a_check_and_a_pause_from_work_even_to_a_latecomer() {
+    let world = launched("--on-limit wait");
+    world.write_script("check", "until [ -e gate ]; do sleep 0.05; done; echo '[[fail 429]]'; echo 3 are red; exit 7");
+    let mut terminal = Terminal::run(&world, "prompt a first --check ./check");
+    terminal.shows("s] checking");
+    Terminal::run(&world, "wait a").shows("s] checking");
+    world.write("gate", "");
+    terminal.shows("the check failed (exit 7): 3 are red").shows("s] paused for another ");
+    for line in ["wait a", "prompt a second"] {
+        Terminal::run(&world, line).shows("paused at a rate limit until").shows("s] paused for another ");
+    }
+}
+
+#[test]
+fn the_key_a_adds_the_rule_that_it_shows_and_is_offered_only_where_one_fits() {
+    let world = launched("");
+    let mut terminal = Terminal::run(&world, "prompt a '[[run touch x]] [[run touch x]] [[run echo >y]]'");
+    terminal.shows("[a]lways adds the rule: shell:touch x").shows("[y]es, [a]lways, [n]o").types("a\n");
+    terminal.shows("[y]es, [n]o").types("a\n");
+    await_some("the question again", || (terminal.screen().matches("[y]es, [n]o").count() == 2).then_some(()));
+    terminal.types("n\n").exits(0);
+    assert!(world.path("x").exists() && !world.path("y").exists());
+    world.ok("status a").has(json!({"settings": {"allow": ["shell:touch x"]}}));
+}
+
+#[test]
+fn approve_alone_shows_what_is_open_and_asks() {
+    let world = launched("");
+    assert!(Terminal::run(&world, "approve a").exits(3).contains("no open request"));
+    world.prompt("a", "[[run touch x]] [[ask]]").fails(10, "waiting");
+    Terminal::run(&world, "approve a").shows("│ touch x").shows("Allow it?").types("\x04").exits(10);
+    Terminal::run(&world, "approve a").shows("Allow it?").types("\x03").exits(130);
+    assert!(!world.path("x").exists());
+    let mut terminal = Terminal::run(&world, "approve a --format text");
+    let screen = terminal.shows("Allow it?").types("y\n").shows("A number").types("2\n").exits(0);
+    assert!(world.path("x").exists() && screen.contains(r#""Blue""#), "{screen}");
+
+    world.prompt("a", "[[run touch y]] [[hang]]").fails(10, "waiting");
+    Terminal::run(&world, "approve a --no-wait").shows("Allow it?").types("y\n").exits(0);
+    await_some("the command", || world.read("y"));
+}
+
+#[test]
+fn a_queued_turn_asks_the_requests_ahead_of_it_whenever_they_open() {
+    for line in ["prompt a '[[say mine]]'", "prompt a '[[say mine]]' --until accepted", "wait a:2"] {
+        let world = launched("");
+        world.ok("prompt a '[[think on]] [[gate gate]] [[run touch x]] [[ask]]' --until accepted");
+        if line.starts_with("wait") {
+            world.ok("prompt a '[[say mine]]' --no-wait");
+        }
+        let mut terminal = Terminal::run(&world, line);
+        terminal.shows("s] ");
+        world.write("gate", "");
+        terminal.shows("Turn 2 is queued behind turn 1").shows("│ touch x").shows("Allow it?").types("y\n");
+        let screen = terminal.shows("A number").types("1\n").exits(0);
+        assert!(screen.contains(r#""turn": 2"#) && screen.contains(r#""delivery": "accepted""#), "{screen}");
+        assert!(world.path("x").exists());
+        world.ok("wait a").has(json!({"turn": 2, "text": "mine"}));
+    }
+}
+
+#[test]
+fn leaving_the_request_ahead_open_never_stops_its_turn() {
+    let world = launched("");
+    let asked = world.prompt("a", "[[run touch x]]");
+    Terminal::run(&world, "prompt a two").shows("Allow it?").types("\x03").exits(130);
+    world.run("wait a:2").fails(7, "cancelled");
+    let screen = Terminal::run(&world, "prompt a three --timeout 1").exits(124);
+    assert!(screen.contains(&format!("behind request {}", asked.request())), "{screen}");
+    Terminal::run(&world, "wait a:3").shows("Allow it?").types("\x03").exits(130);
+    Terminal::run(&world, "prompt a four --no-wait").exits(0);
+    let mut terminal = Terminal::run(&world, "wait a:3");
+    terminal.shows("Allow it?").types("\x04").shows("Turn 3 stays queued");
+    world.ok(format!("approve a {}", asked.request())).has(json!({"turn": 1, "status": "completed"}));
+    assert!(terminal.exits(0).contains(r#""text": "three""#));
 }

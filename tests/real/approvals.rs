@@ -63,6 +63,34 @@ pub fn policy_decides_what_it_can(rig: &Rig) {
     assert!(rig.path("plain").exists() && !rig.path("a").exists() && !rig.path("b").exists());
 }
 
+pub fn always_adds_a_rule_that_fits_the_next_time(rig: &Rig) {
+    rig.start(rig.vendor.asks_about_edits());
+    let file = rig.path("[id].txt");
+    let cases = [
+        ("[[run touch 'a*' 2>&1 && touch b]]".to_owned(), "b", json!(["shell:touch 'a[*-*]'", "shell:touch b"])),
+        (format!("[[write {} text]]", file.display()), "[id].txt", json!(["edit:[[-[]id].txt"])),
+    ];
+    for (script, made, rules) in &cases {
+        let asked = rig.send(script).fails(10, "waiting");
+        rig.ok(format!("approve s {} --always", asked.request())).has(json!({"added_rules": rules}));
+        std::fs::remove_file(rig.path(made)).unwrap();
+    }
+    rig.sleep();
+    for (script, made, _) in &cases {
+        rig.send(script).ok();
+        assert!(rig.path(made).exists());
+    }
+    rig.send("[[run touch 'another']]").fails(10, "waiting");
+}
+
+pub fn an_agent_knows_its_session_and_cannot_wait_for_itself(rig: &Rig) {
+    rig.start("");
+    let command = format!("SIDECALL_HOME={} {} wait \"$SIDECALL_SESSION\" > said", quote(rig.state()), quote(SIDECALL));
+    let asked = rig.send(format!("[[run {command}]]")).fails(10, "waiting");
+    rig.ok(format!("approve s {}", asked.request()));
+    assert!(rig.read("said").unwrap().contains("self_control"), "{:?}", rig.read("said"));
+}
+
 pub fn a_request_notifies_and_expires(rig: &Rig) {
     rig.start("--request-ttl 1s --notify 'sh -c \"cat >> notified\"'");
     rig.ok("prompt s --no-wait '[[run touch late]] [[say went on]]'");

@@ -45,6 +45,8 @@ macro_rules! suite {
                 an_allowed_command_runs_and_a_denied_one_does_not,
                 an_edit_is_shown_before_it_is_made,
                 policy_decides_what_it_can,
+                always_adds_a_rule_that_fits_the_next_time,
+                an_agent_knows_its_session_and_cannot_wait_for_itself,
                 a_request_notifies_and_expires,
                 an_agent_cannot_decide_for_itself,
                 questions_are_answered_or_dismissed,

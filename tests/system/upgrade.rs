@@ -120,6 +120,16 @@ fn a_check_a_budget_and_a_policy_are_kept_or_refused_but_never_dropped() {
 }
 
 #[test]
+fn an_old_sidecar_is_not_sent_always_and_its_request_stays_open() {
+    let (world, _) = with_old_sidecar("");
+    let asked = old(&world, "prompt a '[[run touch x]]' --on-approval ask").fails(10, "waiting");
+    let approve = format!("approve a {}", asked.request());
+    let refusal = world.run(format!("{approve} --always")).fails(4, "version_mismatch");
+    assert!(refusal.str("error/hint").ends_with(&approve) && !world.path("x").exists(), "{refusal}");
+    world.ok(approve).has(json!({"status": "completed"}));
+}
+
+#[test]
 fn pending_leaves_a_busy_old_sidecar_to_its_queue() {
     let (world, sidecar) = with_old_sidecar("");
     old(&world, "prompt a '[[think on]] [[gate gate]]' --until accepted").ok();

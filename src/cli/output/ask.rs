@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 
 use super::printer::Output;
+use super::rules::rule_lines;
 use super::style::Style;
 use super::text;
 use crate::client::{Client, Deadline, JournalWatch};
@@ -56,10 +57,11 @@ enum NoDecision {
 impl Dialogue<'_> {
     fn approval(&mut self, approval: &ApprovalView) -> Result<(String, Choice), NoDecision> {
         let (mut shown, mut name) = (approval.clone(), self.id.clone());
+        let whole = self.inspect()?;
+        let rules = whole.as_ref().and_then(|whole| whole.always.clone()).unwrap_or_default();
         // The digest vouches that all of it was seen, so all of it is shown, and nothing is redacted.
         if approval.truncated || approval.redacted {
-            (name, shown.preview) =
-                self.inspect()?.map(|whole| (whole.digest.clone(), whole_preview(whole))).unwrap_or_default();
+            (name, shown.preview) = whole.map(|whole| (whole.digest.clone(), whole_preview(whole))).unwrap_or_default();
         }
         let block = text::approval(&shown, &self.output.stderr);
         self.output.stderr.write(block);
@@ -69,12 +71,15 @@ impl Dialogue<'_> {
         };
         // The count gives away a command that has scrolled its own start off the screen.
         let what = if lines > 1 { format!("all {lines} lines") } else { "it".to_owned() };
+        self.output.stderr.write(rule_lines("[a]lways adds the rule", &rules));
+        let always = if rules.is_empty() { "" } else { "[a]lways, " };
         loop {
-            let typed = self.read(&format!("Allow {what}? [y]es, [n]o, or n REASON:"))?;
+            let typed = self.read(&format!("Allow {what}? [y]es, {always}[n]o, or n REASON:"))?;
             let (word, reason) =
                 typed.split_once(' ').map_or((typed.as_str(), None), |(word, rest)| (word, Some(rest)));
             match (word.to_lowercase().as_str(), reason) {
                 ("y" | "yes", None) => return Ok((name, Choice::Allow)),
+                ("a" | "always", None) if !rules.is_empty() => return Ok((name, Choice::Always)),
                 ("n" | "no", reason) => return Ok((name, Choice::Deny(reason.map(str::to_owned)))),
                 _ => {}
             }

@@ -1,14 +1,15 @@
 //! A turn as it runs: JSON lines for `--stream`, and for a person the answer as it comes, above a status line.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::printer::{Format, Output};
 use super::style::Style;
 use super::{sanitize, text};
-use crate::client::EventSink;
-use crate::model::{Event, EventView, Failure, Report};
+use crate::client::{EventSink, Stored};
+use crate::model::{Event, EventView, Failure, Op, Report, Utc};
 use crate::os;
+use crate::store::SessionDir;
 
 const CLEAR_LINE: &str = "\r\x1b[K";
 const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
@@ -22,7 +23,16 @@ pub struct Progress<'a> {
     mid_line: bool,
     /// The tool calls that have not ended: id and description.
     tools: Vec<(String, String)>,
+    activity: Activity,
     status_shown: bool,
+}
+
+/// What the status line says while no tool is at work.
+#[derive(Clone, Copy)]
+enum Activity {
+    Working,
+    Checking,
+    Paused(Utc),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,11 +55,33 @@ impl<'a> Progress<'a> {
             output.use_lines();
         }
         let (started, message, tools) = (Instant::now(), String::new(), Vec::new());
-        Self { output, mode, started, message, mid_line: false, tools, status_shown: false }
+        Self {
+            output,
+            mode,
+            started,
+            message,
+            mid_line: false,
+            tools,
+            activity: Activity::Working,
+            status_shown: false,
+        }
     }
 
     pub fn wants_events(&self) -> bool {
         self.mode != ProgressMode::Silent
+    }
+
+    /// Takes up a pause or a check that began before this call, since no event will tell of it. A pause holds up
+    /// the queue too, while a check is shown only for the turn that the call waits for.
+    pub fn catch_up(&mut self, dir: &SessionDir, op: &Op) {
+        let Some(Ok(Stored { state, .. })) = self.has_status_line().then(|| Stored::read(dir)) else { return };
+        let is_awaited =
+            |checked| matches!(*op, Op::Wait { turn } if turn.map_or(state.queued() == 0, |turn| turn == checked));
+        if let Some(until) = state.paused_until() {
+            self.pause(until.utc());
+        } else if state.checked_turn().is_some_and(is_awaited) {
+            self.activity = Activity::Checking;
+        }
     }
 
     /// Leaves the cursor on a clean line, and with `--format text` the whole answer shown.
@@ -86,17 +118,32 @@ impl<'a> Progress<'a> {
             EventView::Denied(denial) if self.output.interactive => {
                 self.note(Style::Yellow, &format!("denied: {}", text::denial_summary(&denial)));
             }
-            EventView::Checking { command } => self.note_step(format!("checking: {}", shell_words::join(command))),
-            EventView::Checked { ok } => self.note_step(format!("the check {}", if ok { "passed" } else { "failed" })),
-            EventView::Paused { until } => self.note_step(format!("paused at a rate limit until {until}")),
-            EventView::Retrying { fallback: Some(name) } => self.note_step(format!("falling back on {name}")),
-            EventView::Retrying { fallback: None } => self.note_step("trying again".to_owned()),
+            EventView::Dispatched {} => self.activity = Activity::Working,
+            EventView::Checking { command } => {
+                self.begin(Activity::Checking, format!("checking: {}", shell_words::join(command)));
+            }
+            EventView::Checked { ok: true, .. } => self.begin(Activity::Working, "the check passed".to_owned()),
+            EventView::Checked { ok: false, exit_status, output } => {
+                let status = exit_status.map(|status| format!(" (exit {status})")).unwrap_or_default();
+                let said = output.lines().next_back().map(|last| format!(": {last}")).unwrap_or_default();
+                self.begin(Activity::Working, format!("the check failed{status}{said}"));
+            }
+            EventView::Paused { until } => self.pause(until),
+            EventView::Retrying { fallback: Some(name) } => {
+                self.begin(Activity::Working, format!("falling back on {name}"))
+            }
+            EventView::Retrying { fallback: None } => self.begin(Activity::Working, "trying again".to_owned()),
             EventView::ToolStarted(_) | EventView::Denied(_) | EventView::Other => {}
         }
     }
 
+    fn pause(&mut self, until: Utc) {
+        self.begin(Activity::Paused(until), format!("paused at a rate limit until {until}"));
+    }
+
     /// Tells a person at a terminal what happens between attempts.
-    fn note_step(&mut self, step: String) {
+    fn begin(&mut self, activity: Activity, step: String) {
+        self.activity = activity;
         if self.output.interactive {
             self.note(Style::Cyan, &format!("• {step}"));
         }
@@ -156,8 +203,16 @@ impl<'a> Progress<'a> {
         if self.mid_line || elapsed < REDRAW_INTERVAL || !self.has_status_line() {
             return;
         }
-        let doing = self.tools.last().map_or("working", |(_, description)| description);
-        let status = format!("[{}] {doing}", humantime::format_duration(Duration::from_secs(elapsed.as_secs())));
+        let doing = match (self.tools.last(), self.activity) {
+            (Some((_, description)), _) => description.clone(),
+            (None, Activity::Working) => "working".to_owned(),
+            (None, Activity::Checking) => "checking".to_owned(),
+            (None, Activity::Paused(until)) => match until.timestamp().since(SystemTime::now().into()) {
+                left if left.as_secs() == 0 => "going on".to_owned(),
+                left => format!("paused for another {}", whole_seconds(left)),
+            },
+        };
+        let status = format!("[{}] {doing}", whole_seconds(elapsed));
         let status = self.output.stderr.paint(Style::Dim, &sanitize::line(&status, width()));
         // Without wrapping, so that wide characters cannot push it onto a line that is never cleared.
         self.output.stderr.write(format!("{CLEAR_LINE}\x1b[?7l{status}\x1b[?7h"));
@@ -188,6 +243,10 @@ impl EventSink for Progress<'_> {
     fn redraw_interval(&self) -> Option<Duration> {
         self.has_status_line().then_some(REDRAW_INTERVAL)
     }
+}
+
+fn whole_seconds(span: Duration) -> humantime::FormattedDuration {
+    humantime::format_duration(Duration::from_secs(span.as_secs()))
 }
 
 fn width() -> usize {

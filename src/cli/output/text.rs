@@ -117,15 +117,16 @@ fn remarks_on_sessions(rows: &[SessionRow], stderr: &Stream<Stderr>) -> String {
 fn remarks_on(report: &Report, final_hint: Option<&str>, stderr: &Stream<Stderr>) -> String {
     let mut out = String::new();
     for open in report.view().requests() {
-        out += &match &open.subject {
-            SubjectView::Questions { questions } => questions.iter().map(|one| question(one, stderr)).collect(),
-            SubjectView::Approval(asked) => approval(asked, stderr),
-        };
+        out += &request(open, stderr);
         if let Some(hint) = report.session().map(|session| open.how_to_decide(session))
             && Some(hint.as_str()) != final_hint
         {
             out += &labelled("hint", Style::Cyan, &hint, stderr);
         }
+    }
+    // A warning or the error says how to decide it, so what it asks is shown too.
+    if let Some(blocking) = report.turn().and_then(|turn| turn.blocking_requests.first()) {
+        out += &request(blocking, stderr);
     }
     for denial in report.turn().iter().flat_map(|turn| &turn.denied) {
         let words = format!("{} (by {})", sanitize::line(&denial_summary(denial), MAX_DENIAL_CHARS), denial.by);
@@ -146,6 +147,13 @@ fn warnings(report: &Report, stderr: &Stream<Stderr>) -> String {
 /// The words may quote an agent, so their further lines are indented, and none can pass for one of ours.
 fn labelled(label: &str, style: Style, words: &str, stderr: &Stream<Stderr>) -> String {
     format!("{}: {}\n", stderr.paint(style, label), sanitize::text(words).replace('\n', "\n  "))
+}
+
+fn request(request: &RequestView, stderr: &Stream<Stderr>) -> String {
+    match &request.subject {
+        SubjectView::Questions { questions } => questions.iter().map(|one| question(one, stderr)).collect(),
+        SubjectView::Approval(asked) => approval(asked, stderr),
+    }
 }
 
 /// Each line of the preview has a margin, so that none can pass for one of ours.

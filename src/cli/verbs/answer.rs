@@ -4,10 +4,14 @@ use clap::Args;
 
 use crate::cli::decision::DecisionFlags;
 use crate::cli::invocation::Invocation;
-use crate::model::{Choice, Failure, Report};
+use crate::model::{Choice, Failure, Report, SessionName};
 
 #[derive(Args)]
 pub struct Answer {
+    /// The session
+    name: SessionName,
+    /// The request's id
+    request: String,
     #[command(flatten)]
     decision: DecisionFlags,
     /// One for each question, in order; a JSON array for several choices
@@ -20,6 +24,7 @@ pub struct Answer {
 
 impl Answer {
     pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
-        self.decision.send(if self.dismiss { Choice::Dismiss } else { Choice::Answers(self.answers) }, invocation)
+        let choice = if self.dismiss { Choice::Dismiss } else { Choice::Answers(self.answers) };
+        self.decision.send(&self.name, self.request, choice, invocation)
     }
 }

@@ -67,8 +67,13 @@ fn summarize(Waited { mut returned, pending, error }: Waited, any: bool) -> Prin
             turn.turn().map_or_else(|| session.to_owned(), |turn| format!("{session}:{}", turn.turn))
         };
         let names = pending.iter().map(name).collect::<Vec<_>>().join(" ");
-        Failure::new(Code::Timeout, "the timeout passed; the turns in `pending` go on")
-            .with_hint(format!("Go on waiting: sidecall wait --{} {names}", if any { "any" } else { "all" }))
+        let blocked = pending.iter().find_map(|turn| Some((name(turn), turn.turn()?.blocking_requests.first()?)));
+        let but = blocked.map(|(turn, request)| format!(", but {turn} is queued behind request {}", request.id));
+        Failure::new(
+            Code::Timeout,
+            format!("the timeout passed; the turns in `pending` go on{}", but.unwrap_or_default()),
+        )
+        .with_hint(format!("Go on waiting: sidecall wait --{} {names}", if any { "any" } else { "all" }))
     });
     let error = error.or(no_turn).or(timeout).or_else(|| returned.iter().find_map(failure_of));
     let printed = |turns: &[Report]| turns.iter().map(Report::to_raw).collect();

@@ -15,6 +15,7 @@ pub struct Event(RawJson);
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventView {
+    Dispatched {},
     TextDelta {
         text: String,
     },
@@ -34,6 +35,9 @@ pub enum EventView {
     },
     Checked {
         ok: bool,
+        exit_status: Option<i32>,
+        #[serde(default)]
+        output: String,
     },
     Paused {
         until: Utc,

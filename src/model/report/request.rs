@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::json::MaybeKnown;
-use crate::model::{Decider, Denial, Kind, Question, Request, SessionName, Subject, TurnNumber, Utc, words};
+use crate::model::{Decider, Denial, Kind, Question, Request, Rule, SessionName, Subject, TurnNumber, Utc, words};
 
 words! {
     RequestType {
@@ -96,6 +96,8 @@ pub struct RequestDetail {
     pub open: bool,
     pub digest: String,
     pub input: Value,
+    /// The rules that `approve --always` would add. `None` if it would be refused.
+    pub always: Option<Vec<Rule>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ fn turn() -> String {
         &format!(r#""text":"é\n","output":null,"requests":[{{{}}}],"denied":[{denial}],"#, approval()),
         &format!(r#""discarded_guidance":[],"tasks":[],{USAGE},"context":"live","origin":"caller","route":null,"#),
         r#""key":"k","replayed":false,"blocked_by":null,"started_at":"2026-01-02T03:04:05Z","ended_at":null,"#,
-        r#""duration_ms":null,"attempts":[],"paused_until":null,"changes":null}"#,
+        r#""duration_ms":null,"attempts":[],"paused_until":null,"changes":null,"blocking_requests":[]}"#,
     ]
     .concat()
 }
@@ -56,7 +56,7 @@ fn of_this_release() -> [String; 8] {
         format!(r#"{{"session":"a","turn":3,"dry_run":false,"restored":{restored},"replayed":false}}"#),
         format!(r#"{{"session":"a","history":[{entry}]}}"#),
         format!(
-            r#"{{"session":"a","request":{{{},"open":true,"digest":"0abc","input":{{"z":1,"a":2}}}}}}"#,
+            r#"{{"session":"a","request":{{{},"open":true,"digest":"0abc","input":{{"z":1,"a":2}},"always":null}}}}"#,
             approval()
         ),
         r#"{"session":"a","mcp":[{"name":"m","status":null,"tools":[],"error":null}],"replayed":true}"#.to_owned(),

@@ -178,6 +178,9 @@ pub struct TurnView {
     pub attempts: Vec<AttemptView>,
     pub paused_until: Option<Utc>,
     pub changes: Option<Changes>,
+    /// For a queued turn, the open requests of the turn that is running.
+    #[serde(default)]
+    pub blocking_requests: Vec<RequestView>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,15 @@ pub fn check_repeat(history: &dyn History, name: &str, choice: &Choice) -> Resul
         Some(Entry::Decided { by: Decider::Expiry, .. }) => {
             return Err(Failure::new(Code::RequestExpired, format!("request {id} expired, and the agent was told no")));
         }
+        Some(Entry::Decided { verdict: Verdict::Allow, added_rules: None, .. }) if *choice == Choice::Always => {
+            return Err(Failure::new(
+                Code::RequestDecided,
+                format!("request {id} has been allowed once, and no rule was added"),
+            )
+            .with_hint(
+                "Use --always when the agent asks again; see the rules: sidecall status NAME | jq .settings.allow",
+            ));
+        }
         Some(Entry::Decided { verdict, .. }) => verdict,
         _ => return Err(Failure::new(Code::RequestExpired, format!("request {id} was withdrawn undecided"))),
     };
@@ -44,7 +53,7 @@ fn verdict(request: &Request, choice: &Choice) -> Result<Verdict, Failure> {
     let invalid =
         |message| Failure::new(Code::InvalidInput, message).with_hint("See the request: sidecall status NAME");
     match (&request.subject, choice) {
-        (Subject::Approval { .. }, Choice::Allow) => Ok(Verdict::Allow),
+        (Subject::Approval { .. }, Choice::Allow | Choice::Always) => Ok(Verdict::Allow),
         (Subject::Approval { .. }, Choice::Deny(reason)) => {
             Ok(Verdict::Deny { reason: reason.as_deref().unwrap_or("the user denied it").to_owned() })
         }

@@ -6,4 +6,4 @@
 pub mod choice;
 mod requests;
 
-pub use requests::{Approvals, decide, decide_headless, expire, refuse_unheard, screen};
+pub use requests::{Approvals, Ruling, decide, decide_headless, expire, refuse_unheard, screen};

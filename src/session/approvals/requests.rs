@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::model::{
-    Action, AgentCommand, Ask, Decider, Denial, Entry, Kind, Mode, Request, Subject, Verdict, digest, head, limits,
-    redact, to_json,
+    Action, AgentCommand, Ask, Decider, Denial, Entry, Kind, Mode, Request, Rule, Settings, Subject, Verdict, digest,
+    head, limits, redact, to_json,
 };
 use crate::session::output::Transaction;
 use crate::session::policy::{Policy, with_rules};
@@ -20,6 +20,8 @@ pub struct Approvals {
     /// What redaction has hidden of the open requests, by digest. It is kept in memory alone, so that an approver can
     /// see all that will run while no secret reaches the disk.
     originals: BTreeMap<String, Original>,
+    /// What rules are matched against for the open approvals, by digest. It is not redacted either.
+    actions: BTreeMap<String, Action>,
 }
 
 impl Approvals {
@@ -35,6 +37,7 @@ impl Approvals {
         let by_policy = if let Ask::Approval(action) = &ask { policy(tx).verdict(action) } else { None };
         let is_one_too_many = state.requests.len() >= MAX_OPEN;
         let verdict = by_policy.or_else(|| is_one_too_many.then(|| refusal(&ask, "too many requests are open")));
+        let mut kept_action = None;
         let (call, tool, subject, original) = match ask {
             Ask::Questions(mut questions) => {
                 let original = Original { preview: None, input: to_json(&questions) };
@@ -43,9 +46,13 @@ impl Approvals {
                 }
                 (String::new(), String::new(), Subject::Question { questions }, original)
             }
-            Ask::Approval(action) => {
+            Ask::Approval(mut action) => {
                 let subject = approval(&action);
-                (action.call_id, action.tool, subject, Original { preview: action.preview, input: action.input })
+                // Rules ask only whether there is a preview.
+                let original =
+                    Original { preview: action.preview.as_mut().map(std::mem::take), input: action.input.take() };
+                let action = kept_action.insert(action);
+                (action.call_id.clone(), action.tool.clone(), subject, original)
             }
         };
         let mut input = original.input.clone();
@@ -55,6 +62,7 @@ impl Approvals {
         if input_is_redacted || matches!(subject, Subject::Approval { redacted: true, .. }) {
             self.originals.insert(digest.clone(), original);
         }
+        self.actions.extend(kept_action.map(|action| (digest.clone(), action)));
         // The expiry is rounded up, so that the time shown is the time that counts and is never short.
         let ttl = state.settings.request_ttl.length();
         let expires_at = ttl.map(|ttl| tx.now.wall.after(ttl + Duration::from_millis(999)).utc());
@@ -68,17 +76,42 @@ impl Approvals {
         self.originals.get(digest)
     }
 
+    /// The rules that `approve --always` would add for the open approval with this digest, or why there are none.
+    pub fn narrowest_rules(&self, tx: &Transaction, digest: &str) -> Result<Vec<Rule>, String> {
+        policy(tx).narrowest_rules(self.actions.get(digest).ok_or("it is no open approval")?)
+    }
+
     pub fn forget_closed(&mut self, state: &State) {
-        self.originals.retain(|digest, _| state.requests.iter().any(|request| request.digest == *digest));
+        let is_open = |digest: &String| state.requests.iter().any(|request| request.digest == *digest);
+        self.originals.retain(|digest, _| is_open(digest));
+        self.actions.retain(|digest, _| is_open(digest));
+    }
+}
+
+/// How a request is settled.
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// With `--always`, the rules to add to the session's.
+    pub added_rules: Option<Vec<Rule>>,
+}
+
+impl From<Verdict> for Ruling {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, added_rules: None }
     }
 }
 
 /// Records the verdict on an open request, and tells the agent. Returns the agent's new mode, if this changes it.
 #[must_use]
-pub fn decide(tx: &mut Transaction, request: &Request, by: Decider, verdict: Verdict) -> Option<Mode> {
+pub fn decide(tx: &mut Transaction, request: &Request, by: Decider, ruling: Ruling) -> Option<Mode> {
     let ends_planning =
-        verdict == Verdict::Allow && matches!(request.subject, Subject::Approval { kind: Kind::Plan, .. });
-    record_verdict(tx, request, by, verdict);
+        ruling.verdict == Verdict::Allow && matches!(request.subject, Subject::Approval { kind: Kind::Plan, .. });
+    // The rules go first, so that not even a torn write leaves a decision that names rules which the session lacks.
+    if let Some(rules) = &ruling.added_rules {
+        let settings = &tx.state().settings;
+        tx.record_settings(Settings { allow: [settings.allow.as_slice(), rules].concat(), ..settings.clone() });
+    }
+    record_verdict(tx, request, by, ruling);
     ends_planning.then_some(Mode::Ask)
 }
 
@@ -92,7 +125,7 @@ pub fn expire(tx: &mut Transaction) {
             }
             Subject::Question { .. } => Verdict::Dismiss,
         };
-        record_verdict(tx, &request, Decider::Expiry, verdict);
+        record_verdict(tx, &request, Decider::Expiry, verdict.into());
     }
 }
 
@@ -122,8 +155,11 @@ pub fn screen(tx: &mut Transaction, handle: String, action: &Action) {
     }
 }
 
-fn record_verdict(tx: &mut Transaction, request: &Request, by: Decider, verdict: Verdict) {
-    tx.record(request.turn, Entry::Decided { request: request.id().to_owned(), by, verdict: verdict.clone() });
+fn record_verdict(tx: &mut Transaction, request: &Request, by: Decider, Ruling { verdict, added_rules }: Ruling) {
+    tx.record(
+        request.turn,
+        Entry::Decided { request: request.id().to_owned(), by, verdict: verdict.clone(), added_rules },
+    );
     tx.tell_agent(AgentCommand::Decide { handle: request.handle.clone(), verdict });
 }
 

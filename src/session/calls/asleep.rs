@@ -45,7 +45,7 @@ fn read(state: &State, history: &dyn History, call: &Call) -> Result<Option<Repo
         Op::Status => view::status(state, Presence::Asleep),
         Op::Inspect { subject: Inspect::History } => view::turn_history(state, history, Presence::Asleep)?,
         Op::Inspect { subject: Inspect::Request(name) } => {
-            view::stored_request(state, history, name, Presence::Asleep, |_| None)?
+            view::stored_request(state, history, name, Presence::Asleep, |_| None, |_| None)?
         }
         Op::Wait { turn } => {
             let number = view::awaited_turn(state, *turn)?;

@@ -3,5 +3,6 @@
 
 pub mod admission;
 pub mod asleep;
+pub mod deadlock;
 pub mod idempotency;
 pub mod waiting;

@@ -30,7 +30,8 @@ pub fn answer_due(tx: &mut Transaction, active: Option<&ActiveTurn>) {
     let now = tx.now.tick;
     let late = |what| Failure::new(Code::Timeout, format!("the time is up, and {what}"));
     let due = tx.take_waiters(|waiter, state| {
-        is_satisfied(&waiter.awaited, state, active) || waiter.deadline.is_some_and(|deadline| deadline <= now)
+        let is_blocked = |awaited: &Awaited| matches!(*awaited, Awaited::Turn(number, _) if state.requests_ahead_of(number).next().is_some());
+        is_satisfied(&waiter.awaited, state, active) || waiter.deadline.is_some_and(|deadline| deadline <= now) || waiter.attended && is_blocked(&waiter.awaited)
     });
     for waiter in due {
         let report = match waiter.awaited {

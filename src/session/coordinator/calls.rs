@@ -3,27 +3,27 @@
 use super::parts::Coordinator;
 use crate::model::{Call, Control, Decider, Failure, Inspect, Op, Purpose, Span, Until};
 use crate::session::calls::waiting::wait_for_turn;
-use crate::session::calls::{admission, idempotency};
+use crate::session::calls::{admission, deadlock, idempotency};
 use crate::session::commands::{
     AfterCancel, Command, Mcp, PendingControl, QueuedCommand, Rewind, Set, SetVerb, Steer, approve,
 };
 use crate::session::output::{Awaited, Caller, Operation, Repeat, Transaction, mark_replayed};
-use crate::session::ports::CallerId;
+use crate::session::ports::{CallerId, Sender};
 use crate::session::shutdown::{CLOSE_TIMEOUT, close_session};
 use crate::session::turns::{CANCEL_GRACE, HaltReason, SHORT_GRACE, queue};
 use crate::session::view;
 
 impl Coordinator {
-    pub fn call(&mut self, tx: &mut Transaction, caller: CallerId, call: Call, from_agent: bool) {
+    pub fn call(&mut self, tx: &mut Transaction, caller: CallerId, call: Call, sender: Sender) {
         let sends_text = call.op.traits().sends_text;
-        if let Err(failure) = self.admit(tx, caller, call, from_agent) {
+        if let Err(failure) = self.admit(tx, caller, call, sender) {
             tx.reply(caller, view::refusal(tx.state(), sends_text, failure));
         }
     }
 
-    fn admit(&mut self, tx: &mut Transaction, id: CallerId, call: Call, from_agent: bool) -> Result<(), Failure> {
+    fn admit(&mut self, tx: &mut Transaction, id: CallerId, call: Call, sender: Sender) -> Result<(), Failure> {
         let (ticket, deadline) = (idempotency::ticket(&call), tx.now.after(call.timeout));
-        let mut caller = Caller { id, ticket, deadline, stream: call.stream, replayed: false };
+        let mut caller = Caller { id, ticket, deadline, stream: call.stream, attended: call.attended, replayed: false };
         let prior = idempotency::prior_call(tx, &call)?;
         let was_awake = self.runs_queue;
         let only_looks = matches!(call.op, Op::Wait { .. }) && call.timeout == Span::seconds(0);
@@ -34,11 +34,15 @@ impl Coordinator {
                 self.cancels.set_just_lost(None);
             }
         }
+        if let Some(refusal) = deadlock::refusal(tx, &self.agent, self.shutdown.is_leaving(), sender, &call, &prior) {
+            tx.reply(id, refusal);
+            return Ok(());
+        }
         if admission::replay(tx, self.turn.as_ref(), &mut caller, &call.op, prior) {
             return Ok(());
         }
         admission::check(tx.state(), &call.op)?;
-        if from_agent {
+        if sender != Sender::Outsider {
             admission::check_from_agent(tx.state(), &call.op)?;
         }
         admission::check_fitness(tx, &call.op)?;
@@ -56,12 +60,13 @@ impl Coordinator {
             }
             Op::Inspect { subject: Inspect::Request(name) } => {
                 let original = |digest: &str| self.approvals.original(digest);
-                tx.reply(caller.id, view::stored_request(tx.state(), tx, &name, tx.presence(), original)?);
+                let always = |digest: &str| self.approvals.narrowest_rules(tx, digest).ok();
+                tx.reply(caller.id, view::stored_request(tx.state(), tx, &name, tx.presence(), original, always)?);
             }
             Op::Decide { request, choice, wait } => {
-                let (request, verdict) = approve::admit(tx, active, caller, &request, &choice, wait)?;
-                if let Some(verdict) = verdict {
-                    self.decide_request(tx, &request, Decider::Caller, verdict);
+                let (request, ruling) = approve::admit(tx, &self.approvals, active, caller, &request, &choice, wait)?;
+                if let Some(ruling) = ruling {
+                    self.decide_request(tx, &request, Decider::Caller, ruling);
                 }
                 if request.turn.is_none() {
                     tx.reply(caller.id, mark_replayed(tx.status(), caller.replayed));

@@ -144,7 +144,7 @@ impl Coordinator {
                     turn.flush_message(tx);
                 }
                 match self.approvals.open(tx, handle, ask, outlives_turn) {
-                    (request, Some(verdict)) => self.decide_request(tx, &request, Decider::Policy, verdict),
+                    (request, Some(verdict)) => self.decide_request(tx, &request, Decider::Policy, verdict.into()),
                     (request, None) => tx.notify(|tx| match request.turn {
                         Some(turn) => show_turn(tx, self.turn.as_ref(), turn),
                         None => tx.status(),

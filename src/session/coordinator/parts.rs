@@ -1,8 +1,8 @@
 //! The parts, and the chains of consequences that run through several of them.
 
-use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber, Verdict};
+use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber};
 use crate::session::agent::{AgentSpec, Controls, HeldEvents, Stop, Supervisor};
-use crate::session::approvals::{self, Approvals};
+use crate::session::approvals::{self, Approvals, Ruling};
 use crate::session::commands::{Cancels, CommandQueue, FollowUp, PendingControl};
 use crate::session::holds::Holds;
 use crate::session::idle::IdleTimer;
@@ -71,8 +71,8 @@ impl Coordinator {
         self.idle.restart();
     }
 
-    pub(super) fn decide_request(&mut self, tx: &mut Transaction, request: &Request, by: Decider, verdict: Verdict) {
-        if let Some(mode) = approvals::decide(tx, request, by, verdict) {
+    pub(super) fn decide_request(&mut self, tx: &mut Transaction, request: &Request, by: Decider, ruling: Ruling) {
+        if let Some(mode) = approvals::decide(tx, request, by, ruling) {
             self.agent.mode_changed(tx, mode);
         }
     }

@@ -11,6 +11,8 @@ pub struct Caller {
     pub ticket: Ticket,
     pub deadline: Option<Tick>,
     pub stream: bool,
+    /// A person is there to be asked another turn's request.
+    pub attended: bool,
     /// Its key stands for an earlier call.
     pub replayed: bool,
 }
@@ -31,6 +33,7 @@ pub struct Waiter {
     pub deadline: Option<Tick>,
     pub replayed: bool,
     pub awaited: Awaited,
+    pub attended: bool,
     stream: bool,
 }
 
@@ -53,8 +56,8 @@ impl Waiter {
 
 impl Waiters {
     pub fn add(&mut self, caller: &Caller, awaited: Awaited) {
-        let Caller { id, deadline, stream, replayed, .. } = *caller;
-        self.all.push(Waiter { caller: id, deadline, stream, replayed, awaited });
+        let Caller { id, deadline, stream, attended, replayed, .. } = *caller;
+        self.all.push(Waiter { caller: id, deadline, stream, attended, replayed, awaited });
     }
 
     pub fn remove(&mut self, caller: CallerId) {

@@ -4,7 +4,7 @@
 use percent_encoding::percent_decode_str;
 use url::{Host, Position, Url};
 
-use super::glob::Glob;
+use super::glob::{Glob, escape};
 
 /// `[SCHEME://]HOST[:PORT][/PATH]`
 pub struct UrlGlob<'a> {
@@ -54,6 +54,14 @@ pub fn fits(glob: &str, target: &str) -> bool {
         && rule.has_port_of(&url)
         && (path_glob.fits(&path) || path_glob.fits(&decoded))
         && (!decoded.contains("/../") || path_glob.fits("/"))
+}
+
+/// The glob for this one URL, less its user and its fragment, which rules do not see.
+pub fn exact_glob(target: &str) -> String {
+    let Some(url) = parse(target) else { return escape(target) };
+    let host = if url.domain().is_some() { escape(host(&url)) } else { host(&url).to_owned() };
+    let (port, [path, _]) = (url.port().map(|port| format!(":{port}")).unwrap_or_default(), paths(&url));
+    format!("{}://{host}{port}{}", url.scheme(), escape(&path))
 }
 
 /// A deny glob covers any scheme, any port unless it names one, subdomains, and what is below its path.

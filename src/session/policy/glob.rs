@@ -6,6 +6,8 @@ use crate::model::limits;
 
 /// The characters that do not stand for themselves.
 pub const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
+/// Each stands for its one character. The shorter `[*]` and `\*` cannot, since they also match themselves.
+const ESCAPES: [&str; 6] = ["[*-*]", "[?-?]", "[[-[]", "[{-{]", "[}-}]", "[\\-\\]"];
 
 /// `None` if it cannot be compiled: it then surely fits nothing, and may fit anything.
 pub struct Glob(Option<GlobSet>);
@@ -27,18 +29,20 @@ impl Glob {
     }
 
     /// Brackets, braces and backslashes also match themselves, since `app/[id]/**` and `find -exec x {} +` mean them.
+    /// Not so in a glob that has one of the [`ESCAPES`], whose author has said what stands for itself.
     fn new(glob: &str, is_path: bool, ignores_case: bool) -> Self {
         if glob.len() > limits::RULE_BYTES {
             return Self(None);
         }
         let literal: String =
             glob.chars().flat_map(|c| "[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect();
-        let readings = [glob, &literal].map(|reading| {
+        let has_escapes = ESCAPES.iter().any(|escape| glob.contains(escape));
+        let readings = [Some(glob), (!has_escapes).then_some(&literal)].into_iter().flatten().map(|reading| {
             let reading = if is_path { crossing_slashes(reading) } else { reading.to_owned() };
             let mut builder = GlobBuilder::new(&reading);
             builder.literal_separator(is_path).case_insensitive(ignores_case).empty_alternates(true).build()
         });
-        Self(GlobSet::new(readings.into_iter().flatten()).ok().filter(|set| !set.is_empty()))
+        Self(GlobSet::new(readings.flatten()).ok().filter(|set| !set.is_empty()))
     }
 
     pub fn fits(&self, text: &str) -> bool {
@@ -48,6 +52,12 @@ impl Glob {
     pub fn may_fit(&self, text: &str) -> bool {
         self.0.as_ref().is_none_or(|set| set.is_match(text))
     }
+}
+
+/// The glob that fits this text and no other.
+pub fn escape(text: &str) -> String {
+    let escaped = |c: char| ESCAPES.iter().find(|escape| escape[1..].starts_with(c));
+    text.chars().map(|c| escaped(c).map_or_else(|| c.to_string(), |escape| (*escape).to_owned())).collect()
 }
 
 /// The start of a glob that stands for itself.

@@ -7,6 +7,7 @@ mod bash;
 mod fetch;
 mod glob;
 mod lint;
+mod narrowest;
 mod paths;
 mod protected;
 mod scope;
@@ -78,6 +79,21 @@ impl<'a> Policy<'a> {
             true => format!("it cannot be told what this line would run, so the rule {rule} may fit"),
             false => format!("the rule {rule} forbids it"),
         }))
+    }
+
+    /// The narrowest rules that, beside the session's own, allow this action. The error says why there are none.
+    pub fn narrowest_rules(&self, action: &Action) -> Result<Vec<Rule>, String> {
+        if self.objection(action).is_some() {
+            return Err("a --deny rule fits it".to_owned());
+        }
+        let rules = narrowest::rules(&self.scope, action, self.rules_allow(action))?;
+        let allow = [self.scope.settings.allow.as_slice(), &rules].concat();
+        let settings = Settings { allow, on_approval: OnApproval::Ask, ..self.scope.settings.clone() };
+        let scope = Scope { settings: &settings, vendor_paths: self.scope.vendor_paths.clone(), ..self.scope };
+        match (Policy { scope }).verdict(action) {
+            Some(Verdict::Allow) => Ok(rules),
+            _ => Err("even a rule that spells it out would not allow it".to_owned()),
+        }
     }
 
     fn rules_allow(&self, action: &Action) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::glob::{Glob, SPECIAL};
+use super::glob::{Glob, SPECIAL, escape};
 use super::protected::Protected;
 use super::scope::Scope;
 use crate::model::Kind;
@@ -46,13 +46,18 @@ fn lowercase(path: &Path) -> PathBuf {
 
 /// Each path must fit some rule, once resolved. A glob of `None` stands for the session's directories.
 pub fn are_allowed(scope: &Scope, globs: &[Option<&str>], paths: &[PathBuf], kind: Kind) -> bool {
+    !paths.is_empty() && paths.iter().all(allowed_by(scope, globs, kind))
+}
+
+/// The test of one path.
+pub fn allowed_by<'a>(scope: &'a Scope, globs: &'a [Option<&str>], kind: Kind) -> impl Fn(&PathBuf) -> bool + 'a {
     let protected = (kind == Kind::Edit).then(|| Protected::of(scope));
     let compile = |glob: &str| {
         let PathGlob { base, pattern } = PathGlob::new(glob, scope.cwd, scope.files.home())?;
         Some((base, pattern.as_deref().map(Glob::path)))
     };
     let compiled: Vec<_> = globs.iter().map(|glob| glob.and_then(compile)).collect();
-    let is_allowed = |path: &PathBuf| {
+    move |path: &PathBuf| {
         let written = scope.cwd.join(path);
         let Some(real) = scope.files.resolve(&written) else { return false };
         let guarded = protected.iter().flat_map(|it| [it.names_in(&normalize(&written)), it.names_in(&real)]);
@@ -66,8 +71,18 @@ pub fn are_allowed(scope: &Scope, globs: &[Option<&str>], paths: &[PathBuf], kin
             }
             (Some(_), None) => false,
         })
-    };
-    !paths.is_empty() && paths.iter().all(is_allowed)
+    }
+}
+
+/// The glob for this one file, where its links lead. The error says why there is none.
+pub fn exact_glob(scope: &Scope, path: &Path) -> Result<String, &'static str> {
+    let real = scope.files.resolve(&scope.cwd.join(path)).ok_or("it cannot be told where a path leads")?;
+    if scope.files.is_directory(&real) {
+        return Err("it names a folder, and a rule for a folder covers all that is in it");
+    }
+    let name = real.strip_prefix(scope.cwd).unwrap_or(&real).to_str().ok_or("a path is not UTF-8")?;
+    let start = if name.starts_with(['~', '$', '!', '^']) { "./" } else { "" };
+    Ok(format!("{start}{}", escape(name)))
 }
 
 /// A deny glob covers what is below a folder that it fits, and a search of a folder that may hold such a file. It

@@ -27,13 +27,27 @@ struct ShellGlob<'a> {
 
 /// `directory` is where the agent says that the line will run.
 pub fn allows_line(scope: &Scope, globs: &[&str], line: &str, directory: Option<&Path>) -> bool {
+    uncovered(scope, globs, line, directory).is_ok_and(|commands| commands.is_empty())
+}
+
+/// The commands of the line that still need a glob, as they are written. The error says why no glob would help.
+pub fn uncovered(
+    scope: &Scope,
+    globs: &[&str],
+    line: &str,
+    directory: Option<&Path>,
+) -> Result<Vec<String>, &'static str> {
     let start = scope.cwd.join(directory.unwrap_or(scope.cwd));
-    let Some(line) = without_wrapper(line).filter(|line| !line.is_complex && !line.commands.is_empty()) else {
-        return false;
-    };
-    if line.commands.iter().filter(|command| program(command) == "cd").count() > MAX_CDS {
-        return false;
+    let line = without_wrapper(line)
+        .filter(|line| !line.commands.is_empty())
+        .ok_or("it cannot be told what the line would run")?;
+    if line.is_complex {
+        return Err("the line has a redirection, a substitution, a variable or a compound command");
     }
+    if line.commands.iter().filter(|command| program(command) == "cd").count() > MAX_CDS {
+        return Err("the line changes its directory too often");
+    }
+    let mut uncovered = Vec::new();
     let globs: Vec<_> = globs.iter().map(|glob| ShellGlob::new(glob)).collect();
     // Where the next command runs if all before it succeeded, and wherever it may run otherwise.
     let mut latest = BTreeSet::from([start]);
@@ -41,7 +55,7 @@ pub fn allows_line(scope: &Scope, globs: &[&str], line: &str, directory: Option<
     let mut is_inside = possible.iter().all(|path| scope.is_inside(path));
     for command in &line.commands {
         if !is_inside {
-            return false;
+            return Err("a command may run outside the session's directories");
         }
         if command.joint != Joint::And {
             latest.clone_from(&possible);
@@ -50,13 +64,20 @@ pub fn allows_line(scope: &Scope, globs: &[&str], line: &str, directory: Option<
             possible.extend(entered.iter().cloned());
             latest = if command.joint == Joint::Other { possible.clone() } else { entered };
             is_inside = possible.len() <= MAX_DIRECTORIES;
-        } else if globs.iter().any(|glob| glob.fits(command)) {
-            is_inside = !["cd", "pushd", "popd"].contains(&program(command));
         } else {
-            return false;
+            uncovered.extend((!globs.iter().any(|glob| glob.fits(command))).then(|| written(command)));
+            is_inside = !["cd", "pushd", "popd"].contains(&program(command));
         }
     }
-    true
+    // Without any shell rule nothing is allowed, not even a lone `cd`.
+    if globs.is_empty() && uncovered.is_empty() {
+        uncovered.extend(line.commands.first().map(written));
+    }
+    Ok(uncovered)
+}
+
+fn written(command: &Command) -> String {
+    [command.assignments.as_slice(), std::slice::from_ref(&command.source)].concat().join(" ")
 }
 
 /// Where a plain `cd DIR` leads from each of these directories, if that is always inside.
@@ -110,9 +131,7 @@ impl<'a> ShellGlob<'a> {
     fn fits(&self, command: &Command) -> bool {
         let (program, named) = (program(command), self.source.split(' ').next().unwrap_or_default());
         if named.starts_with('*') && self.assignments.is_empty() {
-            return self
-                .command
-                .fits(&[command.assignments.as_slice(), std::slice::from_ref(&command.source)].concat().join(" "));
+            return self.command.fits(&written(command));
         }
         // `ls*` does not name `ls/../other`, nor `./scripts/*` a program outside that folder.
         let is_named = ["/", ".."].iter().all(|way| !program.contains(way) || named.contains(way));

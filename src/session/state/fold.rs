@@ -111,7 +111,7 @@ impl Fold for State {
                 }
             }
             Entry::Requested { request, .. } => self.requests.push(Request::clone(request)),
-            Entry::Decided { request, by, verdict } => self.close_request(request, Some((*by, verdict))),
+            Entry::Decided { request, by, verdict, .. } => self.close_request(request, Some((*by, verdict))),
             Entry::Withdrawn { request } => self.close_request(request, None),
             Entry::Tasks { tasks } => self.tasks.clone_from(tasks),
             Entry::BranchMoved { commit } => self.branch_tip = Some(commit.clone()),

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::model::{Change, Code, Entry, Failure, Label, Outcome, Prompt, Record, Request, Timestamp, TurnNumber};
+use crate::model::{
+    Change, Code, Entry, Failure, Label, Outcome, Prompt, Record, Request, Rule, Timestamp, TurnNumber,
+};
 
 pub trait History {
     /// The latest record with this label.
@@ -45,4 +47,14 @@ pub fn request(history: &dyn History, name: &str) -> Result<(Request, Value), Fa
 pub fn sent_by(history: &dyn History, call: &str) -> Result<Option<TurnNumber>, Failure> {
     let record = history.find(&Label::Call(call.to_owned()))?;
     Ok(record.filter(|record| matches!(record.entry, Entry::Queued { .. })).and_then(|record| record.turn))
+}
+
+/// The rules that `--always` added for the request with this id or digest. `None` if it was not decided in that way.
+pub fn added_rules(history: &dyn History, name: &str) -> Result<Option<Vec<Rule>>, Failure> {
+    let decision = history.find(&Label::Decision(request(history, name)?.0.id().to_owned()))?;
+    Ok(if let Some(Entry::Decided { added_rules, .. }) = decision.map(|record| record.entry) {
+        added_rules
+    } else {
+        None
+    })
 }

@@ -146,7 +146,15 @@ impl State {
         self.running.as_ref().filter(|running| !running.is_in_attempt())
     }
 
-    pub(super) fn paused_until(&self) -> Option<Timestamp> {
+    /// The running turn, if its check is what comes next or is under way.
+    pub fn checked_turn(&self) -> Option<TurnNumber> {
+        let Running { turn, attempts, .. } = self.between_attempts()?;
+        let is_unchecked =
+            attempts.last().is_some_and(|last| last.status == EndStatus::Completed && last.check.is_none());
+        (is_unchecked && turn.settings.check(&self.settings).is_some()).then_some(turn.number)
+    }
+
+    pub fn paused_until(&self) -> Option<Timestamp> {
         self.running.as_ref()?.paused_until()
     }
 
@@ -208,6 +216,11 @@ impl State {
 
     pub(super) fn requests_of(&self, turn: TurnNumber) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(move |request| request.turn == Some(turn))
+    }
+
+    /// The running turn's requests, if this turn is queued.
+    pub(super) fn requests_ahead_of(&self, turn: TurnNumber) -> impl Iterator<Item = &Request> {
+        self.place(turn).and(self.running_turn()).into_iter().flat_map(|running| self.requests_of(running))
     }
 
     pub(super) fn next_expiry(&self) -> Option<Timestamp> {

@@ -218,7 +218,8 @@ impl Machine {
             self.session = Some(Session::new(state, 1));
             self.feed(Input::Recovered("its sidecar died".into()));
         }
-        self.feed(Input::Call { caller: self.last_caller, call: Box::new(call), from_agent: self.from_agent });
+        let sender = if self.from_agent { Sender::Agent { age: None } } else { Sender::Outsider };
+        self.feed(Input::Call { caller: self.last_caller, call: Box::new(call), sender });
         self.last_caller
     }
 
@@ -324,7 +325,7 @@ fn describe(effect: &Effect) -> String {
 }
 
 pub fn call(id: &str, op: Op) -> Call {
-    Call { id: id.to_owned(), key: None, timeout: Span::NEVER, stream: false, op }
+    Call { id: id.to_owned(), key: None, timeout: Span::NEVER, stream: false, attended: false, op }
 }
 
 pub fn prompt(text: &str, change: Change) -> Op {

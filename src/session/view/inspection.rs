@@ -6,7 +6,7 @@ use super::status::Presence;
 use super::turn;
 use crate::model::{
     Failure, Finding, HistoryEntry, Inspection, InspectionView, Report, RequestDetail, RequestView, Restored,
-    RewindView, SubjectView, Topic, TurnNumber, TurnView, redact, to_json,
+    RewindView, Rule, SubjectView, Topic, TurnNumber, TurnView, redact, to_json,
 };
 use crate::session::state::{History, State, history};
 
@@ -29,8 +29,10 @@ pub fn stored_request<'a>(
     name: &str,
     presence: Presence,
     original: impl FnOnce(&str) -> Option<&'a Original>,
+    always: impl FnOnce(&str) -> Option<Vec<Rule>>,
 ) -> Result<Report, Failure> {
     let mut detail = request_detail(state, history, name, presence)?;
+    detail.always = always(&detail.digest);
     if let Some(original) = original(&detail.digest) {
         reveal(&mut detail, original);
     }
@@ -74,7 +76,7 @@ fn request_detail(
     let (stored, input) = history::request(history, name)?;
     let open = state.requests.iter().find(|open| open.digest == stored.digest && presence != Presence::Asleep);
     let request = RequestView::from(open.unwrap_or(&stored));
-    Ok(RequestDetail { request, open: open.is_some(), digest: stored.digest, input })
+    Ok(RequestDetail { request, open: open.is_some(), digest: stored.digest, input, always: None })
 }
 
 fn reveal(detail: &mut RequestDetail, original: &Original) {

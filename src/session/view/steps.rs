@@ -81,7 +81,7 @@ impl Narrator {
             Entry::Requested { request, .. } => {
                 self.requests.push(Open { what: *request, turn, since: at, is_announced: false });
             }
-            Entry::Decided { request, by, verdict } => {
+            Entry::Decided { request, by, verdict, .. } => {
                 self.settle(&request, Settlement { by: Some(by), ..settlement(verdict) }).into_iter().for_each(say);
             }
             Entry::Withdrawn { request } => {

@@ -59,7 +59,12 @@ pub fn ended(state: &State, outcome: &Outcome, at: Timestamp) -> Report {
 }
 
 /// Tells a caller whose time is up that the turn goes on, unless the report has an error of its own.
-pub fn timed_out(report: Report, turn: TurnNumber) -> Report {
+pub fn timed_out(mut report: Report, turn: TurnNumber) -> Report {
+    if let Some(Blockage { cause, remedy }) = report.turn().and_then(Blockage::of) {
+        // The error says all that the warning does.
+        report.warnings.retain(|warning| !warning.starts_with(&cause));
+        return report.failing(Failure::new(Code::Timeout, format!("the time is up, and {cause}")).with_hint(remedy));
+    }
     let name = report.session().map_or("NAME", SessionName::as_str);
     let when = report.turn().and_then(|turn| turn.paused_until).map(|at| format!(" at {at}")).unwrap_or_default();
     let timeout = Failure::new(Code::Timeout, format!("the time is up, and turn {turn} goes on{when}"))
@@ -83,7 +88,7 @@ pub(super) fn find(
     presence: Presence,
 ) -> Result<Report<TurnView>, Failure> {
     if let Some(turn) = state.queued_turn(number) {
-        return Ok(queued(state, turn));
+        return Ok(queued(state, turn, presence));
     }
     if let Some(open) = state.running.as_ref().filter(|running| running.turn.number == number) {
         return Ok(running(state, open, presence));
@@ -97,7 +102,7 @@ pub(super) fn find(
     }
 }
 
-fn queued(state: &State, turn: &Turn) -> Report<TurnView> {
+fn queued(state: &State, turn: &Turn, presence: Presence) -> Report<TurnView> {
     if state.maybe_sent().any(|other| other.number == turn.number) {
         return lost(state, turn, MAYBE_SENT);
     }
@@ -107,7 +112,25 @@ fn queued(state: &State, turn: &Turn) -> Report<TurnView> {
         let pid = hold.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
         format!("the conversation is open in the agent's own client{pid}, and the queue waits until that is quit")
     }));
+    if presence != Presence::Asleep {
+        report.body.blocking_requests = state.requests_ahead_of(turn.number).map(RequestView::from).collect();
+    }
+    report.warnings.extend(Blockage::of(&report.body).map(|Blockage { cause, remedy }| format!("{cause}. {remedy}")));
     report
+}
+
+/// In words, the request that keeps a queued turn from running.
+struct Blockage {
+    cause: String,
+    remedy: String,
+}
+
+impl Blockage {
+    fn of(queued: &TurnView) -> Option<Self> {
+        let request = queued.blocking_requests.first()?;
+        let cause = format!("turn {} is queued behind request {} of turn {}", queued.turn, request.id, request.turn?);
+        Some(Self { cause, remedy: request.how_to_decide(&queued.session) })
+    }
 }
 
 fn running(state: &State, running: &Running, presence: Presence) -> Report<TurnView> {
@@ -192,6 +215,7 @@ fn outline(state: &State, turn: &Turn, status: TurnStatus) -> Report<TurnView> {
         attempts: Vec::new(),
         paused_until: None,
         changes: None,
+        blocking_requests: Vec::new(),
     };
     Report { body, error: None, warnings: damage_warnings(state) }
 }

@@ -2,6 +2,7 @@
 
 mod against_bash;
 mod fetch;
+mod narrowest;
 mod paths;
 mod shell;
 
@@ -42,9 +43,13 @@ fn settings(allow: &[&str], deny: &[&str], on_approval: OnApproval) -> Settings 
     Settings { allow, deny, on_approval, add_dir, env_file, ..Settings::new("a".parse().unwrap()) }
 }
 
-fn decide(settings: &Settings, action: &Action) -> Option<Verdict> {
+fn policy(settings: &Settings) -> Policy<'_> {
     let vendor_paths = vec![Path::new("/app/kimi-home")];
-    Policy { scope: Scope { settings, cwd: Path::new("/app"), vendor_paths, files: &Disk } }.verdict(action)
+    Policy { scope: Scope { settings, cwd: Path::new("/app"), vendor_paths, files: &Disk } }
+}
+
+fn decide(settings: &Settings, action: &Action) -> Option<Verdict> {
+    policy(settings).verdict(action)
 }
 
 fn allows(rules: &[&str], action: &Action) -> bool {

@@ -1,0 +1,19 @@
+//! The rules that `approve --always` adds, in words.
+
+use super::printer::{Format, Output};
+use super::sanitize;
+use crate::model::Rule;
+
+/// With `--format text` they go to stderr. JSON has them as a field.
+pub fn show_added_rules(output: &mut Output, rules: &[Rule]) {
+    match rules {
+        _ if output.format == Format::Json => {}
+        [] => output.stderr.write("no rule was added, since the session's rules allow it already\n"),
+        _ => output.stderr.write(rule_lines("added the rule", rules)),
+    }
+}
+
+/// One line for each rule, whatever its glob holds, and none of it is left out.
+pub(super) fn rule_lines(label: &str, rules: &[Rule]) -> String {
+    rules.iter().map(|rule| format!("{label}: {}\n", sanitize::text(&rule.to_string()).replace('\n', "\\n"))).collect()
+}

@@ -1,0 +1,70 @@
+//! Refuses a call that would wait for the very turn that is waiting for its caller.
+
+use super::idempotency::PriorCall;
+use crate::model::{Call, Code, Failure, Inspect, Op, Report, Span, Until};
+use crate::session::agent::Supervisor;
+use crate::session::output::{Transaction, mark_replayed};
+use crate::session::ports::Sender;
+use crate::session::turns::show_turn;
+use crate::session::view;
+
+/// `None` if the call can go ahead. `is_leaving` says that the sidecar leaves new work to the next one.
+pub fn refusal(
+    tx: &Transaction,
+    agent: &Supervisor,
+    is_leaving: bool,
+    sender: Sender,
+    call: &Call,
+    prior: &PriorCall,
+) -> Option<Report> {
+    let state = tx.state();
+    let running = state.running_turn().filter(|_| holds_up_turn(tx, sender) && call.timeout != Span::seconds(0))?;
+    let failure = |hint: &str| {
+        let message = format!("this call comes from turn {running} of its own session, and would wait for that turn");
+        Failure::new(Code::SelfControl, message).with_hint(hint)
+    };
+    let queue_it = "Leave it for after this turn: add --no-wait, or use: sidecall wake NAME TEXT";
+    let hint = match (&call.op, prior) {
+        (_, PriorCall::Answered(_)) => return None,
+        // The key's turn was sent, so a bare refusal's `not_dispatched` would be untrue.
+        (Op::Prompt { until, .. }, &PriorCall::Turn { number, replayed }) => {
+            let waits =
+                state.is_open(number) && (*until == Until::Done || *until == Until::Accepted && number != running);
+            return waits.then(|| mark_replayed(show_turn(tx, None, number).failing(failure(queue_it)), replayed));
+        }
+        (Op::Prompt { .. } | Op::Open { .. } | Op::Set { .. } | Op::Inspect { subject: Inspect::Agent(_) }, _)
+            if is_leaving =>
+        {
+            "The session is closing or going to sleep; run this from outside the agent"
+        }
+        (Op::Prompt { until: Until::Accepted | Until::Done, .. }, _) => queue_it,
+        (Op::Wait { turn }, _) if turn.or(state.last_sent).is_some_and(|turn| state.is_open(turn)) => {
+            "A turn that was queued by --no-wait or `wake` runs after this one. Only look: sidecall wait NAME --timeout 0"
+        }
+        (Op::Close { force: false, .. }, _) => {
+            "Have it close once this turn has ended: add --timeout 0; or at once: add --force"
+        }
+        (Op::Rewind { .. }, _) => "Run this from outside the agent",
+        (Op::Inspect { subject: Inspect::Agent(_) }, _)
+            if !agent.live().is_some_and(|live| live.runs_with(&state.settings)) =>
+        {
+            "Run this from outside the agent"
+        }
+        // The rest return during the turn. What would change a setting is barred to the agent anyway.
+        _ => return None,
+    };
+    Some(view::refusal(state, call.op.traits().sends_text, failure(hint)))
+}
+
+/// Whether the running turn may be waiting for the sender. It does not wait for an orphan, nor for a tool that an
+/// earlier attempt left in the background.
+fn holds_up_turn(tx: &Transaction, sender: Sender) -> bool {
+    match sender {
+        Sender::Outsider | Sender::Orphan => false,
+        Sender::Check => true,
+        Sender::Agent { age } => {
+            let started = tx.state().running.as_ref().and_then(|running| running.attempt_started_at());
+            started.is_some_and(|started| age.is_none_or(|age| age <= tx.now.wall.since(started)))
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Tells whose process has made a call.
+
+use super::agent::Agent;
+use super::job::JobRunner;
+use crate::os::{Pid, process};
+use crate::session::Sender;
+
+pub(super) fn of(pid: Pid, agent: Option<&Agent>, job: &JobRunner) -> Sender {
+    if job.is_check_process(pid) {
+        return Sender::Check;
+    }
+    let Some(root) = agent.filter(|agent| agent.has_process(pid)).map(|agent| agent.identity().pid) else {
+        return Sender::Outsider;
+    };
+    if !process::ancestry(pid).any(|ancestor| ancestor == root) {
+        return Sender::Orphan;
+    }
+    Sender::Agent { age: process::session_leader(pid).filter(|&leader| leader != root).and_then(process::least_age) }
+}
