@@ -4,6 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tests/install-agents.sh
+source tests/install-debian.sh
+debian_install tmux git
 npm_install acpx@0.19.1
 cargo build --release --bin sidecall --example lab
 # The harness is not built in release: a test must unwind, so every dependency would be compiled a second time.

@@ -4,9 +4,13 @@ mod acpx;
 mod calls;
 mod fleet;
 mod history;
+mod holder;
 mod log;
 mod memory;
 mod pause;
+#[allow(dead_code, unused_imports)]
+#[path = "../real/person.rs"]
+mod person;
 mod pipe;
 #[allow(dead_code)]
 #[path = "../real/rig.rs"]
@@ -27,7 +31,7 @@ use table::Table;
 
 type Row = (&'static str, fn(&mut Table));
 
-const ROWS: [Row; 14] = [
+const ROWS: [Row; 15] = [
     ("prompt", calls::prompt),
     ("status", calls::status),
     ("claude", calls::claude),
@@ -41,6 +45,7 @@ const ROWS: [Row; 14] = [
     ("attention", fleet::attention),
     ("pause", pause::pause),
     ("reset", pause::reset),
+    ("holder", holder::holder),
     ("worktree", worktree::worktree),
 ];
 

@@ -74,3 +74,53 @@ fn a_conversation_is_adopted_only_when_nobody_has_it() {
     world.ok(format!("wake b [[recall]] {adopt} --until done")).has(json!({"text": "[[say one]] | [[recall]]"}));
     world.run("resume b --native-id other").fails(4, "native_id_mismatch");
 }
+
+#[test]
+fn an_agent_that_does_not_show_its_client_is_neither_waited_for_nor_attached() {
+    let world = launched("");
+    for how in ["wait", "deliver"] {
+        let refused = world.run(format!("wake a hi --if-held {how}")).fails(5, "unsupported");
+        refused.has(json!({"delivery": "not_dispatched"}));
+        world
+            .run(format!("wake b hi --if-held {how} --provider demo --native-id x --assume-free"))
+            .fails(5, "unsupported");
+    }
+    world.run("status b").fails(3, "unknown_session");
+    assert!(world.run("attach a").fails(2, "usage").str("error/message").contains("terminal"));
+    world.ok("wake a hi --if-held refuse").has(json!({"turn": 1}));
+}
+
+#[test]
+fn a_delivery_refuses_each_flag_that_would_set_the_persons_turn() {
+    let world = launched("");
+    world.write("schema.json", "{}");
+    let flags = [
+        "--model m",
+        "--mode plan",
+        "--sandbox full",
+        "--on-approval allow",
+        "--allow read",
+        "--deny read",
+        "--untrusted",
+        "--add-dir /usr",
+        "--budget 1usd",
+        "--on-limit wait",
+        "--context fresh",
+        "--headless",
+        "--check true",
+        "--tries 2",
+        "--turn-budget 1usd",
+        "--turn-limit 1m",
+        "--fail-on-denied",
+        "--schema schema.json",
+        "--instructions be",
+    ];
+    for flag in flags {
+        let refused = world.run(format!("wake a hi --if-held deliver {flag}")).fails(2, "usage");
+        let name = flag.split(' ').next().unwrap();
+        assert!(refused.str("error/message").contains(&format!("cannot take {name}:")), "{refused}");
+    }
+    // These pass that check, and only the agent is then found wanting.
+    world.run("wake a hi --if-held deliver --from ci --key k --notify true --title t").fails(5, "unsupported");
+    assert!(world.prompts_received().is_empty());
+}

@@ -1,6 +1,7 @@
 //! Sidecall among the programs that people use it with. `tests/system.sh` installs them and runs this; a test whose
 //! program is missing fails.
 
+mod attach;
 mod completion;
 mod install;
 mod man;
