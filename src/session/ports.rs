@@ -41,6 +41,8 @@ pub enum Sender {
     /// The agent started it, and is no longer above it.
     Orphan,
     Check,
+    /// The client that `attach` has opened, or a process below it.
+    Client,
 }
 
 /// There is one agent process at a time, and the next starts only after `Swept`, so no input can be a stale one's.

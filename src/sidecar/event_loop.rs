@@ -296,9 +296,11 @@ impl Sidecar {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
                 let controls = call.op.traits().is_barred_to_agent || call.op.names_settings();
-                let may_deadlock = self.session.state().is_running() && call.op != Op::Status;
+                let client = self.session.client_marker();
+                let may_deadlock = (self.session.state().is_running() || client.is_some()) && call.op != Op::Status;
                 let pid = pid.filter(|_| controls || may_deadlock);
-                let sender = pid.map_or(Sender::Outsider, |pid| sender::of(pid, self.agent.as_ref(), &self.job));
+                let sender = pid
+                    .map_or(Sender::Outsider, |pid| sender::of(pid, self.agent.as_ref(), &self.job, client.as_deref()));
                 self.feed(Input::Call { caller, call, sender });
             }
         }

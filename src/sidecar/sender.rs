@@ -2,15 +2,17 @@
 
 use super::agent::Agent;
 use super::job::JobRunner;
-use crate::os::{Pid, process};
+use crate::os::{self, Pid, process};
 use crate::session::Sender;
 
-pub(super) fn of(pid: Pid, agent: Option<&Agent>, job: &JobRunner) -> Sender {
+/// `client` is the marker of an attached client.
+pub(super) fn of(pid: Pid, agent: Option<&Agent>, job: &JobRunner, client: Option<&str>) -> Sender {
     if job.is_check_process(pid) {
         return Sender::Check;
     }
     let Some(root) = agent.filter(|agent| agent.has_process(pid)).map(|agent| agent.identity().pid) else {
-        return Sender::Outsider;
+        let is_clients = client.is_some_and(|marker| os::is_within(pid, marker, None));
+        return if is_clients { Sender::Client } else { Sender::Outsider };
     };
     if !process::ancestry(pid).any(|ancestor| ancestor == root) {
         return Sender::Orphan;

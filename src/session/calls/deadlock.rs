@@ -18,9 +18,15 @@ pub fn refusal(
     prior: &PriorCall,
 ) -> Option<Report> {
     let state = tx.state();
-    let running = state.running_turn().filter(|_| holds_up_turn(tx, sender) && call.timeout != Span::seconds(0))?;
+    if call.timeout == Span::seconds(0) || !holds_up_turns(tx, sender) {
+        return None;
+    }
+    let running = state.running_turn();
     let failure = |hint: &str| {
-        let message = format!("this call comes from turn {running} of its own session, and would wait for that turn");
+        let message = match running.filter(|_| sender != Sender::Client) {
+            Some(turn) => format!("this call comes from turn {turn} of its own session, and would wait for that turn"),
+            None => "this call comes from the client that its session is attached in, and would wait for it".to_owned(),
+        };
         Failure::new(Code::SelfControl, message).with_hint(hint)
     };
     let queue_it = "Leave it for after this turn: add --no-wait, or use: sidecall wake NAME TEXT";
@@ -28,8 +34,8 @@ pub fn refusal(
         (_, PriorCall::Answered(_)) => return None,
         // The key's turn was sent, so a bare refusal's `not_dispatched` would be untrue.
         (Op::Prompt { until, .. }, &PriorCall::Turn { number, replayed }) => {
-            let waits =
-                state.is_open(number) && (*until == Until::Done || *until == Until::Accepted && number != running);
+            let waits = state.is_open(number)
+                && (*until == Until::Done || *until == Until::Accepted && Some(number) != running);
             return waits.then(|| mark_replayed(show_turn(tx, None, number).failing(failure(queue_it)), replayed));
         }
         (Op::Prompt { .. } | Op::Open { .. } | Op::Set { .. } | Op::Inspect { subject: Inspect::Agent(_) }, _)
@@ -41,7 +47,7 @@ pub fn refusal(
         (Op::Wait { turn }, _) if turn.or(state.last_sent).is_some_and(|turn| state.is_open(turn)) => {
             "A turn that was queued by --no-wait or `wake` runs after this one. Only look: sidecall wait NAME --timeout 0"
         }
-        (Op::Close { force: false, .. }, _) => {
+        (Op::Close { force: false, .. }, _) if running.is_some() => {
             "Have it close once this turn has ended: add --timeout 0; or at once: add --force"
         }
         (Op::Rewind { .. }, _) => "Run this from outside the agent",
@@ -56,12 +62,13 @@ pub fn refusal(
     Some(view::refusal(state, call.op.traits().sends_text, failure(hint)))
 }
 
-/// Whether the running turn may be waiting for the sender. It does not wait for an orphan, nor for a tool that an
-/// earlier attempt left in the background.
-fn holds_up_turn(tx: &Transaction, sender: Sender) -> bool {
+/// Whether the running turn or the queue may be waiting for the sender. Neither waits for an orphan, nor for a tool
+/// that an earlier attempt left in the background.
+fn holds_up_turns(tx: &Transaction, sender: Sender) -> bool {
     match sender {
         Sender::Outsider | Sender::Orphan => false,
-        Sender::Check => true,
+        Sender::Check => tx.state().is_running(),
+        Sender::Client => true,
         Sender::Agent { age } => {
             let started = tx.state().running.as_ref().and_then(|running| running.attempt_started_at());
             started.is_some_and(|started| age.is_none_or(|age| age <= tx.now.wall.since(started)))
