@@ -3,12 +3,14 @@
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::model::{Code, Failure};
 use crate::os::{Interest, Poller};
 
 static PRESSED: OnceLock<PipeReader> = OnceLock::new();
+static IS_PASSED_ON: AtomicBool = AtomicBool::new(false);
 
 /// From here on the first Ctrl-C ends the current wait, and the second ends the process. A process that was started
 /// with the signal ignored, as a shell's background job is, goes on ignoring it.
@@ -16,6 +18,9 @@ pub fn catch() {
     let Some(Ok((reader, mut writer))) = PRESSED.get().is_none().then(io::pipe) else { return };
     let mut presses = 0;
     let handler = move || {
+        if IS_PASSED_ON.load(Ordering::Relaxed) {
+            return;
+        }
         presses += 1;
         if presses > 1 {
             std::process::exit(Code::Interrupted.exit_status().into());
@@ -25,6 +30,11 @@ pub fn catch() {
     if ctrlc::try_set_handler(handler).is_ok() {
         let _ = PRESSED.set(reader);
     }
+}
+
+/// After [`catch`]: from here on Ctrl-C is meant for a child that has the terminal, and does nothing to this process.
+pub fn leave_to_child() {
+    IS_PASSED_ON.store(true, Ordering::Relaxed);
 }
 
 /// Waits as [`Poller::wait`] does, and returns the tags of the ready descriptors. The tag `None` is kept for Ctrl-C,

@@ -1,17 +1,22 @@
 //! The vendor's own client on a session's conversation, as `attach` runs it.
 
+use std::ffi::OsStr;
+use std::io;
+use std::os::fd::AsFd;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use super::launcher::{Launcher, apply_changes};
 use crate::agents::{ClientLaunch, LaunchContext, registry};
 use crate::config::mcp_file;
 use crate::model::{Code, Failure, Opening};
+use crate::os::{self, ExitWatch, Interest, Poller, Sweep};
 use crate::session::State;
-use crate::{os, store};
+use crate::store;
 
 pub struct VendorClient {
-    pub command: Command,
+    command: Command,
+    marker: String,
     /// What it does not keep of the session's settings.
     pub warnings: Vec<String>,
 }
@@ -35,6 +40,24 @@ impl VendorClient {
         let mut command = Command::new(path);
         command.args(own_args).args(args).current_dir(cwd);
         command.env_clear().envs(apply_changes(env, changes).iter()).env(os::MARKER_VAR, marker);
-        Ok(Self { command, warnings })
+        Ok(Self { command, marker: marker.to_owned(), warnings })
+    }
+
+    pub fn program(&self) -> &OsStr {
+        self.command.get_program()
+    }
+
+    /// Runs it on our terminal. If that closes, SIGHUP may be ignored or never be sent, so the client is ended.
+    pub fn run(&mut self) -> io::Result<ExitStatus> {
+        let (mut child, terminal) = (self.command.spawn()?, io::stdin());
+        if let Ok(Some(exit)) = ExitWatch::new(child.id()) {
+            let mut poller = Poller::default();
+            poller.add(exit.as_fd(), Interest::Read, false);
+            poller.add(terminal.as_fd(), Interest::Hangup, true);
+            if poller.wait(None).is_ok_and(|ready| ready.iter().any(|(has_hung_up, _)| *has_hung_up)) {
+                Sweep::new(&self.marker, None).finish();
+            }
+        }
+        child.wait()
     }
 }

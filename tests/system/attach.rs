@@ -33,9 +33,15 @@ fn conversation() -> World {
 
 /// The session `s` on that conversation, attached at a terminal, and the client's pid.
 fn attached(world: &World) -> (Tmux<'_>, u32) {
+    attached_after(world, ":")
+}
+
+fn attached_after<'a>(world: &'a World, setup: &str) -> (Tmux<'a>, u32) {
     world.run(format!("wake s hi --provider claude --native-id {ID}")).fails(5, "start_failed");
     let terminal = Tmux::start(world, BASH, 120);
-    terminal.enters("sh -c 'echo $$ > attach.pid; exec sidecall attach s'; echo \"exit $?\"").shows("^client of s$");
+    terminal
+        .enters(&format!("sh -c '{setup}; echo $$ > attach.pid; exec sidecall attach s'; echo \"exit $?\""))
+        .shows("^client of s$");
     world.ok("status s").has(json!({"attached": true}));
     let queued = world.ok("prompt s later --no-wait").has(json!({"status": "queued"}));
     assert!(queued.str("warnings/0").contains("open in the agent's own client"), "{queued}");
@@ -52,15 +58,19 @@ fn assert_queue_goes_on(world: &World) {
 fn a_client_that_fails_is_reported_and_frees_the_session() {
     let world = conversation();
     let (terminal, _) = attached(&world);
+    // Ctrl-C is the client's business.
+    for round in 0..3 {
+        terminal.types("\x03").enters(&format!("echo still $(({round}))")).shows(&format!("^still {round}$"));
+    }
     terminal.enters("exit 3").shows("exited with status 3(?s:.*)^exit 1$");
     assert_queue_goes_on(&world);
 }
 
 #[test]
 fn a_client_that_ignores_signals_does_not_outlast_its_caller_or_its_terminal() {
-    for closes_terminal in [false, true] {
+    for (closes_terminal, setup) in [(false, ":"), (true, ":"), (true, r#"trap "" HUP"#)] {
         let world = conversation();
-        let (terminal, client) = attached(&world);
+        let (terminal, client) = attached_after(&world, setup);
         if closes_terminal {
             terminal.hang_up()
         } else {

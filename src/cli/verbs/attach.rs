@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
-use crate::client::{Client, Deadline, Lease, Stored, new_call};
+use crate::client::{Client, Deadline, Lease, Stored, interrupt, new_call};
 use crate::model::{Call, Code, Failure, Op, Report, SessionName};
 use crate::sidecar::{VendorClient, describe_exit};
 
@@ -37,14 +37,15 @@ impl Attach {
         }
 
         // The turn that was running may have changed the settings or the conversation.
-        let VendorClient { mut command, warnings } = prepare(&client)?;
-        for warning in session.warnings.into_iter().chain(warnings) {
+        let mut vendor_client = prepare(&client)?;
+        for warning in session.warnings.into_iter().chain(std::mem::take(&mut vendor_client.warnings)) {
             invocation.output.remark(&warning);
             invocation.warnings.push(warning);
         }
-        let status = command.status();
+        interrupt::leave_to_child();
+        let status = vendor_client.run();
         let session = client.send(Op::Detach { attach: call.id }, Deadline::after(default_timeout::SHORT));
-        let program = command.get_program().display();
+        let program = vendor_client.program().display();
         Ok(match status {
             Ok(status) if status.success() => session,
             Ok(status) => session.failing(
