@@ -18,6 +18,7 @@ mod repository;
 mod review;
 mod rig;
 mod settings;
+mod skill;
 mod stopping;
 #[path = "../support/mod.rs"]
 mod support;

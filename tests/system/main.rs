@@ -6,6 +6,7 @@ mod completion;
 mod install;
 mod man;
 mod recipes;
+mod skill;
 mod ssh;
 #[path = "../support/mod.rs"]
 mod support;
