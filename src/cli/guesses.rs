@@ -43,3 +43,19 @@ pub fn hint(word: &str) -> Option<String> {
         if verb == meant { "-h" } else { "--help" }
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_guess_is_a_verb_and_each_leads_to_one() {
+        let root = crate::cli::command();
+        for (guesses, meant, _) in GUESSES {
+            assert!(guesses.iter().all(|guess| root.find_subcommand(guess).is_none()), "{guesses:?}");
+            let mut words = meant.split(" --");
+            let verb = root.find_subcommand(words.next().unwrap()).expect(meant);
+            assert!(words.all(|long| verb.get_arguments().any(|flag| flag.get_long() == Some(long))), "{meant}");
+        }
+    }
+}

@@ -90,6 +90,14 @@ fn the_answer_streams_and_is_shown_once() {
 }
 
 #[test]
+fn a_newcomer_gets_the_short_help_or_a_hint() {
+    let world = World::new();
+    let screen = Terminal::run(&world, "").exits(2);
+    assert!(screen.contains("Send work:") && screen.lines().count() <= 30, "{screen}");
+    assert!(Terminal::run(&world, "stop a").exits(2).contains("Did you mean cancel? "));
+}
+
+#[test]
 fn checks_and_pauses_are_shown_as_they_happen() {
     let world = launched("--on-limit wait");
     world.write_script("check", "echo '[[say second]] [[fail 429]]'; echo red; false");

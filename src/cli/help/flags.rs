@@ -55,8 +55,9 @@ const SHOWINGS: &[Showing] = &[
         main: Some(&["file", "key", "no_wait", "timeout", "format"]),
         hidden: &["cwd", "image", "schema", "check", "tries", "fail_on_denied"],
         reworded: &[("text", "What the summary is to keep")],
-        ..ALL
     },
+    Showing { verb: "log", reworded: &[("format", "text (the default), or json for a script")], ..ALL },
+    Showing { verb: "attach", reworded: &[("timeout", "Wait no longer than D for the running turn")], ..ALL },
     Showing { verb: "completions", hidden: &["timeout", "format"], ..ALL },
 ];
 
@@ -95,5 +96,21 @@ fn first_sentence(arg: Arg) -> Arg {
     match help.split_once(". ") {
         Some((first, _)) => arg.help(first.to_owned()),
         None => arg,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_flag_that_is_named_exists() {
+        let root = crate::cli::command();
+        for Showing { verb, main, hidden, reworded } in SHOWINGS {
+            let flags: Vec<_> = root.find_subcommand(verb).expect(verb).get_arguments().map(Arg::get_id).collect();
+            for id in main.unwrap_or_default().iter().chain(*hidden).chain(reworded.iter().map(|(id, _)| id)) {
+                assert!(flags.iter().any(|flag| *flag == id), "{verb} has no {id}");
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Command;
 
-use super::Depth;
+use super::depth::Depth;
 
 struct Group {
     heading: &'static str,

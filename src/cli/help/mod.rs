@@ -1,10 +1,12 @@
 //! `-h`, which fits one screen, and `--help`, which has the rest. No ordinary call does any of this work.
 
+mod depth;
 mod flags;
 mod groups;
 
 use clap::Command;
 
+pub use self::depth::Depth;
 pub use self::flags::tailored;
 
 const ROOT_IN_BRIEF: &str = "\
@@ -19,12 +21,6 @@ Exit status:
   1  failed               5  the agent cannot be used  124  timeout
   2  bad usage or input   6  lost                      130  Ctrl-C
   3  no such thing        7  cancelled";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
-    Brief,
-    Full,
-}
 
 /// The command whose help is the page for `verb`, or without one for sidecall as a whole.
 pub fn page(root: Command, verb: Option<&str>, depth: Depth) -> Command {

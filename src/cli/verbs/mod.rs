@@ -64,12 +64,14 @@ pub enum Verb {
     /// Hand any conversation a message, and do not wait for the answer
     #[command(after_help = examples!(
         "sidecall wake fix 'The build has finished' --from ci",
+        "sidecall wake fix 'Review the commit that I just made' --if-held deliver",
         "sidecall wake old 'Go on' --provider codex --native-id \"$id\" --headless"
     ))]
     Wake(wake::Wake),
     /// Allow or deny what the agent asks to do, and go on waiting
     #[command(after_help = examples!(
         "sidecall approve fix 9f2c41d07ab3",
+        "sidecall approve fix 9f2c41d07ab3 --always",
         "sidecall approve fix 9f2c41d07ab3 --deny --reason 'Not on main'"
     ))]
     Approve(approve::Approve),
@@ -103,7 +105,7 @@ pub enum Verb {
     /// Print a session's journal as JSON lines
     #[command(after_help = examples!("sidecall events fix --turn 3", "sidecall events fix --after 120 --follow"))]
     Events(events::Events),
-    /// Take a conversation over in the agent's own client; prompts queue until you quit
+    /// Take over in the agent's own client; prompts queue meanwhile
     #[command(after_help = examples!("sidecall attach fix"))]
     Attach(attach::Attach),
     /// Look up an agent's models or quota, a whole request, and more

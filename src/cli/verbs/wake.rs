@@ -16,7 +16,8 @@ pub struct Wake {
     /// Put a line above the message that says who sent it
     #[arg(long, value_name = "WHO", value_parser = sender)]
     from: Option<String>,
-    /// If the conversation is open in the agent's own client: refuse, wait until that is quit, or deliver into it
+    /// What to do if it is open in the agent's own client. Refuse (the default), wait until that is quit, or deliver
+    /// into it
     #[arg(long, value_name = "HOW", value_parser = one_of::<IfHeld>(IfHeld::WORDS), conflicts_with = "cloud_env")]
     if_held: Option<IfHeld>,
     /// Start the agent for this one turn, with nobody to ask for approvals
