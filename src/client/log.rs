@@ -8,7 +8,6 @@ use std::time::{Duration, SystemTime};
 
 use super::stored::Stored;
 use crate::model::{Code, Damage, Entry, Failure, Record, Step, StepKind, Timestamp, TurnNumber, TurnStatus, millis};
-use crate::session::State;
 use crate::session::view::{self, Narrator, StepSink};
 use crate::store::{JournalCursor, SessionDir, TurnCursor};
 
@@ -55,7 +54,7 @@ impl LogReader {
         Ok(Self {
             dir: dir.clone(),
             source: match turn {
-                Some(turn) => Source::Turn(TurnCursor::open::<State>(dir, turn)?),
+                Some(turn) => Source::Turn(TurnCursor::open(dir, turn)?),
                 None => Source::Session(cursor),
             },
             narrator: Narrator::new(&cwd),

@@ -5,6 +5,8 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use super::files::cannot;
 use super::home::{INDEX, SNAPSHOT, SessionDir};
 use super::index::{self, Index, Offsets};
@@ -227,8 +229,8 @@ impl<F: Fold> Opened<F> {
 }
 
 /// The index and the offset up to which it is complete, with no line of the journal read. `None` if it is unusable.
-pub(super) fn trusted_index<F: Fold>(dir: &SessionDir, journal: &File) -> Option<(Index, u64)> {
-    let snapshot = Snapshot::<F>::load(&dir.path().join(SNAPSHOT)).ok()?;
+pub(super) fn trusted_index(dir: &SessionDir, journal: &File) -> Option<(Index, u64)> {
+    let snapshot = Snapshot::<IgnoredAny>::load(&dir.path().join(SNAPSHOT)).ok()?;
     let index = Index::open(&dir.path().join(INDEX), false).ok();
     let (snapshot, index) = check_caches(snapshot, index, journal, &journal.metadata().ok()?).ok()?;
     Some((index, snapshot.mark.end))

@@ -2,14 +2,15 @@
 //!
 //! The index only says how much can be jumped over. Without it the same records come, more slowly.
 
-use std::iter::successors;
-
 use super::cursor::JournalCursor;
 use super::home::SessionDir;
 use super::index::{self, Index};
 use super::journal::{open_file, trusted_index};
 use super::line::RawLine;
-use crate::model::{Damage, Entry, Failure, Fold, Label, Record, TurnNumber};
+use crate::model::{Damage, Entry, Failure, Label, Record, TurnNumber};
+
+/// More turns than a queue can hold.
+const MAX_AHEAD: u64 = 1 << 10;
 
 pub struct TurnCursor {
     cursor: JournalCursor,
@@ -30,10 +31,9 @@ enum Stage {
 }
 
 impl TurnCursor {
-    /// `F` is the fold whose snapshot vouches for the index.
-    pub fn open<F: Fold>(dir: &SessionDir, turn: TurnNumber) -> Result<Self, Failure> {
+    pub fn open(dir: &SessionDir, turn: TurnNumber) -> Result<Self, Failure> {
         let file = open_file(dir, false)?;
-        let places = trusted_index::<F>(dir, &file).and_then(|(index, end)| places(&index, end, turn).ok());
+        let places = trusted_index(dir, &file).and_then(|(index, end)| places(&index, end, turn).ok());
         let (first, runs_from) = places.unwrap_or_default();
         Ok(Self { cursor: JournalCursor::at(dir, file, first)?, turn, stage: Stage::Before { runs_from } })
     }
@@ -83,11 +83,15 @@ fn places(index: &Index, end: u64, turn: TurnNumber) -> std::io::Result<(u64, u6
         // An ending with no beginning means damage, and then the rest may be anywhere.
         return Ok((find(Label::Began(turn))?.unwrap_or(if ending.is_some() { 0 } else { end }), 0));
     };
-    // A queued turn starts only once all before it have ended. The one just ahead may have been cancelled early, or
-    // may not be in the index yet, so some further ones are tried too.
-    let mut runs_from = 0;
-    for distance in successors(Some(1), |distance| Some(distance * 4)).take(6).filter(|&distance| distance < turn) {
-        runs_from = runs_from.max(find(Label::Outcome(turn - distance))?.unwrap_or(0));
+    // A queued turn starts only once all before it have ended, so any of their endings will do. This bisects for the
+    // latest in the index.
+    let (mut ahead, mut runs_from) = (turn.saturating_sub(MAX_AHEAD).max(1)..turn, 0);
+    while !ahead.is_empty() {
+        let middle = ahead.start.midpoint(ahead.end);
+        match find(Label::Outcome(middle))? {
+            Some(offset) => (ahead.start, runs_from) = (middle + 1, runs_from.max(offset)),
+            None => ahead.end = middle,
+        }
     }
     Ok((prompt, runs_from.min(ending.unwrap_or(u64::MAX))))
 }

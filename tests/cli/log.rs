@@ -47,7 +47,7 @@ fn a_conversation_reads_in_order_and_starts_nothing() {
         "  allowed   Shell: echo hi (by policy)",
         "  ok        Shell: echo hi",
         "│ result: hi",
-        "= completed: acp, 1.2k tokens, $0.25",
+        "= completed (acp, 1.2k tokens, $0.25)",
         "",
         "Turn 2",
         "> [[exec echo bad; exit 3]]",
@@ -66,7 +66,7 @@ fn json_has_the_steps_in_fields_of_our_own() {
     let asked = world.prompt("a", "[[write notes.txt hi]] [[ask]]").fails(10, "waiting");
     let approval = json!({"id": asked.request(), "kind": "edit", "subject": "notes.txt"});
     assert!(printed(&world, "a").contains(&format!("sidecall approve a {}\n", asked.request())));
-    let open = ["1 tool running", "1 approval waiting", "1 outcome waiting"];
+    let open = ["1 approval waiting", "1 outcome waiting"];
     assert_eq!(outline(&steps(&world, "a:1"))[1..], open);
 
     let asked = world.run(format!("approve a {} --deny --reason 'Not now'", asked.request())).fails(10, "waiting");
@@ -86,7 +86,7 @@ fn json_has_the_steps_in_fields_of_our_own() {
 fn attempts_checks_and_changed_files_are_steps() {
     let world = World::with_repository();
     let check = quote("sh -c 'test -e made && test -e ../again || { touch ../again; echo not yet; exit 4; }'");
-    world.launch("a", &format!("'[[exec echo new >made]]' --worktree --check {check}"));
+    world.launch("a", &format!("'[[exec echo new >made]] [[usage 70 0]]' --worktree --check {check}"));
     let log = timeless(&printed(&world, "a"));
     let starts =
         ["  attempt   acp completed", "  check     failed: sh -c", "            not yet", "  check     passed"];
@@ -94,6 +94,8 @@ fn attempts_checks_and_changed_files_are_steps() {
     for start in starts.iter().chain(&["  changed   made (+1 -0)", "  committed sidecall/a (", "= completed"]) {
         assert!(lines.any(|line| line.starts_with(start)), "{start}: {log:#?}");
     }
+    // Only the first attempt reported what it used.
+    assert_eq!(log.last().unwrap(), "= completed (acp, 70 tokens)");
 }
 
 #[test]

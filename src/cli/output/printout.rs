@@ -1,6 +1,6 @@
 //! A command's result, with what `--format text` needs to know beyond its report.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -53,9 +53,7 @@ impl From<Listed> for SessionRow {
 }
 
 fn is_within(concern: &Concern, since: Span) -> bool {
-    // Its time is in whole seconds, so it may be up to one later. In doubt it is shown.
-    let age =
-        concern.at.map(|at| Timestamp::from(SystemTime::now()).since(at.timestamp().after(Duration::from_secs(1))));
+    let age = concern.at.map(|at| Timestamp::from(SystemTime::now()).since(at.timestamp()));
     age.zip(since.length()).is_none_or(|(age, since)| age < since)
 }
 

@@ -14,7 +14,7 @@ use crate::model::{
 
 const GAP: usize = 2;
 /// Enough for a request's id and the start of its preview, or for any code and its turn.
-const MIN_NEEDS_COLUMNS: usize = 38;
+const MIN_NEEDS_COLUMNS: usize = 35;
 /// An optional column is shown only if it leaves the needs this much, or all that they take.
 const AMPLE_NEEDS_COLUMNS: usize = 60;
 const MAX_CELL_COLUMNS: usize = 240;
@@ -84,9 +84,11 @@ fn columns(rows: &[SessionRow], now: Timestamp) -> Vec<Column> {
         Column { heading, cells: cells.collect(), is_optional }
     };
     let age = |status: &StatusView| status.updated_at.known().map(|at| figures::age(now.since(at.timestamp())));
+    let state =
+        |status: &StatusView| Some(if status.attached { "attached".to_owned() } else { status.state.to_string() });
     let agent = |status: &StatusView| Some(status.fallback.as_ref().unwrap_or(&status.provider).to_string());
     vec![
-        column("STATE", false, MAX_STATE_COLUMNS, &|status| Some(status.state.to_string())),
+        column("STATE", false, MAX_STATE_COLUMNS, &state),
         column("AGE", false, MAX_CELL_COLUMNS, &age),
         column("COST", false, MAX_STATE_COLUMNS, &cost),
         column("AGENT", true, MAX_CELL_COLUMNS, &agent),
@@ -119,6 +121,12 @@ fn needs(SessionRow { report, concerns }: &SessionRow, now: Timestamp) -> Vec<St
             (Attention::Failed, Some(code), _) => format!("failed: {code}{}", turns(group)),
             _ => format!("{kind}{}", turns(group)),
         });
+    }
+    if let Some(status) =
+        report.status().filter(|status| status.queued > 0 && (status.attached || status.held_by.is_some()))
+    {
+        let holder = status.held_by.map_or("its client".to_owned(), |pid| format!("pid {pid}"));
+        needs.push(format!("{} queued until {holder} quits", status.queued));
     }
     needs.iter().map(|need| sanitize::fit(need, MAX_CELL_COLUMNS)).collect()
 }
@@ -158,4 +166,19 @@ fn time(at: Utc, now: Timestamp) -> String {
     let whole = figures::minute(at);
     let is_near = at.timestamp() > now && at.timestamp().since(now) < Duration::from_secs(12 * 3600);
     whole.split_once(' ').filter(|_| is_near).map_or(whole.as_str(), |(_, time)| time).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_queue_behind_a_person_says_whom_it_waits_for() {
+        let fields = json!({"session": "a", "state": "idle", "queued": 2, "attached": true, "held_by": 77});
+        let report = serde_json::from_str(&json!({"fields": fields}).to_string()).unwrap();
+        let table = table(&[SessionRow { report, concerns: Vec::new() }], 60, Timestamp(0));
+        assert_eq!(table, "NAME  STATE     AGE  COST  NEEDS\na     attached  -    -     2 queued until pid 77 quits\n");
+    }
 }

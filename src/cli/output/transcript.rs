@@ -73,7 +73,7 @@ impl<'a> Transcript<'a> {
                 }
                 self.prose(PERSON, Style::Cyan, text);
                 if *images > 0 {
-                    self.line("attached", Style::Cyan, &counted(*images as u64, "image"), "");
+                    self.line("with", Style::Cyan, &counted(*images as u64, "image"), "");
                 }
             }
             StepKind::Began => self.line("began", Style::Cyan, "by the agent itself", ""),
@@ -113,7 +113,9 @@ impl<'a> Transcript<'a> {
             StepKind::Retrying { fallback: Some(name) } => {
                 self.line("retrying", Style::Cyan, &format!("with {name}"), "")
             }
-            StepKind::Retrying { fallback: None } => self.line("retrying", Style::Cyan, "", ""),
+            StepKind::Retrying { fallback: None } => {
+                self.line("retrying", Style::Cyan, "with the session's own agent", "")
+            }
             StepKind::Compacted => self.line("compacted", Style::Cyan, "the conversation", ""),
             StepKind::Changes(changes) => {
                 changes
@@ -122,15 +124,20 @@ impl<'a> Transcript<'a> {
                     .for_each(|file| self.line("changed", Style::Cyan, &file.path, &lines_changed(file)));
                 self.line("committed", Style::Cyan, &changes.branch, crate::model::head(&changes.to, 12));
             }
-            StepKind::Outcome { status, provider, error, usage, duration_ms, stalled } => {
+            StepKind::Outcome { status, provider, error, spent, duration_ms, stalled, .. } => {
                 let by = provider.iter().map(ToString::to_string);
-                let words = sentence(by.chain(duration_ms.and_then(figures::duration)).chain(cost(*usage)));
+                let words = sentence(by.chain(duration_ms.and_then(figures::duration)).chain(figures::cost(*spent)));
                 self.outcome(*status, &words, error.as_ref(), *stalled);
             }
             StepKind::Rewound { before, restored } => {
                 let before = before.map(|turn| format!(" to before turn {turn}")).unwrap_or_default();
                 self.line("rewound", Style::Yellow, &format!("{}{before}", what_was(restored)), "");
             }
+            StepKind::Held(hold) => {
+                let label = if hold.attached { "attached" } else { "held" };
+                self.line(label, Style::Cyan, "what is said in the agent's own client is not shown here", "");
+            }
+            StepKind::Released => self.line("released", Style::Cyan, "that client has let go of the conversation", ""),
             StepKind::Notice { message } => self.line("notice", Style::Yellow, message, ""),
             StepKind::Damaged { message } => self.line("damaged", Style::Red, message, ""),
             &StepKind::Total { turns, tokens, usd } => {
@@ -168,8 +175,11 @@ impl<'a> Transcript<'a> {
             _ => Style::Yellow,
         };
         let label = self.output.stdout.paint(style, status.as_str());
-        let words = if stalled { "no sidecar runs it; start one: sidecall resume --pending" } else { words };
-        let rest = if words.is_empty() { String::new() } else { format!(": {words}") };
+        let rest = match words {
+            _ if stalled => ": no sidecar runs it; start one: sidecall resume --pending".to_owned(),
+            "" => String::new(),
+            _ => format!(" ({words})"),
+        };
         self.output.stdout.push_line(&format!("= {label}{rest}"));
         if let Some(StepError { code, message, .. }) = error {
             self.prose("  ! ", style, &format!("{code}: {message}"));

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::views::TurnStatus;
+use super::views::{SpendingView, TurnStatus};
 use crate::model::{
-    Changes, CheckResult, Code, Decider, EndStatus, Failure, Kind, Provider, Purpose, Question, Reason, Restored,
+    Changes, CheckResult, Code, Decider, EndStatus, Failure, Hold, Kind, Provider, Purpose, Question, Reason, Restored,
     TurnNumber, Usage, Utc, words,
 };
 
@@ -85,6 +85,8 @@ pub enum StepKind {
         provider: Option<Provider>,
         error: Option<StepError>,
         usage: Usage,
+        /// Unlike `usage`, it has what the other attempts reported where one reported nothing.
+        spent: SpendingView,
         duration_ms: Option<u64>,
         /// It has not ended, and no sidecar runs it.
         stalled: bool,
@@ -93,6 +95,9 @@ pub enum StepKind {
         before: Option<TurnNumber>,
         restored: Restored,
     },
+    /// The vendor's own client has the conversation. What is said there is in no step.
+    Held(Hold),
+    Released,
     Notice {
         message: String,
     },

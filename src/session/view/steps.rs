@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use crate::model::{
     Attempt, Denial, EndStatus, Entry, Failure, Kind, Outcome, Record, Request, RequestStatus, Settlement, Spending,
-    Step, StepKind, Subject, Timestamp, ToolStatus, ToolUse, TurnNumber, TurnStatus, Unit, Usage, Verdict,
-    gist_of_input, gist_of_preview, head, limits, millis,
+    Step, StepKind, Subject, Timestamp, ToolStatus, ToolUse, TurnNumber, TurnStatus, Unit, Verdict, gist_of_input,
+    gist_of_preview, head, limits, millis,
 };
 
 /// Takes each step as it is made.
@@ -20,6 +20,7 @@ pub struct Narrator {
     requests: Vec<Open<Request>>,
     check_command: Vec<String>,
     last_message: String,
+    is_held: bool,
     turns: u64,
     spent: Spending,
 }
@@ -45,6 +46,7 @@ impl Narrator {
             requests: Vec::new(),
             check_command: Vec::new(),
             last_message: String::new(),
+            is_held: false,
             turns: 0,
             spent: Spending::default(),
         }
@@ -110,6 +112,9 @@ impl Narrator {
             Entry::Rewound { restored, .. } => {
                 sink(Step { turn: None, at: Some(at.utc()), what: StepKind::Rewound { before: turn, restored } });
             }
+            // A hold is recorded again when its holder becomes known.
+            Entry::Held(hold) if !std::mem::replace(&mut self.is_held, true) => say(StepKind::Held(hold)),
+            Entry::Released if std::mem::take(&mut self.is_held) => say(StepKind::Released),
             Entry::Notice { message } | Entry::NotifyFailed { message } => say(StepKind::Notice { message }),
             // The rest is about processes and bookkeeping, which `events` shows.
             _ => {}
@@ -118,7 +123,7 @@ impl Narrator {
 
     /// Tells, once, of each open request and of each tool call that started by `started_by`.
     pub fn announce(&mut self, started_by: Timestamp, sink: StepSink) {
-        for open in self.tools.iter_mut().filter(|open| !open.is_announced && open.since <= started_by) {
+        for open in self.tools.iter_mut().filter(|open| open.is_untold(&self.requests) && open.since <= started_by) {
             open.is_announced = true;
             sink(open.step(ToolStatus::Running));
         }
@@ -131,7 +136,7 @@ impl Narrator {
 
     /// How long ago the oldest tool call started of which no step has told.
     pub fn longest_untold(&self, now: Timestamp) -> Option<Duration> {
-        self.tools.iter().filter(|open| !open.is_announced).map(|open| now.since(open.since)).max()
+        self.tools.iter().filter(|open| open.is_untold(&self.requests)).map(|open| now.since(open.since)).max()
     }
 
     pub fn is_waiting(&self, turn: TurnNumber) -> bool {
@@ -170,9 +175,9 @@ impl Narrator {
         let Outcome { turn, status, error, usage, changes, recorded_attempts, .. } = outcome;
         let repeated = turn.text == self.last_message;
         self.close_turn(turn.number, sink);
-        // A figure that one attempt lacks is unknown for the turn, though the other attempts have spent theirs.
         let by_attempts = recorded_attempts.iter().map(|attempt| Spending::of(attempt.usage));
-        self.spent = self.spent.plus(by_attempts.fold(Spending::default(), Spending::plus).max(Spending::of(usage)));
+        let spent = by_attempts.fold(Spending::default(), Spending::plus).max(Spending::of(usage));
+        self.spent = self.spent.plus(spent);
         let mut say = |what| sink(Step { turn: Some(turn.number), at: Some(at.utc()), what });
         match status {
             _ if turn.text.is_empty() => {}
@@ -186,6 +191,7 @@ impl Narrator {
             provider: turn.started_at.map(|_| turn.provider),
             error: error.map(Into::into),
             usage,
+            spent: spent.into(),
             duration_ms: turn.started_at.map(|start| millis(at.since(start))),
             stalled: false,
         });
@@ -231,6 +237,12 @@ impl Narrator {
 }
 
 impl Open<OpenTool> {
+    /// Agents start a call before they ask about it, and one that may be waiting for its approval does not run yet.
+    fn is_untold(&self, requests: &[Open<Request>]) -> bool {
+        let is_about_it = |open: &Open<Request>| matches!(open.what.subject, Subject::Approval { kind, .. } if kind == self.what.call.kind);
+        !self.is_announced && !requests.iter().any(is_about_it)
+    }
+
     fn step(&self, status: ToolStatus) -> Step {
         let what = StepKind::Tool { call: self.what.call.clone(), status, duration_ms: None, error: None };
         Step { turn: self.turn, at: Some(self.since.utc()), what }
@@ -247,7 +259,23 @@ fn settlement(verdict: Verdict) -> Settlement {
 }
 
 fn unrecorded_outcome(turn: TurnNumber, status: TurnStatus, error: Option<Failure>, stalled: bool) -> Step {
-    let (error, usage) = (error.map(Into::into), Usage::default());
-    let what = StepKind::Outcome { status, provider: None, error, usage, duration_ms: None, stalled };
+    let (error, (usage, spent)) = (error.map(Into::into), Default::default());
+    let what = StepKind::Outcome { status, provider: None, error, usage, spent, duration_ms: None, stalled };
     Step { turn: Some(turn), at: None, what }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Hold;
+
+    #[test]
+    fn a_hold_is_one_step_however_often_it_is_recorded() {
+        let [unknown, known] = [None, Some(7)].map(|pid| Hold { pid, attached: true });
+        let (mut narrator, mut steps) = (Narrator::new(Path::new("/w")), Vec::new());
+        for entry in [Entry::Held(unknown), Entry::Held(known), Entry::Released, Entry::Held(known)] {
+            narrator.narrate(Record { seq: 1, at: Timestamp(0), turn: None, entry }, &mut |step| steps.push(step.what));
+        }
+        assert_eq!(steps, [StepKind::Held(unknown), StepKind::Released, StepKind::Held(known)]);
+    }
 }
