@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Environment;
+use super::inbox::Inbox;
 use crate::model::{
     AgentCommand, AgentEvent, Code, ControlId, ControlReply, Failure, Headless, McpServer, NativeId, Opening, Tuning,
     Utc,
@@ -82,9 +83,9 @@ pub trait Vendor: Sync {
         false
     }
 
-    /// Whether its own client takes a message from outside.
-    fn has_inbox(&self) -> bool {
-        false
+    /// How its own client is given a message from outside, if it takes any.
+    fn inbox(&self) -> Option<Inbox> {
+        None
     }
 
     /// The file or folder that changes when a client opens this conversation or lets go of it.

@@ -2,8 +2,10 @@
 //! Nothing here knows the session or the sidecar.
 
 mod acp;
+pub mod courier;
 mod driver;
 mod environment;
+mod inbox;
 pub mod registry;
 mod shared;
 mod vendors;

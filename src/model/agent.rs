@@ -116,14 +116,17 @@ pub struct Restored {
 }
 
 /// What an agent tells its session. Events of a turn are dropped while no turn is open, and a subagent's text and
-/// endings are never reported.
-#[derive(Debug, Clone, PartialEq)]
+/// endings are never reported. A courier writes them as JSON, but for those that are skipped here.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", content = "with")]
 pub enum AgentEvent {
     /// The conversation is open, in its asking mode, with the tuning applied. A headless driver never sends it.
+    #[serde(skip)]
     Ready(Readiness),
     /// The process is of no more use: it did not start, or it broke. An open turn fails with this.
     Failed(Failure),
     /// The agent moved to a new, empty conversation, as on `/clear`.
+    #[serde(skip)]
     ConversationChanged {
         native_id: NativeId,
         resume_command: Option<Vec<String>>,
@@ -159,6 +162,7 @@ pub enum AgentEvent {
     },
     /// `handle` is unique in this process. With `outlives_turn` the request stays open when the turn ends. On the
     /// headless route it is decided at once, by policy.
+    #[serde(skip)]
     Asked {
         handle: String,
         ask: Ask,
@@ -166,6 +170,7 @@ pub enum AgentEvent {
     },
     /// A tool call that the agent holds back only so that deny rules can stop it. It is answered at once by
     /// `Decide`, where `Allow` means no objection: the agent may still ask about it. The session records a denial.
+    #[serde(skip)]
     Screen {
         handle: String,
         action: Action,
@@ -174,8 +179,10 @@ pub enum AgentEvent {
         handle: String,
     },
     /// The agent refused a tool call by itself. Denials that we decided are not reported again.
+    #[serde(skip)]
     Denied(Denial),
     /// All background tasks that are running now.
+    #[serde(skip)]
     Tasks(Vec<Task>),
     /// This turn's own figures so far.
     Usage(Usage),
@@ -186,12 +193,14 @@ pub enum AgentEvent {
     Compacted,
     GuidanceRead(ControlId),
     /// The agent changed its own mode, as when a plan is approved or the model enters plan mode.
+    #[serde(skip)]
     ModeChanged(super::Mode),
     /// Worth a line in the journal, such as a retry.
     Notice(String),
     /// A notice that the caller must see too. It goes into the reply of the open turn, or else of the next.
     Warning(String),
     TurnEnded(TurnEnd),
+    #[serde(skip)]
     Done {
         id: ControlId,
         reply: Result<ControlReply, Failure>,
@@ -208,7 +217,7 @@ pub struct Readiness {
     pub resume_command: Option<Vec<String>>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum TurnEnd {
     /// The model saw the prompt, the work that it delegated has ended, and the last message is its whole answer.
     /// With the agent's structured output, if it has its own; otherwise that message is parsed.

@@ -7,12 +7,12 @@ use std::process::ExitStatus;
 use std::time::Instant;
 
 use super::child::{Child, OutputTail, Pipe, describe_exit};
-use super::frames::{self, Parsed};
 use crate::agents::{Driver, Environment, Outbox};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, ProcessIdentity, Program, head, limits, redact};
 use crate::os::{self, Pid, Poller, Sweep};
 use crate::session::Startup;
 use crate::store::Log;
+use crate::wire::frames::{self, Parsed};
 use crate::wire::{self, Line, Lines};
 
 const MAX_STDERR_LINE_BYTES: usize = 64 << 10;

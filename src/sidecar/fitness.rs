@@ -21,7 +21,7 @@ pub fn check_if_held(program: &Program, if_held: IfHeld) -> Result<(), Failure> 
         IfHeld::Wait | IfHeld::Deliver if !vendor.shows_holder() => {
             ("does not show whether its own client has a conversation open", "Leave out --if-held")
         }
-        IfHeld::Deliver if !vendor.has_inbox() => {
+        IfHeld::Deliver if vendor.inbox().is_none() => {
             ("takes no message into its own client", "Keep it until the client is quit: --if-held wait")
         }
         IfHeld::Refuse | IfHeld::Wait | IfHeld::Deliver => return Ok(()),

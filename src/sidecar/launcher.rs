@@ -13,7 +13,7 @@ use super::child::Child;
 use super::helper::HelperCommand;
 use super::notify;
 use super::probe::ProbeOutput;
-use crate::agents::{Environment, Launch, LaunchContext, registry};
+use crate::agents::{Environment, Launch, LaunchContext, courier, registry};
 use crate::config::{env_file, mcp_file};
 use crate::model::{Code, Creation, Failure, Program, SessionName};
 use crate::session::{ProcessKind, Startup, State};
@@ -95,7 +95,13 @@ impl Launcher {
                 (Some(probe), Some(probed)) => (probe.launch)(&start, turn, probed)?,
                 (None, _) => entry.vendor.headless(&start, turn)?,
             },
-            ProcessKind::Courier(_) => return Err(Failure::new(Code::Unsupported, "this agent has no inbox")),
+            ProcessKind::Courier(text) => {
+                let own = os::own_program().map_err(|error| {
+                    Failure::new(Code::StartFailed, format!("cannot find our own program: {error}"))
+                })?;
+                let vendors = std::mem::replace(&mut words, vec![own.into()]);
+                courier::launch(&start, &program.provider, vendors, text)?
+            }
         };
         for (path, bytes) in files {
             store::write_private(&path, &bytes)?;

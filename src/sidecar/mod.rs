@@ -6,7 +6,6 @@ mod callers;
 mod child;
 mod event_loop;
 pub mod fitness;
-mod frames;
 mod held;
 mod helper;
 mod holder_watch;

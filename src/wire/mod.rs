@@ -5,6 +5,7 @@
 //! was done. Unknown fields are ignored, so a call names the features that it needs, and the greeting those that
 //! the sidecar has.
 
+pub mod frames;
 mod lines;
 
 use serde::{Deserialize, Serialize};

@@ -97,7 +97,7 @@ pub fn checked_id(id: &NativeId) -> Result<&str, Failure> {
 }
 
 /// Only the first value is read, because the remains of a longer entry may follow it.
-fn first_value(path: &Path) -> Option<Value> {
+pub fn first_value(path: &Path) -> Option<Value> {
     Deserializer::from_slice(&fs::read(path).ok()?).into_iter().next()?.ok()
 }
 

@@ -8,6 +8,7 @@ mod driver;
 mod errors;
 mod files;
 mod hooks;
+mod inbox;
 mod launch;
 mod message;
 mod outcome;
@@ -34,6 +35,7 @@ use std::path::{Path, PathBuf};
 use self::files::ClaudeHome;
 pub use self::files::HOME_VARIABLE;
 use self::launch::launch;
+use crate::agents::inbox::Inbox;
 use crate::agents::shared::{classify, one_turn};
 use crate::agents::{ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
 use crate::model::{Code, Failure, Headless, NativeId};
@@ -81,6 +83,10 @@ impl Vendor for Claude {
 
     fn shows_holder(&self) -> bool {
         true
+    }
+
+    fn inbox(&self) -> Option<Inbox> {
+        Some(inbox::deliver)
     }
 
     fn holder_sign(&self, _id: &NativeId, env: &Environment) -> Option<PathBuf> {

@@ -4,6 +4,7 @@ mod app_server;
 mod client;
 mod errors;
 mod headless;
+mod inbox;
 mod project;
 mod records;
 mod sandbox;
@@ -14,6 +15,7 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
+use crate::agents::inbox::Inbox;
 use crate::agents::{
     ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Probe, Vendor,
 };
@@ -66,6 +68,10 @@ impl Vendor for Codex {
 
     fn shows_holder(&self) -> bool {
         true
+    }
+
+    fn inbox(&self) -> Option<Inbox> {
+        Some(inbox::deliver)
     }
 
     fn holder_sign(&self, _id: &NativeId, env: &Environment) -> Option<PathBuf> {

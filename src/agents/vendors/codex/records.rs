@@ -30,6 +30,15 @@ pub fn locks(env: &Environment) -> Option<PathBuf> {
     Some(home(env)?.join("thread-writer-locks"))
 }
 
+pub fn lock_file(id: &NativeId, env: &Environment) -> Option<PathBuf> {
+    Some(locks(env)?.join(format!("{}.lock", id.as_file_name()?)))
+}
+
+/// The file that a thread is being written to.
+pub fn rollout(id: &NativeId, env: &Environment) -> Option<PathBuf> {
+    rollouts(&home(env)?).remove(id.as_str())?.pop()
+}
+
 /// Whoever has a thread open locks a file named for it. Taking that lock, however briefly, would make a client's
 /// resume fail, so the kernel is asked who has it.
 pub fn holder(id: &NativeId, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
@@ -38,8 +47,7 @@ pub fn holder(id: &NativeId, env: &Environment, ours: &dyn Fn(u32) -> bool) -> C
         /// table takes several milliseconds, more than all the rest of a dispatch.
         static OUR_LOCK: RefCell<Option<(PathBuf, u64, ProcessIdentity)>> = const { RefCell::new(None) };
     }
-    let (Some(locks), Some(name)) = (locks(env), id.as_file_name()) else { return ConversationHolder::Unknown };
-    let path = locks.join(format!("{name}.lock"));
+    let (Some(locks), Some(path)) = (locks(env), lock_file(id, env)) else { return ConversationHolder::Unknown };
     let Ok(inode) = fs::metadata(&path).map(|file| file.ino()) else {
         // Without the folder, this may be a Codex that takes no locks.
         return if locks.is_dir() { ConversationHolder::Nobody } else { ConversationHolder::Unknown };

@@ -3,17 +3,17 @@
 use serde_json::Value;
 
 /// `serde_json`'s bound on nesting, which keeps the stack safe.
-pub(super) const MAX_DEPTH: usize = 127;
+pub const MAX_DEPTH: usize = 127;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Parsed {
+pub enum Parsed {
     Frame(Value),
     TooDeep,
     /// Not a JSON object.
     Plain,
 }
 
-pub(super) fn parse(line: &str) -> Parsed {
+pub fn parse(line: &str) -> Parsed {
     let parsed = serde_json::from_str(line)
         .or_else(|error| repair_surrogates(line).map_or(Err(error), |line| serde_json::from_str(&line)));
     match parsed {
