@@ -8,6 +8,7 @@ mod backlog;
 mod budgets;
 mod checks;
 mod controls;
+mod delivery;
 mod fallbacks;
 mod limits;
 mod mcp;

@@ -119,9 +119,13 @@ impl Desk {
             Client::Claude | Client::Grok => CHOSEN_ID.to_owned(),
             Client::Codex | Client::SharedCodex => newest_thread(&self.home().join(".codex/sessions")),
         };
-        // Claude Code writes its transcript a moment after it has shown the answer.
-        eventually("the vendor's record", || mentions(&self.ok(format!("list --native {}", self.provider())), &id));
+        self.await_record(&id);
         (person, id)
+    }
+
+    /// Claude Code writes its transcript a moment after it has shown the answer.
+    pub fn await_record(&self, id: &str) {
+        eventually("the vendor's record", || mentions(&self.ok(format!("list --native {}", self.provider())), id));
     }
 
     /// Runs a bash command `line` in a new terminal, and returns once it shows the client, ready for input.
@@ -221,6 +225,15 @@ impl Person<'_> {
     #[track_caller]
     pub fn await_answer(&self, text: &str) {
         self.shows(&format!(r"^\W*{}( .*)?\n+.* for <?\d", regex_lite::escape(text)));
+    }
+
+    /// Presses Enter until the dialog that shows `text` has closed, since one that has just opened ignores keys.
+    #[track_caller]
+    pub fn confirms(&self, text: &str) {
+        eventually("the dialog to close", || {
+            self.types("\r");
+            self.sees(text) == 0
+        });
     }
 
     /// How often `text` is on the screen.

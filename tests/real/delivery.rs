@@ -1,0 +1,317 @@
+//! `wake --if-held deliver`: a script's message goes into a conversation that a person has open in the real client.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::person::{Client, Desk, Person};
+use crate::rig::mentions;
+use crate::support::markdown::{blocks, section};
+use crate::support::{Call, Reply, await_gone, eventually, quote};
+
+const RECIPES: &str = include_str!("../../docs/recipes.md");
+
+fn wake(desk: &Desk, id: &str) -> Call {
+    desk.call(format!("wake s {} --native-id {id} --if-held deliver", desk.provider()))
+}
+
+#[track_caller]
+fn deliver(desk: &Desk, id: &str, text: &str) -> Reply {
+    wake(desk, id).arg(text).run().ok().has(json!({"route": "held"}))
+}
+
+/// Has the person begin a turn that lasts until the gate is opened, and then answers `mine`.
+fn keep_busy(desk: &Desk, person: &Person<'_>) {
+    person.says(&format!("{} [[say mine]]", desk.gate()));
+    eventually("the person's turn", || desk.most_copies("[[say mine]]") == 1);
+}
+
+/// Delivers a message whose turn lasts until the gate is opened, and returns once that turn has begun.
+fn begin_ours(desk: &Desk, id: &str) {
+    deliver(desk, id, &format!("{} [[say ours]]", desk.gate()));
+    desk.await_event("our turn", |event| event["type"] == "accepted");
+    eventually("our request", || desk.most_copies("[[say ours]]") == 1);
+}
+
+fn a_hook_that_runs_twice_speaks_once(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    let recipe = blocks(section(RECIPES, "## Tell the agent that you have open"));
+    desk.git("init");
+    fs::set_permissions(desk.write(".git/hooks/post-commit", recipe[0]), Permissions::from_mode(0o755)).unwrap();
+    let (setup, fetch) = recipe[1].trim_end().rsplit_once('\n').unwrap();
+    let setup = setup.replace("claude", desk.vendor.name());
+    let commit = "git -c user.name=User -c user.email=user@example.com commit -q --allow-empty -m '[[say checked]]'";
+
+    // Git passes what a hook prints on to its own stderr.
+    let replies = desk.bash(&format!("id={id}\n{setup}\n{commit} 2>&1\ngit hook run post-commit 2>&1")).lines();
+    assert_eq!(replies.len(), 2, "{replies:?}");
+    assert!(replies.iter().all(|reply| reply["route"] == "held" && reply["turn"] == 1), "{replies:?}");
+    assert_eq!(String::from_utf8(desk.bash(fetch).output().stdout).unwrap(), "checked\n");
+    let usage = json!({"input_tokens": 100, "output_tokens": 10, "cached_input_tokens": 0, "cost_usd": null});
+    desk.ok("wait desk").has(json!({"route": "held", "delivery": "accepted", "usage": usage, "warnings": null}));
+
+    person.await_answer("checked");
+    person.hears("last");
+    assert_eq!((person.sees("I have committed"), desk.most_copies("I have committed")), (1, 1));
+    assert_eq!(person.sees("Sent by a script through sidecall"), 1);
+}
+
+fn it_waits_for_the_persons_turn_and_gets_its_own_answer(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    keep_busy(&desk, &person);
+    deliver(&desk, &id, "[[say ours]]");
+    assert_ne!(desk.run("wait s --timeout 0").fails(124, "timeout")["delivery"], "accepted");
+    desk.open_gate();
+    desk.ok("wait s").has(json!({"text": "ours", "delivery": "accepted", "warnings": null}));
+    person.await_answer("mine");
+    assert!(!desk.events("s").iter().any(|event| mentions(event, "mine")));
+}
+
+fn an_approval_is_left_to_the_person(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    deliver(&desk, &id, "[[say before]] [[run touch made]] [[say after]]");
+    person.shows(r"1\. Yes");
+    desk.ok("status s").has(json!({"state": "running", "requests": []}));
+    assert!(!desk.path("made").exists());
+    person.confirms("1. Yes");
+
+    desk.ok("wait s").has(json!({"text": "after"}));
+    assert!(desk.path("made").exists());
+    let events = desk.events("s");
+    let of_type =
+        |word: &str| events.iter().find(|event| event["type"] == word).unwrap_or_else(|| panic!("{events:?}"));
+    assert!(of_type("tool_started")["kind"] == "shell" && mentions(of_type("tool_started"), "touch made"));
+    assert_eq!((&of_type("tool_ended")["ok"], &of_type("message")["text"]), (&json!(true), &json!("before")));
+}
+
+fn the_same_text_arrives_twice_and_stays_text(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    let text = "/exit \x1b]2;taken\x07 é 😀\n[[say again]]";
+    for turn in [1, 2] {
+        wake(&desk, &id).arg(format!("--key={turn}")).arg(text).run().ok();
+        desk.ok("wait s").has(json!({"turn": turn, "text": "again"}));
+    }
+    assert_eq!(desk.most_copies("é 😀\n[[say again]]"), 2);
+    person.await_answer("again");
+    assert_ne!(person.run(&["display-message", "-p", "#{pane_title}"]).trim(), "taken");
+}
+
+fn a_failure_is_classified_and_an_overlong_message_is_not_sent(client: Client) {
+    let desk = Desk::prepared(client, |world| world.set_env("CLAUDE_CODE_MAX_RETRIES", "0"));
+    let (_person, id) = desk.begin();
+    let refused = wake(&desk, &id).arg("--file=-").input("x".repeat(1 << 20)).run();
+    refused.fails(2, "too_large").has(json!({"delivery": "not_dispatched"}));
+    wake(&desk, &id).arg("[[fail 429]]").run();
+    let failed = desk.run("wait s").fails(1, "rate_limited").has(json!({"delivery": "accepted", "route": "held"}));
+    assert_eq!(failed.str("error/reason"), "throttled");
+}
+
+fn the_person_can_stop_it(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    begin_ours(&desk, &id);
+    person.run(&["send-keys", "Escape"]);
+    desk.run("wait s").fails(7, "cancelled").has(json!({"delivery": "accepted"}));
+
+    let next = deliver(&desk, &id, "[[say next]]");
+    if client != Client::Claude {
+        desk.await_event("a warning", |event| mentions(event, "waits for the person's next prompt"));
+        person.says("[[say mine]]");
+    }
+    desk.ok("wait s").has(json!({"text": "next", "turn": next["turn"]}));
+}
+
+fn a_waiting_message_does_not_outlive_its_holder(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    keep_busy(&desk, &person);
+    deliver(&desk, &id, "[[say ours]]");
+    desk.stop_server();
+    person.hang_up();
+    await_gone(person.pid);
+    match client {
+        Client::Claude => desk.run("wait s").fails(6, "lost"),
+        _ => desk.run("wait s").fails(1, "agent_error").has(json!({"delivery": "not_dispatched"})),
+    };
+    desk.open_gate();
+    desk.remembers("s", &["first"], &["ours"]);
+    desk.remembers("s", &["first"], &["ours"]);
+}
+
+fn cancel_withdraws_a_waiting_message_where_it_can(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    keep_busy(&desk, &person);
+    deliver(&desk, &id, "[[say ours]]");
+    desk.run("cancel s");
+    let ended = desk.run("wait s");
+    desk.open_gate();
+    person.await_answer("mine");
+    if client == Client::Claude {
+        assert!(ended.fails(6, "lost").str("error/message").contains("goes on in the client"));
+        person.await_answer("ours");
+    } else {
+        ended.fails(7, "cancelled").has(json!({"delivery": "not_dispatched"}));
+        // The queue keeps its order, so the first message would have run before this one.
+        deliver(&desk, &id, "[[say next]]");
+        desk.ok("wait s").has(json!({"text": "next"}));
+        assert_eq!(desk.most_copies("[[say ours]]"), 0);
+    }
+}
+
+fn cancel_stops_our_own_turn_where_it_can(client: Client) {
+    let desk = Desk::new(client);
+    let (person, id) = desk.begin();
+    begin_ours(&desk, &id);
+    desk.run("cancel s");
+    if client == Client::SharedCodex {
+        desk.run("wait s").fails(7, "cancelled").has(json!({"delivery": "accepted"}));
+        person.shows("(?i)interrupted");
+    } else {
+        assert!(desk.run("wait s").fails(6, "lost").str("error/message").contains("goes on in the client"));
+        desk.open_gate();
+        person.await_answer("ours");
+    }
+}
+
+macro_rules! on_each_client {
+    ($($scenario:ident,)+) => {
+        on_each_client!(@one claude, Claude, $($scenario)+);
+        on_each_client!(@one codex, Codex, $($scenario)+);
+        on_each_client!(@one shared_codex, SharedCodex, $($scenario)+);
+    };
+    (@one $name:ident, $client:ident, $($scenario:ident)+) => {
+        mod $name {
+            $(#[test]
+            fn $scenario() {
+                super::$scenario(super::Client::$client);
+            })+
+        }
+    };
+}
+
+on_each_client! {
+    a_hook_that_runs_twice_speaks_once,
+    it_waits_for_the_persons_turn_and_gets_its_own_answer,
+    an_approval_is_left_to_the_person,
+    the_same_text_arrives_twice_and_stays_text,
+    a_failure_is_classified_and_an_overlong_message_is_not_sent,
+    the_person_can_stop_it,
+    a_waiting_message_does_not_outlive_its_holder,
+    cancel_withdraws_a_waiting_message_where_it_can,
+    cancel_stops_our_own_turn_where_it_can,
+}
+
+mod only_claude {
+    use super::*;
+
+    fn with_settings(settings: serde_json::Value) -> Desk {
+        Desk::prepared(Client::Claude, |world| {
+            world.write(world.home().join(".claude/settings.json"), settings.to_string());
+        })
+    }
+
+    #[track_caller]
+    fn is_lost(desk: &Desk, cause: &str) {
+        let lost = desk.run("wait s").fails(6, "lost").has(json!({"delivery": "unknown"}));
+        assert!(lost.str("error/message").contains(cause), "{lost}");
+    }
+
+    #[test]
+    fn a_silent_refusal_is_lost() {
+        let desk = with_settings(json!({"crossSessionInbound": "refuse"}));
+        let (_person, id) = desk.begin();
+        wake(&desk, &id).arg("[[say ours]]").run();
+        is_lost(&desk, "crossSessionInbound");
+        assert_eq!(desk.most_copies("[[say ours]]"), 0);
+    }
+
+    #[test]
+    fn a_client_that_bypasses_prompts_asks_the_person() {
+        let desk = with_settings(json!({"skipDangerousModePermissionPrompt": true}));
+        // Claude Code has this mode only for an ordinary user, who must then send the message too.
+        let mut user = "env";
+        if rustix::process::geteuid().is_root() {
+            let mut chown = desk.program("chown");
+            assert!(chown.args(["-R", "nobody"]).arg(desk.root()).status().unwrap().success());
+            user = "setpriv --reuid nobody --regid nogroup --clear-groups";
+        }
+        let id = "5e55104e-0000-4000-8000-000000000002";
+        let person = desk.open(&format!("{user} claude --permission-mode bypassPermissions --session-id {id}"));
+        person.hears("first");
+        desk.await_record(id);
+        let send = |text: &str| {
+            let wake = format!("{user} sidecall wake s --provider claude --native-id {id} --if-held deliver");
+            desk.bash(&format!("{wake} {}", quote(text))).run().ok();
+            person.shows("Deliver this message");
+        };
+
+        send("[[say allowed]]");
+        desk.await_event("a warning", |event| mentions(event, "holds the message until the person lets it in"));
+        assert_eq!(desk.most_copies("[[say allowed]]"), 0);
+        person.run(&["send-keys", "Down"]);
+        person.shows("❯ Deliver this message");
+        person.confirms("Deliver this message");
+        desk.ok("wait s").has(json!({"text": "allowed"}));
+
+        send("[[say dismissed]]");
+        person.run(&["send-keys", "Escape"]);
+        is_lost(&desk, "dismissed");
+        assert_eq!(desk.most_copies("[[say dismissed]]"), 0);
+    }
+
+    #[test]
+    fn a_hold_ends_when_the_client_moves_to_another_conversation() {
+        let desk = with_settings(json!({"crossSessionInbound": "hold"}));
+        let (person, id) = desk.begin();
+        deliver(&desk, &id, "[[say ours]]");
+        desk.await_event("a warning", |event| mentions(event, "holds the message"));
+        person.says("/clear");
+        is_lost(&desk, "let go of the conversation");
+    }
+
+    #[test]
+    fn a_bare_client_is_sent_nothing() {
+        let desk = Desk::new(Client::Claude);
+        let (_person, id) = desk.begin_with("--bare");
+        wake(&desk, &id).arg("[[say ours]]").run().fails(5, "unsupported").has(json!({"delivery": "not_dispatched"}));
+    }
+
+    #[test]
+    fn a_turn_that_the_person_joins_is_reported_as_shared() {
+        let desk = Desk::new(Client::Claude);
+        let (person, id) = desk.begin_with("--allowedTools Bash");
+        deliver(&desk, &id, &format!("[[run {}]] [[say ours]]", crate::rig::LINGER));
+        desk.await_tool();
+        person.says("[[say theirs]]").shows("(?i)queued");
+        desk.release_tool();
+        assert!(mentions(&desk.ok("wait s")["warnings"], "other messages in the same turn"));
+    }
+
+    #[test]
+    fn the_answer_is_the_one_after_a_subagents_report() {
+        let desk = Desk::new(Client::Claude);
+        let (person, id) = desk.begin();
+        deliver(&desk, &id, &format!("[[delegate {} [[say sub]]]] [[say early]] [[later [[say late]]]]", desk.gate()));
+        person.shows("early$");
+        person.says("[[say mine]]").shows("● mine");
+        desk.open_gate();
+        let done = desk.ok("wait s").has(json!({"warnings": null}));
+        assert!(!["early", "mine", "sub", ""].contains(&done.str("text")), "{done}");
+    }
+
+    /// An editor's extension drives Claude Code in this way.
+    #[test]
+    fn a_holder_without_a_terminal_is_reached_too() {
+        let desk = Desk::new(Client::Claude);
+        let id = desk.vendor.begin(&desk, "[[say first]]");
+        let _holder = desk.vendor.hold(&desk, &id);
+        deliver(&desk, &id, "[[say ours]]");
+        desk.ok("wait s").has(json!({"text": "ours"}));
+    }
+}
