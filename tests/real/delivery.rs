@@ -21,6 +21,12 @@ fn deliver(desk: &Desk, id: &str, text: &str) -> Reply {
     wake(desk, id).arg(text).run().ok().has(json!({"route": "held"}))
 }
 
+#[track_caller]
+fn unwarned(reply: Reply) -> Reply {
+    assert!(reply["warnings"].is_null(), "{reply}");
+    reply
+}
+
 /// Has the person begin a turn that lasts until the gate is opened, and then answers `mine`.
 fn keep_busy(desk: &Desk, person: &Person<'_>) {
     person.says(&format!("{} [[say mine]]", desk.gate()));
@@ -50,7 +56,7 @@ fn a_hook_that_runs_twice_speaks_once(client: Client) {
     assert!(replies.iter().all(|reply| reply["route"] == "held" && reply["turn"] == 1), "{replies:?}");
     assert_eq!(String::from_utf8(desk.bash(fetch).output().stdout).unwrap(), "checked\n");
     let usage = json!({"input_tokens": 100, "output_tokens": 10, "cached_input_tokens": 0, "cost_usd": null});
-    desk.ok("wait desk").has(json!({"route": "held", "delivery": "accepted", "usage": usage, "warnings": null}));
+    unwarned(desk.ok("wait desk")).has(json!({"route": "held", "delivery": "accepted", "usage": usage}));
 
     person.await_answer("checked");
     person.hears("last");
@@ -65,7 +71,7 @@ fn it_waits_for_the_persons_turn_and_gets_its_own_answer(client: Client) {
     deliver(&desk, &id, "[[say ours]]");
     assert_ne!(desk.run("wait s --timeout 0").fails(124, "timeout")["delivery"], "accepted");
     desk.open_gate();
-    desk.ok("wait s").has(json!({"text": "ours", "delivery": "accepted", "warnings": null}));
+    unwarned(desk.ok("wait s")).has(json!({"text": "ours", "delivery": "accepted"}));
     person.await_answer("mine");
     assert!(!desk.events("s").iter().any(|event| mentions(event, "mine")));
 }
@@ -207,6 +213,20 @@ on_each_client! {
     cancel_stops_our_own_turn_where_it_can,
 }
 
+#[test]
+fn a_codex_turn_that_the_person_has_joined_is_not_stopped() {
+    let desk = Desk::new(Client::SharedCodex);
+    let (person, id) = desk.begin();
+    deliver(&desk, &id, "[[slow 600]]");
+    person.shows("tick0");
+    person.says(&format!("{} [[say mine]]", desk.gate()));
+    desk.await_event("a warning", |event| mentions(event, "other messages in the same turn"));
+    desk.run("cancel s");
+    desk.run("wait s").fails(6, "lost");
+    desk.open_gate();
+    person.await_answer("mine");
+}
+
 mod only_claude {
     use super::*;
 
@@ -297,12 +317,12 @@ mod only_claude {
     fn the_answer_is_the_one_after_a_subagents_report() {
         let desk = Desk::new(Client::Claude);
         let (person, id) = desk.begin();
-        deliver(&desk, &id, &format!("[[delegate {} [[say sub]]]] [[say early]] [[later [[say late]]]]", desk.gate()));
+        deliver(&desk, &id, &format!("[[delegate {} [[say sub]]]] [[say early]]", desk.gate()));
         person.shows("early$");
         person.says("[[say mine]]").shows("● mine");
         desk.open_gate();
-        let done = desk.ok("wait s").has(json!({"warnings": null}));
-        assert!(!["early", "mine", "sub", ""].contains(&done.str("text")), "{done}");
+        // The scripted model answers a report with this word.
+        unwarned(desk.ok("wait s")).has(json!({"text": "ok"}));
     }
 
     /// An editor's extension drives Claude Code in this way.

@@ -74,6 +74,8 @@ impl Turn {
         if is_link(&entry["uuid"]) {
             return None;
         }
+        // Without a terminal, only the next prompt shows that a turn has ended.
+        self.is_between_turns |= !self.delegated.is_empty() && self.has_answer() && turn_index(entry).is_some();
         if origin(entry)["kind"] == "task-notification" && self.take_report(entry) && self.is_between_turns {
             return self.resume(entry, events);
         }
