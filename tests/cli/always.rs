@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::World;
+use crate::support::{World, kill};
 use crate::{launched, steps, text};
 
 #[track_caller]
@@ -43,6 +43,16 @@ fn a_repeat_prints_the_same_and_adds_nothing() {
     let plain = world.call(format!("{approve} --always --format text")).output();
     assert_eq!((text(&plain.stdout), text(&plain.stderr)), ("written\n", "added the rule: edit:src.rs\n"));
     assert_rules(&world, &[]);
+}
+
+#[test]
+fn a_caller_that_reattaches_adds_nothing_twice() {
+    let world = launched("");
+    let asked = world.prompt("a", "[[run echo hi]] [[hang]]");
+    let approving = world.call(format!("approve a {} --always", asked.request())).spawn();
+    kill(world.await_state("a", "running").pid("sidecar_pid"));
+    approving.reply().fails(6, "lost").has(json!({"added_rules": ["shell:echo hi"]}));
+    assert_rules(&world, &["shell:echo hi"]);
 }
 
 #[test]

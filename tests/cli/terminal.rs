@@ -220,6 +220,8 @@ fn the_status_line_tells_a_check_and_a_pause_from_work_even_to_a_latecomer() {
     for line in ["wait a", "prompt a second"] {
         Terminal::run(&world, line).shows("paused at a rate limit until").shows("s] paused for another ");
     }
+    world.ok("cancel a --turn 2");
+    assert!(!Terminal::run(&world, "wait a:2").exits(7).contains("paused at"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::printer::{Format, Output};
 use super::style::Style;
 use super::{sanitize, text};
 use crate::client::{EventSink, Stored};
-use crate::model::{Event, EventView, Failure, Op, Report, Utc};
+use crate::model::{Event, EventView, Failure, Op, Report, Until, Utc};
 use crate::os;
 use crate::store::SessionDir;
 
@@ -74,12 +74,18 @@ impl<'a> Progress<'a> {
     /// Takes up a pause or a check that began before this call, since no event will tell of it. A pause holds up
     /// the queue too, while a check is shown only for the turn that the call waits for.
     pub fn catch_up(&mut self, dir: &SessionDir, op: &Op) {
-        let Some(Ok(Stored { state, .. })) = self.has_status_line().then(|| Stored::read(dir)) else { return };
-        let is_awaited =
-            |checked| matches!(*op, Op::Wait { turn } if turn.map_or(state.queued() == 0, |turn| turn == checked));
-        if let Some(until) = state.paused_until() {
+        let Some(Ok(stored)) = self.has_status_line().then(|| Stored::read(dir)) else { return };
+        let awaited = match *op {
+            Op::Wait { turn } => match stored.turn(turn).as_ref().ok().and_then(Report::turn) {
+                Some(turn) if turn.goes_on() => Some(turn.turn),
+                _ => return,
+            },
+            Op::Prompt { until: Until::Accepted | Until::Done, .. } => None,
+            _ => return,
+        };
+        if let Some(until) = stored.state.paused_until() {
             self.pause(until.utc());
-        } else if state.checked_turn().is_some_and(is_awaited) {
+        } else if awaited.is_some() && awaited == stored.state.checked_turn() {
             self.activity = Activity::Checking;
         }
     }
