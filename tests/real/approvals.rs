@@ -85,10 +85,20 @@ pub fn always_adds_a_rule_that_fits_the_next_time(rig: &Rig) {
 
 pub fn an_agent_knows_its_session_and_cannot_wait_for_itself(rig: &Rig) {
     rig.start("");
-    let command = format!("SIDECALL_HOME={} {} wait \"$SIDECALL_SESSION\" > said", quote(rig.state()), quote(SIDECALL));
-    let asked = rig.send(format!("[[run {command}]]")).fails(10, "waiting");
-    rig.ok(format!("approve s {}", asked.request()));
-    assert!(rig.read("said").unwrap().contains("self_control"), "{:?}", rig.read("said"));
+    let call = |verb: &str, rest: &str| {
+        let program = format!("SIDECALL_HOME={} {}", quote(rig.state()), quote(SIDECALL));
+        let asked = rig.send(format!("[[run {program} {verb} \"$SIDECALL_SESSION\" {rest} > said]]"));
+        rig.ok(format!("approve s {}", asked.fails(10, "waiting").request()));
+        rig.read("said").unwrap()
+    };
+    // A shell that the agent kept from the first turn must not pass for one in the background.
+    for said in [call("wait", ""), call("prompt", "more --no-stdin")] {
+        assert!(said.contains("self_control"), "{said}");
+    }
+    if rig.can("steer") {
+        let said = call("steer", "left --no-stdin");
+        assert!(said.contains(r#""delivery":"joined""#), "{said}");
+    }
 }
 
 pub fn a_request_notifies_and_expires(rig: &Rig) {
