@@ -64,7 +64,7 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
     let targets = [json!("current"), json!("all"), json!({"turn": turn}), json!({"task": "task"})];
     let targets = [&targets[..], &[json!({"sent_by": dice.below(id + 1).to_string()})]].concat();
     let choices =
-        [json!("allow"), json!("allow"), json!({"deny": null}), json!({"answers": ["yes"]}), json!("dismiss")];
+        [json!("allow"), json!("always"), json!({"deny": null}), json!({"answers": ["yes"]}), json!("dismiss")];
     let subjects = [json!({"agent": "models"}), json!({"agent": "mcp"}), json!("history"), json!({"request": request})];
     let attach = machine.session.as_ref().and_then(|session| session.client_marker());
     let mut call = match dice.below(43) {
@@ -94,6 +94,7 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
     call["key"] = json!(dice.one_in(4).then(|| format!("{} {}", call["op"], dice.below(3))));
     call["timeout"] = json!(dice.pick(&["never", "never", "never", "0", "10s", "100s"]));
     call["stream"] = json!(dice.one_in(4));
+    call["attended"] = json!(dice.one_in(4));
     serde_json::from_value(call).unwrap()
 }
 
