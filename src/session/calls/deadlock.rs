@@ -45,7 +45,7 @@ pub fn refusal(
         }
         (Op::Prompt { until: Until::Accepted | Until::Done, .. }, _) => queue_it,
         (Op::Wait { turn }, _) if turn.or(state.last_sent).is_some_and(|turn| state.is_open(turn)) => {
-            "A turn that was queued by --no-wait or `wake` runs after this one. Only look: sidecall wait NAME --timeout 0"
+            "What --no-wait or `wake` has queued runs after this turn. Only look: sidecall wait NAME --timeout 0"
         }
         (Op::Close { force: false, .. }, _) if running.is_some() => {
             "Have it close once this turn has ended: add --timeout 0; or at once: add --force"
