@@ -13,8 +13,8 @@ use serde_json::Value;
 use super::Environment;
 use super::inbox::Inbox;
 use crate::model::{
-    AgentCommand, AgentEvent, Code, ControlId, ControlReply, Failure, Headless, McpServer, NativeId, Opening, Tuning,
-    Utc,
+    Action, AgentCommand, AgentEvent, Code, ControlId, ControlReply, Failure, Headless, McpServer, NativeId, Opening,
+    Tuning, Utc,
 };
 use crate::wire;
 
@@ -35,9 +35,15 @@ pub trait Vendor: Sync {
     }
 
     /// How to open the conversation of `start` in the vendor's own terminal client, no less confined than a live
-    /// agent would be. What cannot be kept of the confinement is `unsupported`.
-    fn client(&self, _start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
+    /// agent would be. What cannot be kept of the confinement is `unsupported`. `screen` is a shell command for a
+    /// hook: it reads a tool call, and exits with 2 if the deny rules forbid it.
+    fn client(&self, _start: &LaunchContext<'_>, _screen: &str) -> Result<ClientLaunch, Failure> {
         Err(ClientLaunch::refusal("this agent's own client cannot be opened with the session's settings"))
+    }
+
+    /// What the deny rules must see of a `call` that its client has given to that hook. `None` if it is no tool call.
+    fn hooked_actions(&self, _call: &Value, _cwd: &Path) -> Option<Vec<Action>> {
+        None
     }
 
     /// Whether its drivers honour [`Tuning::untrusted`]. If not, that setting is refused before anything starts.
@@ -147,6 +153,19 @@ pub struct ClientLaunch {
     pub files: Vec<(PathBuf, Vec<u8>)>,
     /// What the client will lack of the session's settings, or deny beyond its rules.
     pub warnings: Vec<String>,
+    pub rehearsal: Option<Box<dyn Rehearsal>>,
+}
+
+/// A short run of the program right before its client, once the conversation is free. It finds out or sets what no
+/// flag can. Like a [`Driver`] it does no I/O, and of the [`Outbox`] only `send` counts.
+pub trait Rehearsal {
+    /// What follows the program.
+    fn args(&self) -> Vec<OsString>;
+
+    fn start(&mut self, out: &mut Outbox);
+
+    /// Takes in a line of stdout. In the end it returns more arguments for the client, or why that must not run.
+    fn frame(&mut self, frame: Value, out: &mut Outbox) -> Result<Option<Vec<OsString>>, Failure>;
 }
 
 impl ClientLaunch {

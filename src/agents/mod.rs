@@ -12,7 +12,7 @@ mod vendors;
 
 pub use driver::{
     ClientLaunch, ConversationHolder, Driver, Launch, LaunchContext, NativeConversation, Outbox, Probe, ReadTail,
-    Vendor,
+    Rehearsal, Vendor,
 };
 pub use environment::Environment;
 pub(crate) use shared::rpc;

@@ -40,6 +40,7 @@ pub fn main() -> ExitCode {
         },
         [_, verb] if verb == agents::registry::DEMO_VERB => demo::run(),
         [_, verb] if verb == agents::courier::VERB => agents::courier::run(),
+        [_, verb, words @ ..] if verb == sidecar::SCREEN_VERB => sidecar::run_screen(words),
         [_, verb] if verb == sidecar::GIT_VERB => sidecar::run_git(),
         [_, verb, words @ ..] if verb == completion::VERB => ExitCode::from(completion::run(&command(), words)),
         _ => ExitCode::from(run(&args)),

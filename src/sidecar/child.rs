@@ -79,6 +79,11 @@ impl Child {
         }
     }
 
+    /// False once stdout has been read to its end.
+    pub fn has_stdout(&self) -> bool {
+        self.stdout.is_some()
+    }
+
     /// Writes what can be written. A child that has closed its stdin gets no more.
     pub fn write(&mut self) {
         let broken = self.stdin.as_ref().is_none_or(|stdin| self.input.flush(stdin).is_err());

@@ -1,48 +1,86 @@
 //! The vendor's own client on a session's conversation, as `attach` runs it.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use super::launcher::{Launcher, apply_changes};
-use crate::agents::{ClientLaunch, LaunchContext, registry};
+use super::{rehearsal, screen};
+use crate::agents::{ClientLaunch, Environment, LaunchContext, registry};
 use crate::config::mcp_file;
 use crate::model::{Code, Failure, Opening};
 use crate::os::{self, ExitWatch, Interest, Poller, Sweep};
 use crate::session::State;
-use crate::store;
+use crate::store::{self, SessionDir};
+
+/// How the client would be run. Making a plan starts no process, and leaves the conversation alone.
+pub struct ClientPlan {
+    /// The words that start the vendor's program.
+    program: Vec<OsString>,
+    launch: ClientLaunch,
+    cwd: PathBuf,
+    env: Environment,
+    scratch: PathBuf,
+    marker: String,
+}
 
 pub struct VendorClient {
     command: Command,
     marker: String,
+    _scratch: Scratch,
     /// What it does not keep of the session's settings.
     pub warnings: Vec<String>,
 }
 
-impl VendorClient {
-    /// `scratch` is a private folder that outlasts the client, whose processes will carry `marker`.
-    pub fn prepare(state: &State, scratch: &Path, marker: &str) -> Result<Self, Failure> {
+/// The folder of the client's files, which is removed when this is dropped.
+struct Scratch(PathBuf);
+
+impl ClientPlan {
+    /// `call` is the id of the `attach`.
+    pub fn new(dir: &SessionDir, state: &State, call: &str) -> Result<Self, Failure> {
         let (launcher, program) = (Launcher::new(state), state.settings.program());
         let (cwd, entry) = (&launcher.cwd, registry::for_program(&program)?);
         launcher.directory()?;
         let env = launcher.environment(&program)?;
         let mcp_servers = program.mcp_config.as_deref().map(mcp_file::read).transpose()?.unwrap_or_default();
-        let (opening, tuning) = (&Opening::Resume(state.native_id()?.clone()), &state.settings.tuning(None));
-        let start = LaunchContext { cwd, opening, tuning, mcp_servers: &mcp_servers, env: &env, scratch };
-        let ClientLaunch { args, env: changes, files, warnings } = entry.vendor.client(&start)?;
-        let words = entry.program(program.command.as_deref(), &env, cwd)?;
-        let (path, own_args) = words.split_first().ok_or_else(|| Failure::new(Code::Internal, "no program"))?;
+        let id = state.native_id()?;
+        let (opening, tuning) = (&Opening::Resume(id.clone()), &state.settings.tuning(None));
+        // A sandbox could write to the system's temporary folder. And if we are killed, the sidecar empties this one.
+        let scratch = dir.scratch()?.join(format!("client-{call}"));
+        let start = LaunchContext { cwd, opening, tuning, mcp_servers: &mcp_servers, env: &env, scratch: &scratch };
+        let launch = entry.vendor.client(&start, &screen::command(entry.name, dir)?)?;
+        if !state.may_open_empty(id) {
+            let hint = "If it is a fork that has had no turn yet, send one first: sidecall prompt NAME TEXT";
+            entry.vendor.locate(id, &env).map_err(|failure| failure.with_hint(hint))?;
+        }
+        let program = entry.program(program.command.as_deref(), &env, cwd)?;
+        Ok(Self { program, launch, cwd: cwd.clone(), env, scratch, marker: state.client_marker(call) })
+    }
+
+    /// Call it only once the conversation is free, because a rehearsal may open that.
+    pub fn prepare(self) -> Result<VendorClient, Failure> {
+        let Self { program, launch, cwd, env, scratch, marker } = self;
+        let ClientLaunch { mut args, env: changes, files, warnings, rehearsal } = launch;
+        let scratch = Scratch::make(scratch)?;
         for (path, bytes) in files {
             store::write_private(&path, &bytes)?;
         }
+        let env = apply_changes(env, changes);
+        if let Some(mut rehearsal) = rehearsal {
+            args.extend(rehearsal::run(&mut *rehearsal, &program, &cwd, &env, &marker)?);
+        }
+        let (path, own_args) = program.split_first().ok_or_else(|| Failure::new(Code::Internal, "no program"))?;
         let mut command = Command::new(path);
-        command.args(own_args).args(args).current_dir(cwd);
-        command.env_clear().envs(apply_changes(env, changes).iter()).env(os::MARKER_VAR, marker);
-        Ok(Self { command, marker: marker.to_owned(), warnings })
+        command.args(own_args).args(args).current_dir(cwd).env_clear().envs(env.iter()).env(os::MARKER_VAR, &marker);
+        Ok(VendorClient { command, marker, _scratch: scratch, warnings })
     }
+}
 
+impl VendorClient {
     pub fn program(&self) -> &OsStr {
         self.command.get_program()
     }
@@ -59,5 +97,20 @@ impl VendorClient {
             }
         }
         child.wait()
+    }
+}
+
+impl Scratch {
+    fn make(path: PathBuf) -> Result<Self, Failure> {
+        match DirBuilder::new().mode(0o700).create(&path) {
+            Ok(()) => Ok(Self(path)),
+            Err(error) => Err(Failure::new(Code::StorageFailed, format!("cannot create {}: {error}", path.display()))),
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
     }
 }

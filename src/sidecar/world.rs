@@ -40,6 +40,23 @@ impl History for SidecarWorld<'_> {
 
 impl Files for SidecarWorld<'_> {
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        Disk.resolve(path)
+    }
+
+    fn is_directory(&self, path: &Path) -> bool {
+        Disk.is_directory(path)
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        Disk.home()
+    }
+}
+
+/// The files alone, for judging a call outside the sidecar.
+pub(super) struct Disk;
+
+impl Files for Disk {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
         resolve(path)
     }
 

@@ -23,6 +23,7 @@ mod questions;
 mod queue;
 mod rm;
 mod run;
+mod screen;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,6 +3,7 @@
 
 mod adoption;
 mod approvals;
+mod attach;
 mod background;
 mod backlog;
 mod budgets;

@@ -6,7 +6,7 @@ use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
 use crate::client::{Client, Deadline, Lease, Stored, interrupt, new_call};
 use crate::model::{Call, Code, Failure, Op, Report, SessionName};
-use crate::sidecar::{VendorClient, describe_exit};
+use crate::sidecar::{ClientPlan, describe_exit};
 
 #[derive(Args)]
 pub struct Attach {
@@ -21,23 +21,17 @@ impl Attach {
             return Err(Failure::new(Code::Usage, "attach needs a terminal, with the command in its foreground")
                 .with_hint(format!("To read the conversation: sidecall log {}", self.name)));
         }
-        let scratch = tempfile::Builder::new().prefix("sidecall-attach-").permissions(private()).tempdir();
-        let scratch = scratch
-            .map_err(|error| Failure::new(Code::StorageFailed, format!("cannot make a temporary folder: {error}")))?;
         let call = new_call(Op::Attach, None);
-        let prepare = |client: &Client| {
-            let state = Stored::read(client.dir())?.state;
-            VendorClient::prepare(&state, scratch.path(), &state.client_marker(&call.id))
-        };
+        let plan = |client: &Client| ClientPlan::new(client.dir(), &Stored::read(client.dir())?.state, &call.id);
         // A client that cannot be run is refused before the agent is stopped for it.
-        prepare(&client)?;
+        plan(&client)?;
         let (_lease, session) = take_over(&mut client, &call, invocation);
         if session.error.is_some() {
             return Ok(session);
         }
 
         // The turn that was running may have changed the settings or the conversation.
-        let mut vendor_client = prepare(&client)?;
+        let mut vendor_client = plan(&client)?.prepare()?;
         for warning in session.warnings.into_iter().chain(std::mem::take(&mut vendor_client.warnings)) {
             invocation.output.remark(&warning);
             invocation.warnings.push(warning);
@@ -55,10 +49,6 @@ impl Attach {
             Err(error) => session.failing(Failure::new(Code::StartFailed, format!("cannot run {program}: {error}"))),
         })
     }
-}
-
-fn private() -> std::fs::Permissions {
-    std::os::unix::fs::PermissionsExt::from_mode(0o700)
 }
 
 /// Follows the running turn to its end. Unless the report has an error, the conversation is then ours for as long as

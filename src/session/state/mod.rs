@@ -20,9 +20,9 @@ use self::limits::Limits;
 pub(super) use self::running::{Running, RunningStage};
 use self::setbacks::Setbacks;
 use crate::model::{
-    Code, CommitId, Damage, Delivery, EndStatus, Failure, Hold, IfHeld, NativeId, Origin, ProcessIdentity, Provider,
-    Request, Retry, Route, SessionName, Settings, Span, Spending, Task, Timestamp, Turn, TurnNumber, TurnSettings,
-    UsageSum, Worktree,
+    Code, CommitId, Damage, Delivery, EndStatus, Failure, Hold, IfHeld, NativeId, Opening, Origin, ProcessIdentity,
+    Provider, Request, Retry, Route, SessionName, Settings, Span, Spending, Task, Timestamp, Turn, TurnNumber,
+    TurnSettings, UsageSum, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -165,6 +165,12 @@ impl State {
 
     pub(super) fn spent(&self) -> Spending {
         self.spent_by_ended_turns.plus(self.running.as_ref().map(Running::spent).unwrap_or_default())
+    }
+
+    /// Whether nothing is lost if the vendor has no record of the conversation, and it is opened empty.
+    pub fn may_open_empty(&self, id: &NativeId) -> bool {
+        let other_way = self.conversations.opening(&self.settings.provider, None, &[Opening::Resume(id.clone())]);
+        matches!(other_way, Ok((Opening::New, _)))
     }
 
     pub fn is_throwaway(&self) -> bool {

@@ -1,6 +1,14 @@
 //! The hooks that we register. Through them we see the calls that Claude Code would run unasked, and its schedule.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
+
+use super::tools::{self, OldContent};
+use crate::model::Action;
+
+/// These only carry the answer, a question or the definitions of other tools, so no rule is meant for them.
+const UNSCREENED: [&str; 3] = ["StructuredOutput", "AskUserQuestion", "ToolSearch"];
 
 /// The `hooks` of `initialize`. Each costs a round trip when it fires, so none is registered before it is needed.
 pub fn registration(screens_calls: bool, watches_schedule: bool) -> Value {
@@ -20,6 +28,20 @@ pub fn registration(screens_calls: bool, watches_schedule: bool) -> Value {
         hooks["Stop"] = json!([callback]);
     }
     hooks
+}
+
+/// The `hooks` of a settings file that put every call to a shell `command`.
+pub fn as_command(command: &str) -> Value {
+    let before_call = json!([{"hooks": [{"type": "command", "command": command, "onFailure": "block"}]}]);
+    json!({"PreToolUse": before_call, "PreSkillShellCommand": before_call})
+}
+
+/// What the call in a hook's `input` would do. `None` if no rule is meant for it.
+pub fn action(input: &Value, session_cwd: &Path) -> Option<Action> {
+    input["tool_name"].as_str().filter(|tool| !UNSCREENED.contains(tool))?;
+    let mut call = input.clone();
+    call["input"] = call["tool_input"].take();
+    Some(tools::action(&call, Some(input["cwd"].as_str().map_or(session_cwd, Path::new)), OldContent::Unknown))
 }
 
 /// The answer that stops the call which the hook `event` is about. The model is given the reason.

@@ -12,7 +12,7 @@ use super::settings::mode_name;
 use crate::agents::{Launch, LaunchContext};
 use crate::model::{Code, Failure, NativeId, Opening, Tuning};
 
-const ARGUMENTS: [&str; 7] = [
+pub const ARGUMENTS: [&str; 7] = [
     "-p",
     "--input-format=stream-json",
     "--output-format=stream-json",

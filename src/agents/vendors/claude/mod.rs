@@ -32,13 +32,15 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use self::files::ClaudeHome;
 pub use self::files::HOME_VARIABLE;
 use self::launch::launch;
 use crate::agents::inbox::Inbox;
 use crate::agents::shared::{classify, one_turn};
 use crate::agents::{ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
-use crate::model::{Code, Failure, Headless, NativeId};
+use crate::model::{Action, Code, Failure, Headless, NativeId};
 
 pub struct Claude;
 
@@ -57,8 +59,12 @@ impl Vendor for Claude {
         }))
     }
 
-    fn client(&self, start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
-        client::launch(start)
+    fn client(&self, start: &LaunchContext<'_>, screen: &str) -> Result<ClientLaunch, Failure> {
+        client::launch(start, screen)
+    }
+
+    fn hooked_actions(&self, call: &Value, cwd: &Path) -> Option<Vec<Action>> {
+        call["tool_name"].is_string().then(|| hooks::action(call, cwd).into_iter().collect())
     }
 
     fn can_distrust(&self) -> bool {

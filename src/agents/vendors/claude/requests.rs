@@ -16,8 +16,6 @@ use crate::model::{AgentEvent, Ask, Kind, Question, Verdict};
 
 /// A larger file is not compared with what would be written to it.
 const MAX_COMPARED_BYTES: usize = 2 << 20;
-/// These only carry the answer, a question or the definitions of other tools, so no rule is meant for them.
-const UNSCREENED: [&str; 3] = ["StructuredOutput", "AskUserQuestion", "ToolSearch"];
 
 #[derive(Default)]
 pub struct Requests {
@@ -87,14 +85,10 @@ impl Requests {
         if cwd != self.cwd {
             self.directories.insert(string(&input["tool_use_id"]).to_owned(), cwd.to_owned());
         }
-        if !denied_kinds.contains(&tools::kind(tool)) || UNSCREENED.contains(&tool) {
-            return respond(id, json!({}), out);
-        }
-        let mut call = input.clone();
-        call["input"] = call["tool_input"].take();
-        let action = tools::action(&call, Some(cwd), OldContent::Unknown);
+        let action = denied_kinds.contains(&tools::kind(tool)).then(|| hooks::action(input, cwd));
+        let Some(action) = action.flatten() else { return respond(id, json!({}), out) };
         out.emit(AgentEvent::Screen { handle: id.to_owned(), action });
-        self.screened.insert(id.to_owned(), call);
+        self.screened.insert(id.to_owned(), input.clone());
     }
 
     /// Call this at the end of a turn, when the calls that were never asked about have run.

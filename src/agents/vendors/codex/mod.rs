@@ -15,11 +15,13 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use crate::agents::inbox::Inbox;
 use crate::agents::{
     ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Probe, Vendor,
 };
-use crate::model::{Failure, Headless, NativeId};
+use crate::model::{Action, Failure, Headless, NativeId};
 
 pub use records::HOME_VARIABLE;
 
@@ -38,8 +40,12 @@ impl Vendor for Codex {
         turn.cloud_env.is_some().then_some(headless::CLOUD_PROBE)
     }
 
-    fn client(&self, start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
-        client::launch(start)
+    fn client(&self, start: &LaunchContext<'_>, screen: &str) -> Result<ClientLaunch, Failure> {
+        client::launch(start, screen)
+    }
+
+    fn hooked_actions(&self, call: &Value, cwd: &Path) -> Option<Vec<Action>> {
+        call["tool_name"].is_string().then(|| app_server::hooked_actions(call, &[], cwd))
     }
 
     fn can_distrust(&self) -> bool {

@@ -56,7 +56,7 @@ impl Vendor for Grok {
         Ok(one_turn::launch(live, turn, |status, stderr| classify::start_failure(NAME, status, stderr)))
     }
 
-    fn client(&self, start: &LaunchContext<'_>) -> Result<ClientLaunch, Failure> {
+    fn client(&self, start: &LaunchContext<'_>, _screen: &str) -> Result<ClientLaunch, Failure> {
         client::launch(start)
     }
 

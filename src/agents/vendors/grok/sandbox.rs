@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::files::{GrokConversation, sessions};
-use crate::agents::{LaunchContext, Outbox};
+use crate::agents::{ClientLaunch, LaunchContext, Outbox};
 use crate::model::{Code, Failure, Sandbox};
+use crate::os;
 
 const OFF: &str = "off";
 /// Grok's record of each attempt to apply a profile.
 const EVENTS: &str = "sandbox-events.jsonl";
+const EVENTS_BYTES: u64 = 64 << 10;
 
 pub struct SandboxProfile {
     profile: String,
@@ -43,8 +45,22 @@ impl SandboxProfile {
     /// Asks for what [`Self::check`] needs.
     pub fn read_events(&self, out: &mut Outbox) {
         if let Some(events) = &self.events {
-            out.read_tail(events.clone(), 64 << 10);
+            out.read_tail(events.clone(), EVENTS_BYTES);
         }
+    }
+
+    /// An error unless the terminal client would be confined by this profile. It resumes a conversation only under
+    /// the profile that it began with, and whether that is enforced here is known from the attempts before it.
+    pub fn check_for_client(&self, stored: &GrokConversation) -> Result<(), Failure> {
+        if let Some(first) = stored.sandbox_profile().filter(|first| *first != self.profile) {
+            let message = format!(
+                "Grok's client keeps the sandbox that a conversation began with, which is {first} and not {}",
+                self.profile
+            );
+            return Err(ClientLaunch::refusal(message));
+        }
+        let events = self.events.as_ref().and_then(|events| os::read_tail(events, EVENTS_BYTES).ok());
+        self.check(&events.unwrap_or_default())
     }
 
     /// An error if the latest attempt in our directory did not confine it.

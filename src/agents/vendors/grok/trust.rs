@@ -29,6 +29,8 @@ const SETTINGS: [&str; 13] = [
     ".mcp.json",
     ".envrc",
 ];
+/// The usual places of what only instructs the model.
+const INSTRUCTIONS: [&str; 5] = ["AGENTS.md", "CLAUDE.md", ".grok/skills", ".claude/skills", ".agents/skills"];
 
 /// The variable that keeps the project's settings from being loaded, if that is asked for.
 pub fn variable(start: &LaunchContext<'_>) -> Result<Option<(OsString, Option<OsString>)>, Failure> {
@@ -42,13 +44,22 @@ pub fn variable(start: &LaunchContext<'_>) -> Result<Option<(OsString, Option<Os
 
 /// The project's settings that Grok will load.
 pub fn project_settings(cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+    let files = in_project(&SETTINGS, cwd, env);
+    if !files.is_empty() && (is_check_off(env) || is_trusted(cwd, env)) { files } else { Vec::new() }
+}
+
+/// A file of the project for which the terminal client would ask to trust it.
+pub fn needing_trust(cwd: &Path, env: &Environment) -> Option<PathBuf> {
+    [&SETTINGS[..], &INSTRUCTIONS].into_iter().find_map(|names| in_project(names, cwd, env).into_iter().next())
+}
+
+fn in_project(names: &[&str], cwd: &Path, env: &Environment) -> Vec<PathBuf> {
     let root = work_tree(cwd).unwrap_or(cwd);
     // The settings in the home directory are the user's own.
     let is_project = |folder: &&Path| env.get("HOME").is_none_or(|home| Path::new(home) != *folder);
     let folders = cwd.ancestors().take_while(|folder| folder.starts_with(root)).filter(is_project);
-    let files = folders.flat_map(|folder| SETTINGS.map(|name| folder.join(name)));
-    let files: Vec<_> = files.filter(|file| file.exists()).collect();
-    if !files.is_empty() && (is_check_off(env) || is_trusted(cwd, env)) { files } else { Vec::new() }
+    let files = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
+    files.filter(|file| file.exists()).collect()
 }
 
 fn is_check_off(env: &Environment) -> bool {

@@ -109,7 +109,7 @@ impl CodexDriver {
             connection: Connection::new(),
             settings: ThreadSettings::new(start, headless_access),
             servers: Servers::new(start.mcp_servers, &start.tuning.mcp_disabled),
-            handshake: Some(Handshake::new(start, hook.clone())),
+            handshake: Some(Handshake::new(start, hook.as_ref().map(Hook::command))),
             turn: None,
             queue: NativeQueue::default(),
             requests: Requests::default(),

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::connection::{Connection, Purpose, TimerKind};
 use super::overrides::{self, LOG_VARIABLE};
 use super::queue::NativeQueue;
-use super::screen::Hook;
+use super::screen::HookCommand;
 use super::servers::Servers;
 use super::settings::ThreadSettings;
 use crate::agents::shared::classify;
@@ -21,6 +21,8 @@ use crate::model::{AgentEvent, Capability, Code, Failure, Kind, Mode, NativeId, 
 
 pub const KEY_VARIABLE: &str = "CODEX_API_KEY";
 
+/// The setting by which a hook is trusted.
+const HOOK_TRUST: &str = "hooks.state";
 const CLIENT: &str = env!("CARGO_PKG_NAME");
 const CAPABILITIES: [Capability; 22] = [
     Capability::Resume,
@@ -62,7 +64,7 @@ pub struct Handshake {
     api_key: Option<String>,
     /// The user's own `RUST_LOG`.
     log_filter: Option<String>,
-    hook: Option<Hook>,
+    hook: Option<HookCommand>,
     /// The overrides for the thread that depend on Codex's answers.
     overrides: Map<String, Value>,
     version: Option<String>,
@@ -103,7 +105,7 @@ pub fn initialize(connection: &mut Connection, out: &mut Outbox) {
 }
 
 impl Handshake {
-    pub fn new(start: &LaunchContext<'_>, hook: Option<Hook>) -> Self {
+    pub fn new(start: &LaunchContext<'_>, hook: Option<HookCommand>) -> Self {
         let variable = |name| start.env.get(name).map(|value| value.to_string_lossy().into_owned());
         Self {
             opening: start.opening.clone(),
@@ -122,6 +124,11 @@ impl Handshake {
         if self.deferred.len() < MAX_DEFERRED {
             self.deferred.push(incoming);
         }
+    }
+
+    /// The setting that makes Codex trust our hook, once it has listed that.
+    pub fn hook_trust(&self) -> Option<(&str, &Value)> {
+        self.overrides.get(HOOK_TRUST).map(|trust| (HOOK_TRUST, trust))
     }
 
     /// Takes in a response, and makes the calls that were waiting for it.
@@ -261,7 +268,7 @@ impl Handshake {
 
     fn hooks_listed(&mut self, result: &Value, settings: &ThreadSettings, out: &mut Outbox) -> Result<(), Failure> {
         match self.hook.as_ref().and_then(|hook| hook.trust(result)) {
-            Some(trust) => drop(self.overrides.insert("hooks.state".to_owned(), trust)),
+            Some(trust) => drop(self.overrides.insert(HOOK_TRUST.to_owned(), trust)),
             None if settings.is_headless() => return Err(Failure::new(Code::Unsupported, UNSCREENED)),
             None => out.emit(AgentEvent::Warning(UNSCREENED.to_owned())),
         }
@@ -280,8 +287,8 @@ impl Handshake {
     ) {
         self.thread = ThreadState::Opening;
         let mut config = overrides::thread_config(settings, servers);
-        for (key, value) in std::mem::take(&mut self.overrides) {
-            config[key] = value;
+        for (key, value) in &self.overrides {
+            config[key] = value.clone();
         }
         let Access { sandbox, policy } = settings.access();
         let mut params = json!({

@@ -12,6 +12,7 @@ mod overrides;
 mod questions;
 mod queue;
 mod quota;
+mod rehearsal;
 mod requests;
 mod screen;
 mod servers;
@@ -24,3 +25,5 @@ mod turn;
 mod usage;
 
 pub use launch::launch;
+pub use rehearsal::ClientRehearsal;
+pub use screen::hooked_actions;

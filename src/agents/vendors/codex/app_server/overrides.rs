@@ -12,18 +12,22 @@ pub const LOG_VARIABLE: &str = "RUST_LOG";
 
 /// The `config` of the call that opens the thread.
 pub fn thread_config(settings: &ThreadSettings, servers: &Servers) -> Value {
-    let (tuning, catalog) = (settings.tuning(), settings.catalog());
-    let mut config = json!({
-        "mcp_servers": servers.config(tuning.mcp_disabled.intersection(catalog.servers())),
-        "features.default_mode_request_user_input": !settings.is_headless(),
-        // With no network a turn would otherwise retry for ever, and never be silent.
-        "features.unbounded_connection_retries": false,
-        "suppress_unstable_features_warning": true,
-    });
+    let mut config = confinement(settings, servers);
+    config["features.default_mode_request_user_input"] = (!settings.is_headless()).into();
+    // With no network a turn would otherwise retry for ever, and never be silent.
+    config["features.unbounded_connection_retries"] = false.into();
+    config["suppress_unstable_features_warning"] = true.into();
     if servers.are_starting() {
         // A turn then waits for each server up to its own timeout, instead of beginning without it after 1 s.
         config["mcp_optional_startup_grace_ms"] = 0.into();
     }
+    config
+}
+
+/// The part of that which says what the model may use. It holds for the terminal client too.
+pub fn confinement(settings: &ThreadSettings, servers: &Servers) -> Value {
+    let (tuning, catalog) = (settings.tuning(), settings.catalog());
+    let mut config = json!({"mcp_servers": servers.config(tuning.mcp_disabled.intersection(catalog.servers()))});
     if tuning.untrusted {
         // Codex offers a project's skills even if it is untrusted, and a skill can bring MCP servers.
         let off = |path: &String| json!({"path": path, "enabled": false});

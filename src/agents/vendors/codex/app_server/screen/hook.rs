@@ -29,9 +29,22 @@ impl Hook {
         (self.folder.join(SCRIPT_NAME), SCRIPT.into())
     }
 
+    pub fn command(&self) -> HookCommand {
+        HookCommand(format!("/bin/sh {}", shell_words::quote(&self.folder.join(SCRIPT_NAME).to_string_lossy())))
+    }
+
+    pub fn path(&self, call: &str, extension: &str) -> String {
+        format!("{}/{call}.{extension}", self.folder.display())
+    }
+}
+
+/// The shell command that Codex is to run before each tool call.
+pub struct HookCommand(pub String);
+
+impl HookCommand {
     /// The value of `hooks.PreToolUse`. Codex runs it beside the user's own hooks.
     pub fn registration(&self) -> String {
-        let command = Value::from(self.command());
+        let command = Value::from(self.0.as_str());
         format!(
             r#"[{{hooks=[{{type="command",command={command},onFailure="block",timeout={HOOK_TIMEOUT_SECONDS}}}]}}]"#
         )
@@ -40,15 +53,7 @@ impl Hook {
     /// The value of `hooks.state` that makes Codex trust our hook and no other. `None` if Codex would not run it.
     pub fn trust(&self, listed: &Value) -> Option<Value> {
         let mut hooks = list(&listed["data"]).iter().flat_map(|folder| list(&folder["hooks"]));
-        let ours = hooks.find(|hook| hook["source"] == "sessionFlags" && hook["command"] == self.command())?;
+        let ours = hooks.find(|hook| hook["source"] == "sessionFlags" && hook["command"] == self.0)?;
         Some(json!({ours["key"].as_str()?: {"enabled": true, "trusted_hash": ours["currentHash"]}}))
-    }
-
-    fn command(&self) -> String {
-        format!("/bin/sh {}", shell_words::quote(&self.folder.join(SCRIPT_NAME).to_string_lossy()))
-    }
-
-    pub fn path(&self, call: &str, extension: &str) -> String {
-        format!("{}/{call}.{extension}", self.folder.display())
     }
 }

@@ -8,5 +8,6 @@ mod actions;
 mod calls;
 mod hook;
 
+pub use actions::of as hooked_actions;
 pub use calls::Screen;
-pub use hook::Hook;
+pub use hook::{Hook, HookCommand};
