@@ -1,18 +1,16 @@
 //! Reading a session's events from its journal, and waiting for more. No sidecar takes part.
 
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 use super::deadline::{Deadline, sooner};
 use super::interrupt;
 use super::stored::Stored;
 use crate::model::{Code, Entry, Event, Failure, Label, TurnNumber};
-use crate::os::{ExitWatch, FileWatch, Interest, Poller};
+use crate::os::watch::Watch;
+use crate::os::{Interest, Poller};
 use crate::session::view;
 use crate::store::{JournalCursor, SessionDir};
-
-/// How often to read the journal if the system gives no file watch.
-const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct EventReader {
     dir: SessionDir,
@@ -90,34 +88,36 @@ impl EventReader {
 
 /// Tells when a journal may have grown. Make it before reading the journal, and no change is missed.
 pub struct JournalWatch {
-    file: Option<FileWatch>,
-    sidecar: Option<ExitWatch>,
-    /// Something that is to be watched cannot be.
-    must_poll: bool,
+    file: Watch,
+    sidecar: Watch,
 }
 
 impl JournalWatch {
     pub fn of(dir: &SessionDir) -> Self {
-        let file = FileWatch::new(&dir.journal()).ok();
-        Self { must_poll: file.is_none(), file, sidecar: None }
+        let mut file = Watch::new();
+        file.path(&dir.journal());
+        Self { file, sidecar: Watch::new() }
     }
 
     /// Makes the death of the session's present sidecar count as a change. False if it has none.
     pub fn include_sidecar(&mut self, dir: &SessionDir) -> bool {
-        let holder = dir.life_holder();
-        self.sidecar = holder.as_ref().and_then(|holder| ExitWatch::new(holder.pid?).ok()?);
-        self.must_poll = self.file.is_none() || holder.is_some() && self.sidecar.is_none();
-        holder.is_some()
+        self.sidecar = Watch::new();
+        let Some(holder) = dir.life_holder() else { return false };
+        match holder.pid {
+            Some(pid) => self.sidecar.process(pid),
+            None => self.sidecar.poll(),
+        }
+        true
     }
 
     /// Waits for a change or for `other`, and returns whether `other` is ready. Fails at the deadline, and on Ctrl-C.
-    pub fn wait(&self, other: BorrowedFd<'_>, interest: Interest, deadline: Deadline) -> Result<bool, Failure> {
+    pub fn wait(&mut self, other: BorrowedFd<'_>, interest: Interest, deadline: Deadline) -> Result<bool, Failure> {
         self.wait_at_most(None, other, interest, deadline)
     }
 
     /// As `wait`, but returns after `limit` even if nothing has happened.
     pub fn wait_at_most(
-        &self,
+        &mut self,
         limit: Option<Duration>,
         other: BorrowedFd<'_>,
         interest: Interest,
@@ -132,14 +132,14 @@ impl JournalWatch {
         }
         let mut poller = Poller::default();
         poller.add(other, interest, Some(Cause::Other));
-        for watch in self.file.iter().map(AsFd::as_fd).chain(self.sidecar.iter().map(AsFd::as_fd)) {
+        for watch in self.file.fds().chain(self.sidecar.fds()) {
             poller.add(watch, Interest::Read, Some(Cause::Change));
         }
-        let timeout = sooner(sooner(deadline.left(), limit), self.must_poll.then_some(POLL_INTERVAL));
+        let timeout = sooner(sooner(deadline.left(), limit), self.file.timeout().or(self.sidecar.timeout()));
         match interrupt::wait(poller, timeout)?.first() {
             Some(Cause::Other) => Ok(true),
             Some(Cause::Change) | None => {
-                self.file.iter().for_each(FileWatch::clear);
+                self.file.drain();
                 Ok(false)
             }
         }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
@@ -49,35 +48,4 @@ pub fn reserve_space(file: &File, offset: u64, len: u64) -> io::Result<()> {
 #[cfg(not(target_os = "linux"))]
 pub fn reserve_space(_: &File, _: u64, _: u64) -> io::Result<()> {
     Ok(())
-}
-
-/// Readable once a file has been written to or deleted. Make it before reading the file, and
-/// `clear` it before each later read, and no change is missed.
-pub struct FileWatch(OwnedFd);
-
-impl FileWatch {
-    /// Fails when the user has no watches left (128 by default); the caller must then poll.
-    #[cfg(target_os = "linux")]
-    pub fn new(path: &Path) -> io::Result<Self> {
-        use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-        let fd = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-        // Deleting a file that someone has open shows only as a change of its link count.
-        inotify::add_watch(&fd, path, WatchFlags::MODIFY | WatchFlags::ATTRIB)?;
-        Ok(Self(fd))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn new(_: &Path) -> io::Result<Self> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    pub fn clear(&self) {
-        while rustix::io::read(&self.0, &mut [0; 1024]).is_ok_and(|len| len > 0) {}
-    }
-}
-
-impl AsFd for FileWatch {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
-    }
 }

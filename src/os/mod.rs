@@ -15,7 +15,7 @@ mod sweep;
 pub mod watch;
 
 pub use alarm::Alarm;
-pub use files::{FileWatch, read_tail, rename_new, reserve_space};
+pub use files::{read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Signals, survive_file_size_limit};

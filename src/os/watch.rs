@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::process::{ExitWatch, Pid};
 
 /// How often to look where the system cannot tell us, as when the user has no watches left (128 by default).
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Add to it before looking at what it watches, and [`drain`](Self::drain) it before each later look, and no change is
 /// missed.
@@ -46,11 +46,17 @@ impl Watch {
         Err(rustix::io::Errno::NOSYS)
     }
 
+    /// A process that has gone already cannot be told from one in another pid namespace, so it is polled for.
     pub fn process(&mut self, pid: Pid) {
         match ExitWatch::new(pid) {
-            Ok(exit) => self.exits.extend(exit),
-            Err(_) => self.is_partial = true,
+            Ok(Some(exit)) => self.exits.push(exit),
+            Ok(None) | Err(_) => self.poll(),
         }
+    }
+
+    /// For something that cannot be watched.
+    pub fn poll(&mut self) {
+        self.is_partial = true;
     }
 
     /// One of these is readable once something has happened.

@@ -33,11 +33,11 @@ enum AttachStage {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Watching {
-    ForTurn(TurnNumber),
+    Turn(TurnNumber),
     /// The client of an `attach` whose caller has gone.
-    ForClient,
+    Client,
     /// That client is being ended.
-    ForSweep,
+    Sweep,
 }
 
 /// How the oldest queued turn goes on.
@@ -72,7 +72,7 @@ impl Holds {
         let gone = self.attachment.take_if(|attachment| attachment.caller == caller);
         if let Some(gone) = gone.filter(|gone| gone.stage == AttachStage::HandedOver) {
             self.stop_watching(tx);
-            self.watching = Some(Watching::ForSweep);
+            self.watching = Some(Watching::Sweep);
             tx.effect(Effect::EndClient(tx.state().client_marker(&gone.call)));
         }
     }
@@ -107,7 +107,7 @@ impl Holds {
             tx.reply(attachment.caller, show_turn(tx, active, turn));
         }
         let oldest = tx.state().queue.front().map(|turn| turn.number);
-        if matches!(self.watching, Some(Watching::ForTurn(turn)) if Some(turn) != oldest) {
+        if matches!(self.watching, Some(Watching::Turn(turn)) if Some(turn) != oldest) {
             self.stop_watching(tx);
         }
         let is_handed_over = self.has_attachment() && !self.is_reserved();
@@ -117,7 +117,7 @@ impl Holds {
         let own = tx.state().native_id().ok().filter(|_| hold.attached).cloned();
         match own.map(|id| (tx.world.holder(&program, &id), id)) {
             Some((Ok(seen @ Some(_)), conversation)) => {
-                self.watch(tx, Watching::ForClient, HolderWatch { program, conversation, seen });
+                self.watch(tx, Watching::Client, HolderWatch { program, conversation, seen });
             }
             _ => tx.record(None, Entry::Released),
         }
@@ -144,8 +144,8 @@ impl Holds {
     /// Whether the oldest queued turn is known to have to wait.
     pub fn blocks(&self, state: &State, turn: &Turn) -> bool {
         match self.watching {
-            Some(Watching::ForTurn(_) | Watching::ForSweep) => true,
-            Some(Watching::ForClient) | None => state.is_attached() && turn.if_held != IfHeld::Deliver,
+            Some(Watching::Turn(_) | Watching::Sweep) => true,
+            Some(Watching::Client) | None => state.is_attached() && turn.if_held != IfHeld::Deliver,
         }
     }
 
@@ -161,7 +161,7 @@ impl Holds {
             None if !is_attached => Ok(Way::ToAgent),
             // An attached client takes a moment to show itself as the holder.
             seen => {
-                self.watch(tx, Watching::ForTurn(next.number()), HolderWatch { program, conversation, seen });
+                self.watch(tx, Watching::Turn(next.number()), HolderWatch { program, conversation, seen });
                 Ok(Way::Wait)
             }
         }

@@ -30,7 +30,7 @@ impl Events {
     pub fn run(self, invocation: &mut Invocation) -> Result<(), Failure> {
         let client = invocation.client(&self.name)?;
         let timeout = if self.turn.is_some() { default_timeout::TURN } else { Span::NEVER };
-        let following = self.follow.then(|| (JournalWatch::of(client.dir()), invocation.begin_waiting(timeout)));
+        let mut following = self.follow.then(|| (JournalWatch::of(client.dir()), invocation.begin_waiting(timeout)));
         let mut events = EventReader::open(client.dir(), self.after, self.turn, self.follow)?;
         let output = &mut invocation.output;
         output.use_lines();
@@ -40,7 +40,7 @@ impl Events {
             {
                 output.event(&event);
             }
-            let Some((journal, deadline)) = &following else { return Ok(()) };
+            let Some((journal, deadline)) = &mut following else { return Ok(()) };
             if !output.flush() || events.is_over() {
                 return Ok(());
             }

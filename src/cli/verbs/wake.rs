@@ -64,8 +64,7 @@ fn check_deliverable(prompt: &Prompt, change: &Change) -> Result<(), Failure> {
     const KEPT: [&str; 9] =
         ["provider", "command", "cwd", "env_file", "clean_env", "notify", "title", "idle", "purpose"];
     let plain = Prompt { text: String::new(), typed_bytes: None, if_held: IfHeld::Refuse, ..prompt.clone() };
-    let (given, unset) =
-        ([to_json(&plain), to_json(change)], [to_json(&Prompt::default()), to_json(&Change::default())]);
+    let (given, unset) = ([to_json(plain), to_json(change)], [to_json(Prompt::default()), to_json(Change::default())]);
     let named = given.iter().zip(&unset).flat_map(|(given, unset)| {
         given.as_object().into_iter().flatten().filter(move |(name, value)| unset.get(name) != Some(value))
     });

@@ -75,15 +75,16 @@ fn a_socket_is_private_works_at_any_depth_and_never_blocks() {
 #[test]
 fn a_watch_wakes_for_growth_and_for_deletion() {
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    let (watch, _still_open) = (FileWatch::new(file.path()).unwrap(), file.reopen().unwrap());
-    let woken = || wait_for(&watch, Interest::Read, Some(NOW)).unwrap();
-    assert!(!woken());
+    let (mut watch, _still_open) = (watch::Watch::new(), file.reopen().unwrap());
+    watch.path(file.path());
+    let woken = |watch: &watch::Watch| watch.fds().any(|fd| wait_for(fd, Interest::Read, Some(NOW)).unwrap());
+    assert!(!woken(&watch));
     file.write_all(b"x").unwrap();
-    assert!(woken());
-    watch.clear();
-    assert!(!woken());
-    file.close().unwrap();
-    assert!(woken());
+    assert!(woken(&watch));
+    watch.drain();
+    assert!(!woken(&watch));
+    std::fs::remove_file(file.path()).unwrap();
+    assert!(woken(&watch));
 }
 
 #[test]
