@@ -47,6 +47,9 @@ _sidecall_flags() {
             sidecall,approve)
                 cmd="sidecall__subcmd__approve"
                 ;;
+            sidecall,attach)
+                cmd="sidecall__subcmd__attach"
+                ;;
             sidecall,cancel)
                 cmd="sidecall__subcmd__cancel"
                 ;;
@@ -76,6 +79,9 @@ _sidecall_flags() {
                 ;;
             sidecall,list)
                 cmd="sidecall__subcmd__list"
+                ;;
+            sidecall,log)
+                cmd="sidecall__subcmd__log"
                 ;;
             sidecall,ls)
                 cmd="sidecall__subcmd__list"
@@ -119,6 +125,9 @@ _sidecall_flags() {
             sidecall__subcmd__help,approve)
                 cmd="sidecall__subcmd__help__subcmd__approve"
                 ;;
+            sidecall__subcmd__help,attach)
+                cmd="sidecall__subcmd__help__subcmd__attach"
+                ;;
             sidecall__subcmd__help,cancel)
                 cmd="sidecall__subcmd__help__subcmd__cancel"
                 ;;
@@ -148,6 +157,9 @@ _sidecall_flags() {
                 ;;
             sidecall__subcmd__help,list)
                 cmd="sidecall__subcmd__help__subcmd__list"
+                ;;
+            sidecall__subcmd__help,log)
+                cmd="sidecall__subcmd__help__subcmd__log"
                 ;;
             sidecall__subcmd__help,mcp)
                 cmd="sidecall__subcmd__help__subcmd__mcp"
@@ -189,7 +201,7 @@ _sidecall_flags() {
 
     case "${cmd}" in
         sidecall)
-            opts="-h -V --timeout --format --help --version launch prompt resume cancel wake approve answer run steer wait status list ls events inspect set compact rewind mcp close rm doctor completions help"
+            opts="-h -V --timeout --format --help --version launch prompt resume cancel wake approve answer run steer wait status list ls log events attach inspect set compact rewind mcp close rm doctor completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -237,7 +249,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__approve)
-            opts="-h --timeout --format --deny --reason --no-wait --stream --key --help"
+            opts="-h --timeout --format --always --deny --reason --no-wait --stream --key --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -257,6 +269,28 @@ _sidecall_flags() {
                     ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sidecall__subcmd__attach)
+            opts="-h --timeout --format --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "json text" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -331,7 +365,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__compact)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -p -m -h --timeout --format --file --no-stdin --turn-limit --turn-budget --stream --until --no-wait --retry-failed --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -375,45 +409,7 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
-                --image)
-                    local oldifs
-                    if [ -n "${IFS+x}" ]; then
-                        oldifs="$IFS"
-                    fi
-                    IFS=$'\n'
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    if [ -n "${oldifs+x}" ]; then
-                        IFS="$oldifs"
-                    fi
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o filenames
-                    fi
-                    return 0
-                    ;;
-                --schema)
-                    local oldifs
-                    if [ -n "${IFS+x}" ]; then
-                        oldifs="$IFS"
-                    fi
-                    IFS=$'\n'
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    if [ -n "${oldifs+x}" ]; then
-                        IFS="$oldifs"
-                    fi
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o filenames
-                    fi
-                    return 0
-                    ;;
                 --turn-limit)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --check)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --tries)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -427,20 +423,6 @@ _sidecall_flags() {
                     ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --cwd)
-                    COMPREPLY=()
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o plusdirs
-                    fi
-                    return 0
-                    ;;
-                -C)
-                    COMPREPLY=()
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o plusdirs
-                    fi
                     return 0
                     ;;
                 --context)
@@ -568,20 +550,12 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__completions)
-            opts="-h --timeout --format --help bash zsh fish"
+            opts="-h --help bash zsh fish"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --format)
-                    COMPREPLY=($(compgen -W "json text" -- "${cur}"))
-                    return 0
-                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -642,7 +616,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__help)
-            opts="launch prompt resume cancel wake approve answer run steer wait status list events inspect set compact rewind mcp close rm doctor completions help"
+            opts="launch prompt resume cancel wake approve answer run steer wait status list log events attach inspect set compact rewind mcp close rm doctor completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -670,6 +644,20 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__help__subcmd__approve)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sidecall__subcmd__help__subcmd__attach)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -810,6 +798,20 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__help__subcmd__list)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sidecall__subcmd__help__subcmd__log)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1241,7 +1243,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__list)
-            opts="-p -h --timeout --format --native --provider --help"
+            opts="-p -h --timeout --format --attention --since --native --provider --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1255,12 +1257,38 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -W "json text" -- "${cur}"))
                     return 0
                     ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --provider)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -p)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        sidecall__subcmd__log)
+            opts="-f -h --timeout --format --follow --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "json text" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1297,7 +1325,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__prompt)
-            opts="-f -C -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1393,20 +1421,6 @@ _sidecall_flags() {
                     ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --cwd)
-                    COMPREPLY=()
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o plusdirs
-                    fi
-                    return 0
-                    ;;
-                -C)
-                    COMPREPLY=()
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o plusdirs
-                    fi
                     return 0
                     ;;
                 --context)
@@ -1747,7 +1761,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__run)
-            opts="-f -C -p -m -h --timeout --format --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -C -p -m -h --timeout --format --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --cwd --provider --command --model --effort --instructions --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1851,10 +1865,6 @@ _sidecall_flags() {
                     fi
                     return 0
                     ;;
-                --context)
-                    COMPREPLY=($(compgen -W "resume handoff fresh" -- "${cur}"))
-                    return 0
-                    ;;
                 --provider)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1880,10 +1890,6 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --instructions)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --title)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1915,10 +1921,6 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --request-ttl)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --idle)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1976,7 +1978,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__set)
-            opts="-C -p -m -h --timeout --format --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-p -m -h --timeout --format --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1992,20 +1994,6 @@ _sidecall_flags() {
                     ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --cwd)
-                    COMPREPLY=()
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o plusdirs
-                    fi
-                    return 0
-                    ;;
-                -C)
-                    COMPREPLY=()
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o plusdirs
-                    fi
                     return 0
                     ;;
                 --context)
@@ -2233,7 +2221,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__wake)
-            opts="-f -C -p -m -h --timeout --format --from --headless --cloud-env --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --native-id --assume-free --help"
+            opts="-f -C -p -m -h --timeout --format --from --if-held --headless --cloud-env --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2249,6 +2237,10 @@ _sidecall_flags() {
                     ;;
                 --from)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --if-held)
+                    COMPREPLY=($(compgen -W "refuse wait deliver" -- "${cur}"))
                     return 0
                     ;;
                 --cloud-env)
