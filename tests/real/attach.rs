@@ -210,6 +210,21 @@ fn an_untrusted_project_runs_nothing_of_its_own(client: Client) {
     assert_eq!(mentions(&last_turn(&desk), "ahoy"), client == Client::Codex);
 }
 
+fn a_project_that_nobody_has_trusted_opens_without_its_settings(client: Client) {
+    let desk = Desk::prepared(client, |world| {
+        edit(world, ".codex/config.toml", |config| config.replace(r#"trust_level = "trusted""#, ""));
+    });
+    let mark = desk.home().join("ran");
+    desk.write(".codex/config.toml", format!("[mcp_servers.own]\ncommand = 'touch'\nargs = [{mark:?}]"));
+    begin(&desk, "");
+    let person = desk.terminal(ATTACH);
+    person.shows("Open restricted");
+    person.confirms("Open restricted");
+    person.await_ready();
+    person.hears("spoken");
+    assert!(!mark.exists());
+}
+
 fn a_message_waits_for_the_holder_to_leave(client: Client) {
     let desk = begun(client, "");
     desk.sleep();
@@ -327,5 +342,11 @@ scenarios!(
     servers_are_kept_or_left_off_and_no_secret_is_shown,
     a_fork_is_not_opened_without_its_history
 );
-scenarios!(codex, Codex, servers_are_kept_or_left_off_and_no_secret_is_shown, the_sandbox_holds);
+scenarios!(
+    codex,
+    Codex,
+    a_project_that_nobody_has_trusted_opens_without_its_settings,
+    servers_are_kept_or_left_off_and_no_secret_is_shown,
+    the_sandbox_holds
+);
 scenarios!(grok, Grok, the_sandbox_holds, a_sandbox_that_changed_keeps_the_client_shut);

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::app_server::ClientRehearsal;
-use super::records;
 use super::sandbox::{approval_policy, confines, sandbox_mode};
+use super::{project, records};
 use crate::agents::shared::mcp;
 use crate::agents::{ClientLaunch, LaunchContext};
 use crate::model::{Failure, Kind, McpServer, McpTransport, Sandbox};
@@ -21,6 +21,10 @@ pub fn launch(start: &LaunchContext<'_>, screen: &str) -> Result<ClientLaunch, F
     let mut client = ClientLaunch { args, ..ClientLaunch::default() };
     // The user's configuration may leave approvals to a model.
     client.args.extend(["-c", "approvals_reviewer=user"].map(Into::into));
+    if !tuning.untrusted && project::is_ignored(start.cwd, start.env) {
+        // The client would offer only to trust the settings that the session has run without, or to leave.
+        client.args.extend(["-c".into(), format!("projects={}", project::distrust(start.cwd)).into()]);
+    }
     if let Some(sandbox) = tuning.sandbox.filter(|_| confines(tuning.sandbox)) {
         let access = ["--sandbox", sandbox_mode(sandbox), "--ask-for-approval", approval_policy(tuning.sandbox)];
         client.args.extend(access.map(Into::into));

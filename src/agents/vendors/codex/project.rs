@@ -24,16 +24,24 @@ pub fn distrust(cwd: &Path) -> String {
 
 /// What Codex would load in `cwd`.
 pub fn settings(cwd: &Path, env: &Environment) -> Vec<PathBuf> {
+    all_settings(cwd, env).into_iter().filter_map(|(file, is_loaded)| is_loaded.then_some(file)).collect()
+}
+
+/// Whether the project has settings, and the user has trusted none of them.
+pub fn is_ignored(cwd: &Path, env: &Environment) -> bool {
+    let all = all_settings(cwd, env);
+    !all.is_empty() && all.iter().all(|(_, is_loaded)| !is_loaded)
+}
+
+/// The project's settings, each with whether Codex would load it.
+fn all_settings(cwd: &Path, env: &Environment) -> Vec<(PathBuf, bool)> {
     let Some(home) = records::home(env) else { return Vec::new() };
     let root = work_tree(cwd).unwrap_or(cwd);
     let folders = cwd.ancestors().take_while(|folder| folder.starts_with(root));
     let mut files = Vec::new();
     for folder in folders.filter(|folder| folder.join(".codex") != home) {
         let found = SETTINGS.iter().map(|name| folder.join(".codex").join(name)).filter(|file| file.exists());
-        let found: Vec<_> = found.collect();
-        if !found.is_empty() && is_trusted(folder, root, &home) {
-            files.extend(found);
-        }
+        files.extend(found.map(|file| (file, is_trusted(folder, root, &home))));
     }
     files
 }
