@@ -117,6 +117,14 @@ fn a_failure_is_classified_and_an_overlong_message_is_not_sent(client: Client) {
     assert_eq!(failed.str("error/reason"), "throttled");
 }
 
+fn a_plans_limit_names_its_reset(client: Client) {
+    let desk = Desk::prepared(client, |world| client.vendor().subscribe(world));
+    let (_person, id) = desk.begin();
+    let reset = desk.limit_for(desk.vendor, 3600);
+    wake(&desk, &id).arg("[[say ours]]").run();
+    desk.run("wait s").fails(1, "rate_limited").has(json!({"error": {"reason": "usage_window", "retry_at": reset}}));
+}
+
 fn the_person_can_stop_it(client: Client) {
     let desk = Desk::new(client);
     let (person, id) = desk.begin();
@@ -207,24 +215,57 @@ on_each_client! {
     an_approval_is_left_to_the_person,
     the_same_text_arrives_twice_and_stays_text,
     a_failure_is_classified_and_an_overlong_message_is_not_sent,
+    a_plans_limit_names_its_reset,
     the_person_can_stop_it,
     a_waiting_message_does_not_outlive_its_holder,
     cancel_withdraws_a_waiting_message_where_it_can,
     cancel_stops_our_own_turn_where_it_can,
 }
 
-#[test]
-fn a_codex_turn_that_the_person_has_joined_is_not_stopped() {
-    let desk = Desk::new(Client::SharedCodex);
-    let (person, id) = desk.begin();
-    deliver(&desk, &id, "[[slow 600]]");
-    person.shows("tick0");
-    person.says(&format!("{} [[say mine]]", desk.gate()));
-    desk.await_event("a warning", |event| mentions(event, "other messages in the same turn"));
-    desk.run("cancel s");
-    desk.run("wait s").fails(6, "lost");
-    desk.open_gate();
-    person.await_answer("mine");
+mod only_codex {
+    use std::io::Write;
+    use std::process::Stdio;
+
+    use super::*;
+    use crate::support::await_some;
+
+    #[test]
+    fn a_turn_that_the_person_has_joined_is_not_stopped() {
+        let desk = Desk::new(Client::SharedCodex);
+        let (person, id) = desk.begin();
+        deliver(&desk, &id, "[[slow 600]]");
+        person.shows("tick0");
+        person.says(&format!("{} [[say mine]]", desk.gate()));
+        desk.await_event("a warning", |event| mentions(event, "other messages in the same turn"));
+        desk.run("cancel s");
+        desk.run("wait s").fails(6, "lost");
+        desk.open_gate();
+        person.await_answer("mine");
+    }
+
+    #[test]
+    fn a_message_that_another_program_deletes_is_lost() {
+        let desk = Desk::new(Client::Codex);
+        let (person, id) = desk.begin();
+        keep_busy(&desk, &person);
+        deliver(&desk, &id, "[[say ours]]");
+        let server = Call::new(desk.program("codex")).arg("app-server").stdin(Stdio::piped()).spawn();
+        let call = |method: &str, params: serde_json::Value| {
+            let request = json!({"id": method, "method": method, "params": params});
+            writeln!(server.child.stdin.as_ref().unwrap(), "{request}").unwrap();
+            await_some(method, || {
+                let said = server.stdout_so_far();
+                said.lines().flat_map(serde_json::from_str::<serde_json::Value>).find(|reply| reply["id"] == method)
+            })
+        };
+        call(
+            "initialize",
+            json!({"clientInfo": {"name": "editor", "version": "1"}, "capabilities": {"experimentalApi": true}}),
+        );
+        let ours = &call("thread/queue/list", json!({"threadId": id}))["result"]["data"][0]["id"];
+        call("thread/queue/delete", json!({"threadId": id, "queuedSubmissionId": ours}));
+        assert!(desk.run("wait s").fails(6, "lost").str("error/message").contains("not in Codex's queue"));
+    }
 }
 
 mod only_claude {
@@ -323,6 +364,15 @@ mod only_claude {
         desk.open_gate();
         // The scripted model answers a report with this word.
         unwarned(desk.ok("wait s")).has(json!({"text": "ok"}));
+    }
+
+    #[test]
+    fn a_compaction_in_mid_turn_is_followed() {
+        let desk = Desk::new(Client::Claude);
+        let (_person, id) = desk.begin();
+        deliver(&desk, &id, "[[tokens 990000]] [[run echo hi]]");
+        unwarned(desk.ok("wait s")).has(json!({"text": "result: hi"}));
+        desk.await_event("the compaction", |event| event["type"] == "compacted");
     }
 
     /// An editor's extension drives Claude Code in this way.

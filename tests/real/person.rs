@@ -27,7 +27,7 @@ pub enum Client {
 }
 
 impl Client {
-    fn vendor(self) -> &'static dyn Vendor {
+    pub fn vendor(self) -> &'static dyn Vendor {
         match self {
             Self::Claude => &Claude,
             Self::Codex | Self::SharedCodex => &Codex,

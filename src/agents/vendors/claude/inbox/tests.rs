@@ -36,10 +36,10 @@ fn read(lines: impl IntoIterator<Item = Value>) -> Reading {
 impl Reading {
     /// The messages, as the session would put them together.
     fn messages(&self) -> String {
-        let piece = |event| match event {
-            &AgentEvent::Text(ref text) => text.as_str(),
-            AgentEvent::MessageBreak => "|",
-            _ => "",
+        let piece = |event: &AgentEvent| match event {
+            AgentEvent::Text(text) => text.clone(),
+            AgentEvent::MessageBreak => "|".to_owned(),
+            _ => String::new(),
         };
         self.events.iter().map(piece).collect()
     }
@@ -173,6 +173,21 @@ fn a_subagents_report_continues_the_turn_past_the_persons() {
         let done = read(lines.clone().filter(|line| has_terminal || *line != over()).chain([over()]));
         assert_eq!((done.messages().as_str(), &done.end), ("|early|late", &Some(TurnEnd::Completed(None))));
         assert!(matches!(done.events.last(), Some(AgentEvent::UsedAtLeast(_))));
+    }
+}
+
+#[test]
+fn a_compaction_is_neither_another_turn_nor_another_message() {
+    let boundary = json!({"parentUuid": null, "uuid": "b", "type": "system", "subtype": "compact_boundary"});
+    let summary = json!({"parentUuid": "b", "uuid": "s", "type": "user", "isCompactSummary": true, "turnPosition": {"turnIndex": 1}});
+    let mut answer = says("a", "end_turn");
+    (answer["parentUuid"], answer["uuid"]) = ("s".into(), "a".into());
+    for turn in [1, 2] {
+        let done = read([ours(turn), boundary.clone(), summary.clone(), answer.clone(), over()]);
+        assert_eq!(
+            (done.messages().as_str(), done.is_shared(), &done.end),
+            ("a", false, &Some(TurnEnd::Completed(None)))
+        );
     }
 }
 

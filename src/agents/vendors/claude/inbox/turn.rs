@@ -30,9 +30,10 @@ pub struct Turn {
     hook_words: Option<String>,
     /// The tool calls whose subagents are at work in the background. Each reports back in a later turn.
     delegated: Vec<String>,
-    has_subagents: bool,
     /// The turn has ended, and only those reports are awaited.
     is_between_turns: bool,
+    /// The transcript lacks what a subagent or a compaction uses.
+    has_hidden_usage: bool,
 }
 
 struct Message {
@@ -46,8 +47,9 @@ pub fn origin(entry: &Value) -> &Value {
     if entry["attachment"]["type"] == "queued_command" { &entry["attachment"]["origin"] } else { &entry["origin"] }
 }
 
+/// The turn of the prompt on this line. A compaction's summary has one too, but is no prompt.
 pub fn turn_index(entry: &Value) -> Option<u64> {
-    entry["turnPosition"]["turnIndex"].as_u64()
+    entry["turnPosition"]["turnIndex"].as_u64().filter(|_| entry["isCompactSummary"] != true)
 }
 
 impl Turn {
@@ -89,6 +91,10 @@ impl Turn {
             ("assistant", ..) => self.assistant(&entry["message"], events),
             ("system", "turn_duration", _) if self.delegated.is_empty() => return Some(self.finish(events)),
             ("system", "turn_duration", _) => self.is_between_turns = true,
+            ("system", "compact_boundary", _) => {
+                self.has_hidden_usage = true;
+                events.push(AgentEvent::Compacted);
+            }
             (_, _, "queued_command") if origin(entry)["kind"] != "task-notification" => self.share(events),
             (_, _, "hook_stopped_continuation") => {
                 self.hook_words = Some(string(&entry["attachment"]["message"]).into())
@@ -147,7 +153,7 @@ impl Turn {
         for block in list(content).iter().filter(|block| block["type"] == "tool_result") {
             let id = string(&block["tool_use_id"]).to_owned();
             if entry["toolUseResult"]["agentId"].is_string() {
-                self.has_subagents = true;
+                self.has_hidden_usage = true;
                 self.delegated.extend((entry["toolUseResult"]["isAsync"] == true).then(|| id.clone()));
             }
             events.push(AgentEvent::ToolEnded {
@@ -206,10 +212,9 @@ impl Turn {
         self.end(end, events)
     }
 
-    /// The transcript has neither the cost nor what subagents used.
     fn end(&mut self, end: TurnEnd, events: &mut Vec<AgentEvent>) -> TurnEnd {
         let usage = self.message.take().map_or(self.earlier.total(), |last| self.earlier.add(last.usage));
-        events.push(if self.has_subagents { AgentEvent::UsedAtLeast(usage) } else { AgentEvent::Usage(usage) });
+        events.push(if self.has_hidden_usage { AgentEvent::UsedAtLeast(usage) } else { AgentEvent::Usage(usage) });
         end
     }
 }
