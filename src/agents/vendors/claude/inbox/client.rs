@@ -80,7 +80,7 @@ impl Client {
         })?;
         // A write that fails may have arrived all the same, so the transcript decides either way.
         if let Err(error) = stream.write_all(line.as_bytes()) {
-            eprintln!("writing to Claude Code's inbox failed: {error}");
+            let _ = writeln!(io::stderr(), "writing to Claude Code's inbox failed: {error}");
         }
         Ok(())
     }

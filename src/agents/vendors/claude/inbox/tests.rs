@@ -59,7 +59,7 @@ fn enqueue(text: &str) -> Value {
 }
 
 fn prompt(origin: Value, text: &str, turn: u64) -> Value {
-    json!({"type": "user", "message": {"role": "user", "content": text}, "origin": origin, "turnPosition": {"turnIndex": turn}})
+    json!({"type": "user", "message": {"content": text}, "origin": origin, "turnPosition": {"turnIndex": turn}})
 }
 
 fn ours(turn: u64) -> Value {
@@ -97,7 +97,7 @@ fn notice(words: &str) -> Value {
 }
 
 fn held(pid: u32, why: &str) -> Value {
-    notice(&format!("Held peer message — from an unidentified session [verified pid {pid}]; preview: «hello». {why}"))
+    notice(&format!("Held peer message — from an unidentified session [verified pid {pid}]. {why}"))
 }
 
 fn attachment(attachment: Value) -> Value {
@@ -179,7 +179,9 @@ fn a_subagents_report_continues_the_turn_past_the_persons() {
 #[test]
 fn a_compaction_is_neither_another_turn_nor_another_message() {
     let boundary = json!({"parentUuid": null, "uuid": "b", "type": "system", "subtype": "compact_boundary"});
-    let summary = json!({"parentUuid": "b", "uuid": "s", "type": "user", "isCompactSummary": true, "turnPosition": {"turnIndex": 1}});
+    let summary = json!({
+        "parentUuid": "b", "uuid": "s", "type": "user", "isCompactSummary": true, "turnPosition": {"turnIndex": 1},
+    });
     let mut answer = says("a", "end_turn");
     (answer["parentUuid"], answer["uuid"]) = ("s".into(), "a".into());
     for turn in [1, 2] {

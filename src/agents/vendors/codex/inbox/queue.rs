@@ -1,5 +1,6 @@
 //! Our one message in a thread's queue, which all of a user's Codex servers share.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -59,7 +60,7 @@ impl<'a> Queue<'a> {
                 Err(TurnEnd::Unsent(errors::of_call(&error)))
             }
             Err(error) => {
-                eprintln!("adding to Codex's queue may have failed: {error}");
+                let _ = writeln!(io::stderr(), "adding to Codex's queue may have failed: {error}");
                 Ok(false)
             }
         }
@@ -77,7 +78,7 @@ impl<'a> Queue<'a> {
                 return Ok(ours.and_then(|entry| non_empty(&entry["id"])));
             }
         }
-        Err(std::io::Error::other("the listing has no end").into())
+        Err(io::Error::other("the listing has no end").into())
     }
 
     /// True only if Codex confirms that it has deleted the message.
@@ -88,7 +89,7 @@ impl<'a> Queue<'a> {
         Ok(self.call("thread/queue/delete", params)?["deleted"] == true)
     }
 
-    /// Whether the daemon agreed to stop `turn`. It refuses if another one is running, and no other holder can be asked.
+    /// Whether the daemon agreed to stop `turn`. It refuses if another is running. No other holder can be asked.
     pub fn interrupt(&self, turn: &str) -> bool {
         let params = json!({"threadId": self.parcel.conversation, "turnId": turn});
         self.daemon().is_some_and(|mut daemon| daemon.call("turn/interrupt", params).is_ok())

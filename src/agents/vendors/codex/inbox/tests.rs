@@ -39,8 +39,8 @@ fn complete(turn: &str, text: &str) -> Value {
 
 fn command(turn: &str) -> Value {
     let command = json!({
-        "type": "CommandExecution", "id": "call_1", "command": ["/bin/bash", "-lc", "echo hi"], "cwd": "file:///my%20app",
-        "status": "completed", "aggregated_output": "hi\n", "exit_code": 0,
+        "type": "CommandExecution", "id": "call_1", "command": ["/bin/bash", "-lc", "echo hi"],
+        "cwd": "file:///my%20app", "status": "completed", "aggregated_output": "hi\n", "exit_code": 0,
     });
     item(turn, command)
 }
@@ -124,9 +124,12 @@ proptest! {
         picks in prop::collection::vec((0usize..8, 0usize..20, 0usize..6), 0..12),
     ) {
         let failed = event("task_complete", "U", json!({"error": {"codex_error_info": "other"}}));
-        let lines =
-            [prompt("U", ID), prompt("U", ""), says("U", "a"), command("U"), used("U", 1), complete("U", "a"), failed, json!([])];
-        let fields = ["", "/item", "/item/type", "/item/content", "/item/command", "/item/cwd", "/error/codex_error_info"];
+        let lines = [
+            prompt("U", ID), prompt("U", ""), says("U", "a"), command("U"), used("U", 1), complete("U", "a"), failed,
+            json!([]),
+        ];
+        let fields =
+            ["", "/item", "/item/type", "/item/content", "/item/command", "/item/cwd", "/error/codex_error_info"];
         let junk = [Value::Null, json!(-1.5), json!("é_é__"), json!([[]]), json!({"_é": {"": 7}}), json!("")];
         let (events, end) = read(picks.into_iter().map(|(line, field, with)| {
             let mut line = lines[line].clone();

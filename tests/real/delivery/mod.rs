@@ -1,5 +1,8 @@
 //! `wake --if-held deliver`: a script's message goes into a conversation that a person has open in the real client.
 
+mod only_claude;
+mod only_codex;
+
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
@@ -8,9 +11,9 @@ use serde_json::json;
 use crate::person::{Client, Desk, Person};
 use crate::rig::mentions;
 use crate::support::markdown::{blocks, section};
-use crate::support::{Call, Reply, await_gone, eventually, quote};
+use crate::support::{Call, Reply, await_gone, eventually};
 
-const RECIPES: &str = include_str!("../../docs/recipes.md");
+const RECIPES: &str = include_str!("../../../docs/recipes.md");
 
 fn wake(desk: &Desk, id: &str) -> Call {
     desk.call(format!("wake s {} --native-id {id} --if-held deliver", desk.provider()))
@@ -220,168 +223,4 @@ on_each_client! {
     a_waiting_message_does_not_outlive_its_holder,
     cancel_withdraws_a_waiting_message_where_it_can,
     cancel_stops_our_own_turn_where_it_can,
-}
-
-mod only_codex {
-    use std::io::Write;
-    use std::process::Stdio;
-
-    use super::*;
-    use crate::support::await_some;
-
-    #[test]
-    fn a_turn_that_the_person_has_joined_is_not_stopped() {
-        let desk = Desk::new(Client::SharedCodex);
-        let (person, id) = desk.begin();
-        deliver(&desk, &id, "[[slow 600]]");
-        person.shows("tick0");
-        person.says(&format!("{} [[say mine]]", desk.gate()));
-        desk.await_event("a warning", |event| mentions(event, "other messages in the same turn"));
-        desk.run("cancel s");
-        desk.run("wait s").fails(6, "lost");
-        desk.open_gate();
-        person.await_answer("mine");
-    }
-
-    #[test]
-    fn a_message_that_another_program_deletes_is_lost() {
-        let desk = Desk::new(Client::Codex);
-        let (person, id) = desk.begin();
-        keep_busy(&desk, &person);
-        deliver(&desk, &id, "[[say ours]]");
-        let server = Call::new(desk.program("codex")).arg("app-server").stdin(Stdio::piped()).spawn();
-        let call = |method: &str, params: serde_json::Value| {
-            let request = json!({"id": method, "method": method, "params": params});
-            writeln!(server.child.stdin.as_ref().unwrap(), "{request}").unwrap();
-            await_some(method, || {
-                let said = server.stdout_so_far();
-                said.lines().flat_map(serde_json::from_str::<serde_json::Value>).find(|reply| reply["id"] == method)
-            })
-        };
-        call(
-            "initialize",
-            json!({"clientInfo": {"name": "editor", "version": "1"}, "capabilities": {"experimentalApi": true}}),
-        );
-        let ours = &call("thread/queue/list", json!({"threadId": id}))["result"]["data"][0]["id"];
-        call("thread/queue/delete", json!({"threadId": id, "queuedSubmissionId": ours}));
-        assert!(desk.run("wait s").fails(6, "lost").str("error/message").contains("not in Codex's queue"));
-    }
-}
-
-mod only_claude {
-    use super::*;
-
-    fn with_settings(settings: serde_json::Value) -> Desk {
-        Desk::prepared(Client::Claude, |world| {
-            world.write(world.home().join(".claude/settings.json"), settings.to_string());
-        })
-    }
-
-    #[track_caller]
-    fn is_lost(desk: &Desk, cause: &str) {
-        let lost = desk.run("wait s").fails(6, "lost").has(json!({"delivery": "unknown"}));
-        assert!(lost.str("error/message").contains(cause), "{lost}");
-    }
-
-    #[test]
-    fn a_silent_refusal_is_lost() {
-        let desk = with_settings(json!({"crossSessionInbound": "refuse"}));
-        let (_person, id) = desk.begin();
-        wake(&desk, &id).arg("[[say ours]]").run();
-        is_lost(&desk, "crossSessionInbound");
-        assert_eq!(desk.most_copies("[[say ours]]"), 0);
-    }
-
-    #[test]
-    fn a_client_that_bypasses_prompts_asks_the_person() {
-        let desk = with_settings(json!({"skipDangerousModePermissionPrompt": true}));
-        // Claude Code has this mode only for an ordinary user, who must then send the message too.
-        let mut user = "env";
-        if rustix::process::geteuid().is_root() {
-            let mut chown = desk.program("chown");
-            assert!(chown.args(["-R", "nobody"]).arg(desk.root()).status().unwrap().success());
-            user = "setpriv --reuid nobody --regid nogroup --clear-groups";
-        }
-        let id = "5e55104e-0000-4000-8000-000000000002";
-        let person = desk.open(&format!("{user} claude --permission-mode bypassPermissions --session-id {id}"));
-        person.hears("first");
-        desk.await_record(id);
-        let send = |text: &str| {
-            let wake = format!("{user} sidecall wake s --provider claude --native-id {id} --if-held deliver");
-            desk.bash(&format!("{wake} {}", quote(text))).run().ok();
-            person.shows("Deliver this message");
-        };
-
-        send("[[say allowed]]");
-        desk.await_event("a warning", |event| mentions(event, "holds the message until the person lets it in"));
-        assert_eq!(desk.most_copies("[[say allowed]]"), 0);
-        person.run(&["send-keys", "Down"]);
-        person.shows("❯ Deliver this message");
-        person.confirms("Deliver this message");
-        desk.ok("wait s").has(json!({"text": "allowed"}));
-
-        send("[[say dismissed]]");
-        person.run(&["send-keys", "Escape"]);
-        is_lost(&desk, "dismissed");
-        assert_eq!(desk.most_copies("[[say dismissed]]"), 0);
-    }
-
-    #[test]
-    fn a_hold_ends_when_the_client_moves_to_another_conversation() {
-        let desk = with_settings(json!({"crossSessionInbound": "hold"}));
-        let (person, id) = desk.begin();
-        deliver(&desk, &id, "[[say ours]]");
-        desk.await_event("a warning", |event| mentions(event, "holds the message"));
-        person.says("/clear");
-        is_lost(&desk, "let go of the conversation");
-    }
-
-    #[test]
-    fn a_bare_client_is_sent_nothing() {
-        let desk = Desk::new(Client::Claude);
-        let (_person, id) = desk.begin_with("--bare");
-        wake(&desk, &id).arg("[[say ours]]").run().fails(5, "unsupported").has(json!({"delivery": "not_dispatched"}));
-    }
-
-    #[test]
-    fn a_turn_that_the_person_joins_is_reported_as_shared() {
-        let desk = Desk::new(Client::Claude);
-        let (person, id) = desk.begin_with("--allowedTools Bash");
-        deliver(&desk, &id, &format!("[[run {}]] [[say ours]]", crate::rig::LINGER));
-        desk.await_tool();
-        person.says("[[say theirs]]").shows("(?i)queued");
-        desk.release_tool();
-        assert!(mentions(&desk.ok("wait s")["warnings"], "other messages in the same turn"));
-    }
-
-    #[test]
-    fn the_answer_is_the_one_after_a_subagents_report() {
-        let desk = Desk::new(Client::Claude);
-        let (person, id) = desk.begin();
-        deliver(&desk, &id, &format!("[[delegate {} [[say sub]]]] [[say early]]", desk.gate()));
-        person.shows("early$");
-        person.says("[[say mine]]").shows("● mine");
-        desk.open_gate();
-        // The scripted model answers a report with this word.
-        unwarned(desk.ok("wait s")).has(json!({"text": "ok"}));
-    }
-
-    #[test]
-    fn a_compaction_in_mid_turn_is_followed() {
-        let desk = Desk::new(Client::Claude);
-        let (_person, id) = desk.begin();
-        deliver(&desk, &id, "[[tokens 990000]] [[run echo hi]]");
-        unwarned(desk.ok("wait s")).has(json!({"text": "result: hi"}));
-        desk.await_event("the compaction", |event| event["type"] == "compacted");
-    }
-
-    /// An editor's extension drives Claude Code in this way.
-    #[test]
-    fn a_holder_without_a_terminal_is_reached_too() {
-        let desk = Desk::new(Client::Claude);
-        let id = desk.vendor.begin(&desk, "[[say first]]");
-        let _holder = desk.vendor.hold(&desk, &id);
-        deliver(&desk, &id, "[[say ours]]");
-        desk.ok("wait s").has(json!({"text": "ours"}));
-    }
 }
