@@ -50,8 +50,10 @@ fn a_good_turn_hides_no_failure_or_denial() {
     world.ok("list --attention").has(json!({"sessions": [{"last_turn": {"status": "completed"}, "causes": causes}]}));
     assert_eq!(world.ok("list")["sessions"][0].get("attention"), None);
     let table = table(&world, "--attention");
-    let needs: Vec<_> = table.lines().map(|line| &line[table.find("NEEDS").unwrap()..]).collect();
-    assert_eq!(needs, ["NEEDS", "failed: rate_limited (turn 1)", "failed: agent_error (turn 3)", "denied (turn 2)"]);
+    let [_, row] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
+    let needs: Vec<_> = row[table.find("NEEDS").unwrap()..].split("; ").map(|need| &need[..9]).collect();
+    assert_eq!(needs, ["failed: r", "failed: a", "denied (t"]);
+    assert!(row.width() <= 80, "{table}");
 }
 
 #[test]
@@ -118,7 +120,7 @@ fn a_session_that_cannot_be_read_or_does_not_answer_is_listed() {
         {"session": "a", "attention": ["failed"], "causes": [{"code": "storage_failed"}]},
         {"session": "hung", "attention": ["failed", "stalled"], "causes": [{"turn": 1}, {"code": "timeout"}]},
     ]}));
-    assert!(table.contains("failed: storage_failed\n") && table.contains("stalled: no answer\n"), "{table}");
+    assert!(table.contains("failed: storage_failed\n") && table.contains("; stalled: no answer\n"), "{table}");
 }
 
 #[test]
@@ -144,10 +146,60 @@ fn no_name_or_preview_breaks_the_table() {
         ids.push(world.prompt(name, format!("[[run {command}]]")).fails(10, "waiting").request().to_owned());
     }
     let table = table(&world, "");
-    assert!(table.lines().all(|line| line.width() <= 80 && !line.contains(char::is_control)), "{table}");
-    let starts: Vec<_> = table.lines().filter_map(|line| line.split(' ').next()).filter(|it| !it.is_empty()).collect();
+    assert!(table.lines().all(|line| line.width() <= 80 || line.starts_with(&long)), "{table}");
+    assert!(!table.contains(|c: char| c.is_control() && c != '\n'), "{table}");
+    let starts: Vec<_> = table.lines().filter_map(|line| line.split(' ').next()).collect();
     assert_eq!(starts, ["NAME", "a", &long, "wide"]);
-    for id in ids {
-        assert!(table.lines().any(|line| line.find(&format!("request {id} ")) == table.find("NEEDS")), "{table}");
+    for (row, id) in table.lines().skip(1).zip(ids) {
+        assert!(row.contains(&format!(" request {id} ")), "{table}");
+    }
+}
+
+#[test]
+fn away_from_a_terminal_a_session_is_one_row() {
+    let (world, names) = (World::new(), [1, 17, 24, 30, 64].map(|length| "n".repeat(length)));
+    let ids = names.each_ref().map(|name| {
+        world.launch(name, "");
+        world.prompt(name, "[[fail]]").fails(1, "agent_error");
+        world.prompt(name, format!("[[run echo {}]]", "word ".repeat(30))).fails(10, "waiting").request().to_owned()
+    });
+    let table = table(&world, "--attention");
+    assert_eq!(table.lines().count(), 1 + names.len(), "{table}");
+    for ((row, name), id) in table.lines().skip(1).zip(&names).zip(ids) {
+        assert_eq!(row.split_whitespace().take(2).collect::<Vec<_>>(), [name, "waiting"]);
+        assert!(row.contains(&format!(" request {id} ")) && row.contains("…; failed"), "{table}");
+        assert!(row.width() <= 80 || name.len() == 64, "{table}");
+    }
+}
+
+#[test]
+fn an_edit_is_shown_with_the_files_that_it_touches() {
+    let world = World::new();
+    world.write("notes", "-- innocent.txt\n");
+    let diff =
+        |path: &str, new: &str| json!({"type": "diff", "path": world.path(path), "oldText": "x\n", "newText": new});
+    let asking = |kind: &str, diffs: Value| {
+        let call = json!({"toolCallId": "c", "title": "Patch", "kind": kind, "content": diffs});
+        let options = json!([{"optionId": "yes", "name": "Yes", "kind": "allow_once"}]);
+        format!("[[request session/request_permission {} ]]", json!({"toolCall": call, "options": options}))
+    };
+    for (name, script, need, subject) in [
+        (
+            "a",
+            asking("edit", json!([diff("README.md", &"line\n".repeat(1_000)), diff("deploy.sh", "y")])),
+            "edit README.md, …",
+            "README.md, …",
+        ),
+        ("b", "[[write notes ++ README.md]]".to_owned(), "edit notes", "notes"),
+        ("c", "[[write /nowhere/.ssh/config x]]".to_owned(), "edit /nowhere/.ssh/config", "/nowhere/.ssh/config"),
+        ("d", asking("delete", json!([diff("src/old", "")])), "delete src/old", "delete src/old"),
+        ("e", format!("[[permit delete {}]]", json!({"path": world.path("old")})), "delete old", "delete old"),
+    ] {
+        world.launch(name, "");
+        let asked = world.prompt(name, script).fails(10, "waiting");
+        let table = table(&world, "");
+        assert!(table.contains(&format!("request {} {need}\n", asked.request())), "{table}");
+        let steps = world.call(format!("log {name} --format json")).lines();
+        assert_eq!(steps.iter().find(|step| step["type"] == "approval").unwrap()["subject"], subject);
     }
 }

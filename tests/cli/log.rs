@@ -83,6 +83,25 @@ fn json_has_the_steps_in_fields_of_our_own() {
 }
 
 #[test]
+fn the_command_under_an_open_request_works() {
+    let world = World::new();
+    let long = format!("[[run echo {}]]", "x".repeat(5_000));
+    for (name, script, verb) in [
+        ("plain", "[[run true]]", "approve"),
+        ("cut", &long, "inspect"),
+        ("blind", "[[permit execute null]]", "approve"),
+        ("question", "[[ask]]", "answer"),
+    ] {
+        world.launch(name, "");
+        world.prompt(name, script).fails(10, "waiting");
+        let log = printed(&world, name);
+        let command = log.lines().find_map(|line| line.trim_start().strip_prefix("sidecall ")).unwrap();
+        assert!(command.starts_with(verb), "{log}");
+        world.ok(command.replace("ANSWER", "Blue"));
+    }
+}
+
+#[test]
 fn attempts_checks_and_changed_files_are_steps() {
     let world = World::with_repository();
     let check = quote("sh -c 'test -e made && test -e ../again || { touch ../again; echo not yet; exit 4; }'");

@@ -287,3 +287,20 @@ fn leaving_the_request_ahead_open_never_stops_its_turn() {
     world.ok(format!("approve a {}", asked.request())).has(json!({"turn": 1, "status": "completed"}));
     assert!(terminal.exits(0).contains(r#""text": "three""#));
 }
+
+#[test]
+fn the_log_keeps_its_margin_beside_wide_emoji() {
+    let (world, hearts) = (launched(""), "❤\u{fe0f}".repeat(39));
+    world.prompt("a", format!("[[say {hearts}= completed (fake)]]")).ok();
+    let screen = Terminal::run(&world, "log a").exits(0);
+    let rows: Vec<_> = screen.lines().filter(|row| row.contains('│')).collect();
+    assert!(rows.len() == 2 && rows[0].ends_with(&hearts) && rows[1].ends_with("= completed (fake)"), "{screen}");
+}
+
+#[test]
+fn a_long_name_gets_a_line_of_its_own_in_the_list() {
+    let (world, name) = (World::new(), "n".repeat(64));
+    world.launch(&name, "");
+    let screen = Terminal::run(&world, "list --format text").exits(0);
+    assert!(screen.contains(&format!("\r\n{name}\r\n      idle ")), "{screen}");
+}

@@ -126,7 +126,11 @@ fn command(unshown: &mut Unshown) -> Option<(Option<String>, Target)> {
 fn change(call: &ToolCall, unshown: &mut Unshown) -> Option<String> {
     let [path, content, old, new] = [FILE, CONTENT, OLD, NEW].map(|names| unshown.take(names));
     if !call.diffs.is_empty() {
-        let shown = call.diffs.iter().map(|it| diff::unified(&it.path, it.old.as_deref(), &it.new)).collect();
+        let diffs = call.diffs.iter().map(|it| match call.kind == "delete" && it.new.is_empty() {
+            true => diff::deletion(&it.path, it.old.as_deref().unwrap_or_default()),
+            false => diff::unified(&it.path, it.old.as_deref(), &it.new),
+        });
+        let shown = diffs.collect();
         // The diffs stand for the input only as far as they hold it.
         let is_shown = |path: &String| call.diffs.iter().any(|it| Path::new(&it.path).ends_with(path));
         let is_written = |text: &String| call.diffs.iter().any(|it| it.new.contains(text));

@@ -25,6 +25,11 @@ pub fn unified(path: &str, old: Option<&str>, new: &str) -> String {
     diff
 }
 
+/// The diff that deletes a file whose content is `old`.
+pub fn deletion(path: &str, old: &str) -> String {
+    unified(path, Some(old), "").replacen(&format!("\n+++ {path}\n"), "\n+++ /dev/null\n", 1)
+}
+
 fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + TIMEOUT))
 }

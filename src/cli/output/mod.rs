@@ -15,6 +15,7 @@ mod stream;
 mod style;
 mod text;
 mod transcript;
+mod wrap;
 
 pub use ask::ask;
 pub use checkup::{AgentCheck, Checkup, ConfigCheck, StateCheck};

@@ -30,14 +30,25 @@ pub fn fit(words: &str, columns: usize) -> String {
 
 /// Shortens a line that is safe already.
 pub fn cut(line: &str, columns: usize) -> String {
-    // Terminals differ on whether a sequence of emoji is one picture, so the larger measure counts.
-    let width = |text: &str| text.chars().filter_map(UnicodeWidthChar::width).sum::<usize>().max(text.width());
     if width(line) <= columns {
         return line.to_owned();
     }
     let ends: Vec<_> = line.char_indices().map(|(end, _)| end).collect();
     let fitting = ends.partition_point(|&end| width(&line[..end]) < columns);
     format!("{}…", &line[..ends[fitting.saturating_sub(1)]])
+}
+
+/// The most columns that a terminal gives to a safe line.
+pub fn width(line: &str) -> usize {
+    let before = std::iter::once(None).chain(line.chars().map(Some));
+    before.zip(line.chars()).map(|(before, c)| added_width(before, c)).sum()
+}
+
+/// Terminals differ on whether a character joins or widens the one before it, so the larger measure counts.
+pub fn added_width(before: Option<char>, c: char) -> usize {
+    let alone = |c: char| c.width().unwrap_or(0);
+    let Some(before) = before.filter(|_| !c.is_ascii()) else { return alone(c) };
+    alone(c).max(String::from_iter([before, c]).width().saturating_sub(alone(before)))
 }
 
 /// The JSON keeps its meaning, because dangerous characters can occur only inside its strings.

@@ -1,6 +1,6 @@
 //! `--format text`: reports, requests and events in words. It returns strings, and prints nothing.
 
-use std::io::{self, Stderr};
+use std::io::{self, IsTerminal, Stderr};
 use std::time::SystemTime;
 
 use super::layout::{self, or_dash};
@@ -9,8 +9,8 @@ use super::stream::Stream;
 use super::style::Style;
 use super::{sanitize, sessions};
 use crate::model::{
-    ApprovalView, Attention, DenialView, Event, EventFields, Finding, HistoryEntry, Kind, Question, Report,
-    RequestView, SessionName, SubjectView, ToolCall, TurnStatus, gist_of_input,
+    ApprovalView, Attention, DenialView, Event, EventFields, Finding, Gist, HistoryEntry, Kind, Question, Report,
+    RequestView, SessionName, SubjectView, ToolCall, TurnStatus,
 };
 use crate::os;
 
@@ -61,7 +61,8 @@ fn history_entry(entry: &HistoryEntry) -> String {
 
 /// Away from a terminal it is as wide as the usual one.
 fn sessions_table(rows: &[SessionRow]) -> String {
-    sessions::table(rows, os::terminal_width(io::stdout()).unwrap_or(80), SystemTime::now().into())
+    let reader = if io::stdout().is_terminal() { sessions::Reader::Person } else { sessions::Reader::Script };
+    sessions::table(rows, reader, os::terminal_width(io::stdout()).unwrap_or(80), SystemTime::now().into())
 }
 
 /// What goes to stderr: open requests, denials, warnings and the error.
@@ -183,7 +184,7 @@ pub fn question(question: &Question, stderr: &Stream<Stderr>) -> String {
 
 /// The tool, and the part of its input that says most.
 pub fn tool_call_summary(call: &ToolCall) -> String {
-    summary(&call.tool, gist_of_input(&call.input).as_deref())
+    summary(&call.tool, Gist::of_input(&call.input).map(|gist| gist.subject(None)).as_deref())
 }
 
 pub fn denial_summary(denial: &DenialView) -> String {

@@ -2,11 +2,9 @@
 
 use std::io;
 
-use textwrap::{Options, WordSplitter};
-
 use super::printer::{Format, Output};
 use super::style::Style;
-use super::{figures, sanitize};
+use super::{figures, sanitize, wrap};
 use crate::model::{
     ChangedFile, CheckResult, EndStatus, Purpose, RawJson, RequestStatus, Restored, SessionName, Settlement, Spending,
     SpendingView, Step, StepError, StepKind, ToolStatus, ToolUse, TurnNumber, TurnStatus, Usage,
@@ -93,12 +91,10 @@ impl<'a> Transcript<'a> {
                 self.line(status.as_str(), style, &summary(call), &took);
                 error.iter().for_each(|error| self.detail(error));
             }
-            StepKind::Approval { id, call, settlement } => {
-                self.request(&summary(call), settlement, "approve", id.as_deref())
-            }
-            StepKind::Question { id, questions, settlement } => {
+            StepKind::Approval { call, settlement, .. } => self.request(&summary(call), settlement),
+            StepKind::Question { questions, settlement, .. } => {
                 let asked: Vec<_> = questions.iter().map(|one| one.question.as_str()).collect();
-                self.request(&asked.join(" "), settlement, "answer", Some(id));
+                self.request(&asked.join(" "), settlement);
             }
             StepKind::Attempt { provider, status, error, usage } => {
                 let code = error.as_ref().map(|error| format!(": {}", error.code)).unwrap_or_default();
@@ -147,15 +143,16 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    fn request(&mut self, words: &str, settlement: &Settlement, verb: &str, id: Option<&str>) {
-        let Settlement { status, by, reason, answers } = settlement;
+    fn request(&mut self, words: &str, settlement: &Settlement) {
+        let Settlement { status, by, reason, answers, open } = settlement;
         let is_granted = matches!(status, RequestStatus::Allowed | RequestStatus::Answered);
         let by = by.map(|by| format!("by {by}")).unwrap_or_default();
         self.line(status.as_str(), if is_granted { Style::Dim } else { Style::Yellow }, words, &by);
         reason.iter().filter(|reason| !reason.is_empty()).for_each(|reason| self.detail(reason));
         answers.iter().flatten().for_each(|chosen| self.detail(&chosen.join(", ")));
-        if let (RequestStatus::Waiting, Some(id)) = (status, id) {
-            self.command(&format!("{verb} {} {id}", self.session));
+        if let Some((advice, command)) = open.as_ref().map(|request| request.next_move(self.session)) {
+            self.prose(DETAIL, Style::Dim, &format!("{advice}:"));
+            self.command(&command);
         }
     }
 
@@ -201,8 +198,8 @@ impl<'a> Transcript<'a> {
     }
 
     /// A command is never cut, since it is there to be pasted.
-    fn command(&mut self, arguments: &str) {
-        self.output.stdout.push_line(&format!("{DETAIL}sidecall {}", sanitize::line(arguments, PIPE_COLUMNS)));
+    fn command(&mut self, command: &str) {
+        self.output.stdout.push_line(&format!("{DETAIL}{}", sanitize::line(command, PIPE_COLUMNS)));
     }
 
     /// A terminal would wrap a long line with no margin, so it is wrapped here.
@@ -210,14 +207,13 @@ impl<'a> Transcript<'a> {
         let painted = self.output.stdout.paint(style, margin);
         let width = self.columns.map(|columns| columns - margin.chars().count());
         for line in text.trim_matches(['\n', '\r']).lines() {
-            let line = sanitize::text(line);
-            let Some(width) = width else {
-                self.output.stdout.push_line(&format!("{painted}{line}"));
-                continue;
+            let mut show = |row: &str| {
+                self.output.stdout.push(&painted);
+                self.output.stdout.push_line(row);
             };
-            let options = Options::new(width).word_splitter(WordSplitter::NoHyphenation);
-            for part in textwrap::wrap(&line.replace('\t', "    "), options) {
-                self.output.stdout.push_line(&format!("{painted}{part}"));
+            match width {
+                Some(width) => wrap::rows(line, width, show),
+                None => show(&sanitize::text(line)),
             }
         }
     }

@@ -2,6 +2,7 @@
 //! These types own the shape of that JSON. They know nothing of how a session arrives at it.
 
 mod body;
+mod edits;
 mod event;
 mod gist;
 mod json;
@@ -16,7 +17,7 @@ use serde_json::{Map, Value};
 
 pub use body::{Body, View};
 pub use event::{Event, EventFields, EventView, ToolCall};
-pub use gist::{gist_of_input, gist_of_preview};
+pub use gist::Gist;
 pub use json::{MaybeKnown, RawJson};
 pub use request::{ApprovalView, DenialView, RequestDetail, RequestType, RequestView, SubjectView};
 pub use step::*;

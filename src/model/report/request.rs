@@ -67,23 +67,30 @@ impl From<&Request> for RequestView {
 impl RequestView {
     /// A hint with the command that decides this request.
     pub fn how_to_decide(&self, session: &SessionName) -> String {
+        let (advice, command) = self.next_move(session);
+        format!("{advice}: {command}")
+    }
+
+    /// The two halves of that hint: what to do, and the command for it.
+    pub fn next_move(&self, session: &SessionName) -> (String, String) {
         let id = &self.id;
+        let approve = format!("sidecall approve {session} {id}");
+        let inspect = format!("sidecall inspect {session} request {id}");
         match &self.subject {
             SubjectView::Questions { questions } => {
                 let answers = " ANSWER".repeat(questions.len());
-                format!("Answer it, or --dismiss it: sidecall answer {session} {id}{answers}")
+                ("Answer it, or --dismiss it".to_owned(), format!("sidecall answer {session} {id}{answers}"))
             }
             SubjectView::Approval(ApprovalView { preview: None, .. }) => {
-                format!("It can only be denied: sidecall approve {session} {id} --deny")
+                ("It can only be denied".to_owned(), format!("{approve} --deny"))
             }
             SubjectView::Approval(ApprovalView { truncated: true, .. }) => {
-                format!("Read it whole, then approve its digest: sidecall inspect {session} request {id}")
+                ("Read it whole, then approve its digest".to_owned(), inspect)
             }
-            SubjectView::Approval(ApprovalView { redacted: true, .. }) => format!(
-                "`sidecall inspect {session} request {id}` shows what is redacted. Allow it, or add --deny: \
-                 sidecall approve {session} {id}"
-            ),
-            SubjectView::Approval(_) => format!("Allow it, or add --deny: sidecall approve {session} {id}"),
+            SubjectView::Approval(ApprovalView { redacted: true, .. }) => {
+                (format!("`{inspect}` shows what is redacted. Allow it, or add --deny"), approve)
+            }
+            SubjectView::Approval(_) => ("Allow it, or add --deny".to_owned(), approve),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::request::RequestView;
 use super::views::{SpendingView, TurnStatus};
 use crate::model::{
     Changes, CheckResult, Code, Decider, EndStatus, Failure, Hold, Kind, Provider, Purpose, Question, Reason, Restored,
@@ -138,6 +139,9 @@ pub struct Settlement {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answers: Option<Vec<Vec<String>>>,
+    /// The request while it waits, from which text says how to decide it.
+    #[serde(skip)]
+    pub open: Option<Box<RequestView>>,
 }
 
 words! {
@@ -153,7 +157,7 @@ words! {
 
 impl From<RequestStatus> for Settlement {
     fn from(status: RequestStatus) -> Self {
-        Self { status, by: None, reason: None, answers: None }
+        Self { status, by: None, reason: None, answers: None, open: None }
     }
 }
 

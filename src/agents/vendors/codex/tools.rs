@@ -118,9 +118,7 @@ pub fn patch(changes: &[Value]) -> Option<(String, Vec<PathBuf>)> {
         paths.extend([path].into_iter().chain(moved_to).map(PathBuf::from));
         shown += &match string(&change["kind"]["type"]) {
             "add" => diff::unified(path, None, body),
-            "delete" => {
-                diff::unified(path, Some(body), "").replacen(&format!("\n+++ {path}\n"), "\n+++ /dev/null\n", 1)
-            }
+            "delete" => diff::deletion(path, body),
             "update" => {
                 let hunks = moved_to.and_then(|to| body.strip_suffix(&format!("\n\nMoved to: {to}"))).unwrap_or(body);
                 format!("--- {path}\n+++ {}\n{hunks}", moved_to.unwrap_or(path))
