@@ -203,3 +203,14 @@ fn an_edit_is_shown_with_the_files_that_it_touches() {
         assert_eq!(steps.iter().find(|step| step["type"] == "approval").unwrap()["subject"], subject);
     }
 }
+
+#[test]
+fn a_question_that_expired_counts_as_denied_and_one_that_was_dismissed_does_not() {
+    let world = launched("");
+    let asked = world.prompt("a", "[[ask]]");
+    world.ok(format!("answer a {} --dismiss", asked.request()));
+    assert_attention(&world, "", json!({}));
+    world.run("prompt a [[ask]] --request-ttl 0.3");
+    world.await_state("a", "idle");
+    assert_attention(&world, "", json!({"a": ["denied"]}));
+}

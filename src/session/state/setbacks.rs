@@ -1,8 +1,9 @@
-//! The latest turns that failed, were lost or had a tool call denied, so that a later good turn hides none of them.
+//! The latest turns that failed, were lost, or had a tool call denied or a question expire, so that a later good turn
+//! hides none of them.
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Attention, Code, Concern, EndStatus, Entry, Record, Verdict};
+use crate::model::{Attention, Code, Concern, Decider, EndStatus, Entry, Record, Verdict};
 
 /// The state keeps this many of each kind. The journal has all.
 const MAX_OF_A_KIND: usize = 5;
@@ -18,7 +19,9 @@ impl Setbacks {
 
     pub(super) fn observe(&mut self, record: &Record) {
         match &record.entry {
-            Entry::Denied(_) | Entry::Decided { verdict: Verdict::Deny { .. }, .. } => {
+            Entry::Denied(_)
+            | Entry::Decided { verdict: Verdict::Deny { .. }, .. }
+            | Entry::Decided { by: Decider::Expiry, .. } => {
                 self.add(Attention::Denied, None, record);
             }
             Entry::Ended(outcome) => {
