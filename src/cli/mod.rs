@@ -13,6 +13,7 @@ mod hints;
 mod input;
 mod invocation;
 mod output;
+mod own_turn;
 mod usage;
 mod verbs;
 mod worktree;

@@ -21,6 +21,8 @@ const HANG_TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_RETRIES: u32 = 32;
 /// The wait for a sidecar that is leaving or whose backlog is full. No descriptor signals the end of either.
 const RETRY_DELAY: Duration = Duration::from_millis(5);
+/// The shortest wait that is one. A call with no time at all only looks, and is never refused.
+const PROBE_TIMEOUT: Duration = Duration::from_millis(1);
 
 pub struct PendingCall {
     dir: SessionDir,
@@ -28,6 +30,7 @@ pub struct PendingCall {
     call: Call,
     closed_sidecar: Option<ExitWatch>,
     met_older_sidecar: bool,
+    is_probe: bool,
     deadline: Deadline,
     state: CallState,
     /// A sidecar that has since gone was sent the whole call.
@@ -53,12 +56,18 @@ impl PendingCall {
             call,
             closed_sidecar: None,
             met_older_sidecar: false,
+            is_probe: false,
             deadline,
             state,
             sent_before: false,
             retries: 0,
             last_activity: now,
         }
+    }
+
+    /// Makes it a call that only finds out whether a live sidecar would let it wait. It starts none.
+    pub fn into_probe(self) -> Self {
+        Self { is_probe: true, ..self }
     }
 
     pub fn dir(&self) -> &SessionDir {
@@ -135,7 +144,11 @@ impl PendingCall {
     }
 
     fn set_timeout(&mut self) {
-        self.call.timeout = if self.is_finding_turn() { Span::seconds(0) } else { self.deadline.span() };
+        self.call.timeout = match self.is_probe {
+            true => Span::new(PROBE_TIMEOUT),
+            false if self.is_finding_turn() => Span::seconds(0),
+            false => self.deadline.span(),
+        };
     }
 
     fn take_reply(&mut self, reply: Report) -> Option<Report> {
@@ -186,6 +199,7 @@ impl PendingCall {
                 let message = format!("cannot connect to {}: {error}", self.dir.socket().display());
                 return Err(Failure::new(Code::SidecarFailed, message));
             }
+            Ok(None) if self.is_probe => return Err(Failure::new(Code::SidecarFailed, "no sidecar is listening")),
             Ok(None) => {
                 let stored = Stored::read(&self.dir)?;
                 self.check_session_id(&stored.state.id)?;

@@ -9,7 +9,7 @@ use super::pending_call::PendingCall;
 use super::stored::Stored;
 use crate::model::{
     Call, CancelTarget, Capability, Code, Creation, Entry, Event, Failure, Op, Record, Report, SessionState, Span,
-    StatusView,
+    StatusView, TurnNumber,
 };
 use crate::store::SessionDir;
 
@@ -104,6 +104,18 @@ impl Client {
     pub fn call_and_stay(&mut self, call: Call, deadline: Deadline) -> (Lease, Report) {
         let (pending, reply) = self.complete_with_fitting_sidecar(call, deadline, &mut ());
         (Lease { _connection: pending }, reply)
+    }
+
+    /// The `self_control` that this process would get if it waited for `turn`, or else for the turn in hand.
+    pub fn refusal_to_wait(&self, turn: Option<TurnNumber>, deadline: Deadline) -> Option<Failure> {
+        // With no such turn nothing is refused, and a `wait` would set a resting queue going.
+        let in_hand = Stored::read(&self.dir).ok()?.state.turn_in_hand()?;
+        let call = new_call(Op::Wait { turn: turn.or(Some(in_hand)) }, None);
+        let mut calls = CallSet::new([PendingCall::new(self.dir.clone(), None, call, deadline).into_probe()]);
+        while !calls.is_done() {
+            calls.poll(None).ok()?;
+        }
+        calls.into_calls().pop()?.1?.error.filter(|failure| failure.code == Code::SelfControl)
     }
 
     pub fn has_sent_prompt(&self) -> bool {

@@ -18,7 +18,7 @@ pub use alarm::Alarm;
 pub use files::{read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
-pub use signals::{Signals, survive_file_size_limit};
+pub use signals::{Signals, is_background_job, survive_file_size_limit};
 pub use spawn::{
     Child, ChildCommand, MARKER_VAR, SESSION_VAR, SIDECAR_VERB, become_supervisor, detach, own_program, reap,
     release_heap,

@@ -66,6 +66,19 @@ pub fn survive_file_size_limit() {
     set_handler(libc::SIGXFSZ, do_nothing);
 }
 
+/// Whether a script started this process with `&`. A shell without job control has such a command ignore SIGINT and
+/// SIGQUIT. Ask before catching either.
+#[allow(unsafe_code)]
+pub fn is_background_job() -> bool {
+    [libc::SIGINT, libc::SIGQUIT].into_iter().all(|signal| {
+        // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        }
+    })
+}
+
 /// Unlike `SIG_IGN`, a handler that does nothing is not passed on to other programs.
 extern "C" fn do_nothing(_: c_int) {}
 

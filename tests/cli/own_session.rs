@@ -128,3 +128,33 @@ fn a_tool_that_an_earlier_turn_left_running_may_wait_for_a_later_one() {
     world.write("gate", "");
     assert_eq!(await_replies(&world, 1)[0]["text"], "next");
 }
+
+#[test]
+fn a_follower_that_would_hang_its_own_turn_is_refused_at_once() {
+    let world = launched("");
+    world.ok("prompt a first");
+    let calls = [
+        ("log a --follow", 4),
+        ("log a:2 --follow", 4),
+        ("events a --follow", 4),
+        ("events a --turn 2 --follow", 4),
+        ("log a:1 --follow", 0),
+        ("events a --turn 1 --follow", 0),
+        ("events a --follow --timeout 0", 124),
+        ("log a", 0),
+    ];
+    let script = calls.map(|(line, _)| format!("sidecall {line} --format json; echo $? >>exits\n"));
+    write_calls(&world, "calls", &script.concat());
+    world.ok("prompt a '[[exec ./calls]]' --check ./calls");
+    assert_eq!(world.read("exits").unwrap(), calls.map(|(_, exit)| format!("{exit}\n")).concat().repeat(2));
+    assert_eq!(await_replies(&world, 1)[0]["error"]["code"], "self_control");
+}
+
+#[test]
+fn a_background_process_of_the_agents_may_follow_its_turn() {
+    let world = launched("");
+    // The tool outlives the start of its follower, which is thus no orphan.
+    write_calls(&world, "calls", "sidecall events a --turn 1 --follow &\nuntil [ -s replies ]; do sleep 0.05; done");
+    world.prompt("a", "[[exec ./calls]]").ok();
+    await_some("the turn's end", || world.read("replies").filter(|events| events.contains(r#""ended""#)));
+}

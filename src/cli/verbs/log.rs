@@ -9,6 +9,7 @@ use crate::cli::default_timeout;
 use crate::cli::input::TurnName;
 use crate::cli::invocation::Invocation;
 use crate::cli::output::Transcript;
+use crate::cli::own_turn;
 use crate::client::{Deadline, JournalWatch, LogReader};
 use crate::model::{Code, Failure, Span};
 use crate::os::Interest;
@@ -28,6 +29,9 @@ impl Log {
     pub fn run(self, invocation: &mut Invocation) -> Result<(), Failure> {
         let TurnName(name, turn) = &self.turns;
         let client = invocation.client(name)?;
+        if self.follow {
+            own_turn::check_follower(&client, *turn, invocation.timeout)?;
+        }
         let timeout = if turn.is_some() { default_timeout::TURN } else { Span::NEVER };
         let following = self.follow.then(|| (JournalWatch::of(client.dir()), invocation.begin_waiting(timeout)));
         let mut log = LogReader::open(client.dir(), *turn)?;

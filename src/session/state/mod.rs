@@ -199,6 +199,11 @@ impl State {
         self.running.as_ref().map(|running| running.turn.number)
     }
 
+    /// The turn that a process of the session's own may be holding up: the running one, or one behind an attached client.
+    pub fn turn_in_hand(&self) -> Option<TurnNumber> {
+        self.running_turn().or(self.last_sent.filter(|&turn| self.is_attached() && self.is_open(turn)))
+    }
+
     pub(super) fn queued_turn(&self, turn: TurnNumber) -> Option<&Turn> {
         self.queue.get(self.place(turn)?)
     }
