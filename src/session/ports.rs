@@ -170,6 +170,8 @@ pub trait Files {
 
     fn is_directory(&self, path: &Path) -> bool;
 
+    fn is_file(&self, path: &Path) -> bool;
+
     /// The user's home, with its links resolved.
     fn home(&self) -> Option<PathBuf>;
 }

@@ -47,6 +47,10 @@ impl Files for SidecarWorld<'_> {
         Disk.is_directory(path)
     }
 
+    fn is_file(&self, path: &Path) -> bool {
+        Disk.is_file(path)
+    }
+
     fn home(&self) -> Option<PathBuf> {
         Disk.home()
     }
@@ -62,6 +66,10 @@ impl Files for Disk {
 
     fn is_directory(&self, path: &Path) -> bool {
         path.is_dir()
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        path.is_file()
     }
 
     fn home(&self) -> Option<PathBuf> {

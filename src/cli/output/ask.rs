@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 
 use super::printer::Output;
-use super::rules::rule_lines;
+use super::rules::{rule_caveat, rule_lines};
 use super::style::Style;
 use super::text;
 use crate::client::{Client, Deadline, JournalWatch};
@@ -72,6 +72,9 @@ impl Dialogue<'_> {
         // The count gives away a command that has scrolled its own start off the screen.
         let what = if lines > 1 { format!("all {lines} lines") } else { "it".to_owned() };
         self.output.stderr.write(rule_lines("[a]lways adds the rule", &rules));
+        if let Some(caveat) = rule_caveat(&rules) {
+            self.output.stderr.write(format!("({caveat})\n"));
+        }
         let always = if rules.is_empty() { "" } else { "[a]lways, " };
         loop {
             let typed = self.read(&format!("Allow {what}? [y]es, {always}[n]o, or n REASON:"))?;

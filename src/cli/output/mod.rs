@@ -22,6 +22,6 @@ pub use checkup::{AgentCheck, Checkup, ConfigCheck, StateCheck};
 pub use printer::{Format, Output};
 pub use printout::{Printout, SessionRow, TextLayout};
 pub use progress::Progress;
-pub use rules::show_added_rules;
+pub use rules::{rule_caveat, show_added_rules};
 pub use text::request_summary;
 pub use transcript::Transcript;

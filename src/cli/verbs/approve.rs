@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::cli::decision::DecisionFlags;
 use crate::cli::invocation::Invocation;
-use crate::cli::output::show_added_rules;
+use crate::cli::output::{rule_caveat, show_added_rules};
 use crate::client::Stored;
 use crate::model::{Choice, Code, Failure, Report, Rule, SessionName};
 
@@ -44,6 +44,7 @@ impl Approve {
         let added = Stored::read(invocation.client(&name)?.dir()).and_then(|stored| stored.added_rules(&request));
         let Ok(Some(added_rules)) = added else { return Ok(report) };
         show_added_rules(&mut invocation.output, &added_rules);
+        report.warnings.extend(rule_caveat(&added_rules).map(str::to_owned));
         Ok(report.map(|body| body.merged(&Added { added_rules })))
     }
 }

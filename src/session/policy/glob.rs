@@ -29,14 +29,14 @@ impl Glob {
     }
 
     /// Brackets, braces and backslashes also match themselves, since `app/[id]/**` and `find -exec x {} +` mean them.
-    /// Not so in a glob that has one of the [`ESCAPES`], whose author has said what stands for itself.
+    /// Not so in a glob that has a range of one, whose author has said what stands for itself.
     fn new(glob: &str, is_path: bool, ignores_case: bool) -> Self {
         if glob.len() > limits::RULE_BYTES {
             return Self(None);
         }
         let literal: String =
             glob.chars().flat_map(|c| "[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect();
-        let has_escapes = ESCAPES.iter().any(|escape| glob.contains(escape));
+        let has_escapes = unescape(glob) != glob;
         let readings = [Some(glob), (!has_escapes).then_some(&literal)].into_iter().flatten().map(|reading| {
             let reading = if is_path { crossing_slashes(reading) } else { reading.to_owned() };
             let mut builder = GlobBuilder::new(&reading);
@@ -58,6 +58,22 @@ impl Glob {
 pub fn escape(text: &str) -> String {
     let escaped = |c: char| ESCAPES.iter().find(|escape| escape[1..].starts_with(c));
     text.chars().map(|c| escaped(c).map_or_else(|| c.to_string(), |escape| (*escape).to_owned())).collect()
+}
+
+/// The glob with each range of one, such as `[*-*]` or `[e-e]`, as its character.
+pub fn unescape(glob: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = glob.chars();
+    while let Some(next) = rest.next() {
+        match (next, rest.as_str().as_bytes()) {
+            ('[', &[first, b'-', last, b']', ..]) if first == last => {
+                plain.push(first.into());
+                rest.nth(3);
+            }
+            _ => plain.push(next),
+        }
+    }
+    plain
 }
 
 /// The start of a glob that stands for itself.

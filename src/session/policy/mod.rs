@@ -13,6 +13,7 @@ mod protected;
 mod scope;
 mod shell_allow;
 mod shell_deny;
+mod shell_reach;
 
 pub use lint::flaw;
 pub use scope::Scope;

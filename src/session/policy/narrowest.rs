@@ -1,9 +1,11 @@
 //! Spells an action out as rules, for `approve --always`.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::scope::Scope;
-use super::{fetch, glob, paths, shell_allow};
+use super::shell_allow::{self, Uncovered};
+use super::{fetch, glob, paths, shell_reach};
 use crate::model::{Action, Kind, Rule, Target, limits, redact};
 
 /// A rule for each command, path or name that the session's rules do not cover yet. `is_covered` says that they cover
@@ -38,12 +40,28 @@ fn globs(scope: &Scope, action: &Action) -> Result<Vec<String>, &'static str> {
         (Kind::Shell, Target::Command { line, cwd }) => {
             let own: Vec<_> = own.into_iter().flatten().collect();
             let commands = shell_allow::uncovered(scope, &own, line, cwd.as_deref())?;
-            commands.iter().map(|command| storable(command).map(glob::escape)).collect()
+            commands.iter().map(|command| command_glob(scope, command)).collect()
         }
         (Kind::Fetch, Target::Name(url)) if !url.is_empty() => Ok(vec![fetch::exact_glob(storable(url)?)]),
         (Kind::Mcp | Kind::Plan | Kind::Other, Target::Name(name)) if !name.is_empty() => Ok(vec![glob::escape(name)]),
         _ => Err("the agent did not say it in a form that rules are matched against"),
     }
+}
+
+/// A shell rule names no directory and no input, so there is none for a command that hangs on either.
+fn command_glob(scope: &Scope, command: &Uncovered) -> Result<String, &'static str> {
+    let glob = glob::escape(storable(&command.written)?);
+    if shell_reach::obeys_stdin(&command.words) {
+        return Err("a command takes its program or its arguments from stdin, so its rule would allow anything");
+    }
+    let is_elsewhere = |directory: &PathBuf| scope.files.resolve(directory) != scope.files.resolve(scope.cwd);
+    if command.directories.iter().any(is_elsewhere) && shell_reach::hangs_on_directory(&command.words) {
+        return Err(
+            "a command that has a wildcard or can destroy files runs in another directory than the session's, \
+                    and its rule would hold in every directory",
+        );
+    }
+    Ok(glob)
 }
 
 /// A rule is stored, shown and quoted to the agent as it is, so it must hold nothing that would be redacted.

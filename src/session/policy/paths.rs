@@ -82,7 +82,16 @@ pub fn exact_glob(scope: &Scope, path: &Path) -> Result<String, &'static str> {
     }
     let name = real.strip_prefix(scope.cwd).unwrap_or(&real).to_str().ok_or("a path is not UTF-8")?;
     let start = if name.starts_with(['~', '$', '!', '^']) { "./" } else { "" };
-    Ok(format!("{start}{}", escape(name)))
+    let mut glob = format!("{start}{}", escape(name));
+    let is_ordinary_file =
+        (real.extension().is_some() || scope.files.is_file(&real)) && Protected::of(scope).names_in(&real).is_empty();
+    // A plain name would also cover all in a folder that is made there later. A pattern does not.
+    if !is_ordinary_file && !glob.contains(SPECIAL) {
+        let at = glob.rfind(|c: char| c.is_ascii_alphanumeric() || "._".contains(c) && start.is_empty());
+        let at = at.ok_or("the path may become a folder, and has no character to make a pattern of")?;
+        glob.replace_range(at..=at, &format!("[{0}-{0}]", &glob[at..=at]));
+    }
+    Ok(glob)
 }
 
 /// A deny glob covers what is below a folder that it fits, and a search of a folder that may hold such a file. It

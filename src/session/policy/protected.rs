@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::glob::unescape;
 use super::scope::Scope;
 
 /// Git's own files and hooks, and the settings, hooks and MCP files of agents and of the editors that hold one.
@@ -84,7 +85,7 @@ impl<'a> Protected<'a> {
     }
 
     pub fn is_named_by(name: &str, glob: &str) -> bool {
-        let glob = glob.to_lowercase();
+        let glob = unescape(glob).to_lowercase();
         name.split('/').all(|part| glob.split(['/', '{', ',', '}']).any(|word| word == part))
     }
 }

@@ -25,18 +25,32 @@ struct ShellGlob<'a> {
     source: &'a str,
 }
 
+/// A command that no glob fits.
+pub struct Uncovered {
+    pub written: String,
+    pub words: Vec<Word>,
+    /// Each directory that it may run in.
+    pub directories: BTreeSet<PathBuf>,
+}
+
+impl Uncovered {
+    fn new(command: &Command, directories: &BTreeSet<PathBuf>) -> Self {
+        Self { written: written(command), words: command.words.clone(), directories: directories.clone() }
+    }
+}
+
 /// `directory` is where the agent says that the line will run.
 pub fn allows_line(scope: &Scope, globs: &[&str], line: &str, directory: Option<&Path>) -> bool {
     uncovered(scope, globs, line, directory).is_ok_and(|commands| commands.is_empty())
 }
 
-/// The commands of the line that still need a glob, as they are written. The error says why no glob would help.
+/// The commands of the line that still need a glob. The error says why no glob would help.
 pub fn uncovered(
     scope: &Scope,
     globs: &[&str],
     line: &str,
     directory: Option<&Path>,
-) -> Result<Vec<String>, &'static str> {
+) -> Result<Vec<Uncovered>, &'static str> {
     let start = scope.cwd.join(directory.unwrap_or(scope.cwd));
     let line = without_wrapper(line)
         .filter(|line| !line.commands.is_empty())
@@ -65,13 +79,13 @@ pub fn uncovered(
             latest = if command.joint == Joint::Other { possible.clone() } else { entered };
             is_inside = possible.len() <= MAX_DIRECTORIES;
         } else {
-            uncovered.extend((!globs.iter().any(|glob| glob.fits(command))).then(|| written(command)));
+            uncovered.extend((!globs.iter().any(|glob| glob.fits(command))).then(|| Uncovered::new(command, &latest)));
             is_inside = !["cd", "pushd", "popd"].contains(&program(command));
         }
     }
     // Without any shell rule nothing is allowed, not even a lone `cd`.
     if globs.is_empty() && uncovered.is_empty() {
-        uncovered.extend(line.commands.first().map(written));
+        uncovered.extend(line.commands.first().map(|command| Uncovered::new(command, &BTreeSet::new())));
     }
     Ok(uncovered)
 }

@@ -7,7 +7,7 @@ use super::glob::{Glob, literal_start};
 use crate::model::limits;
 
 /// Lines within lines, as in `sudo sh -c "eval ..."`.
-const MAX_NESTING: usize = 4;
+pub const MAX_NESTING: usize = 4;
 /// Bounds the work for one line, since each word after a wrapper may begin a command.
 const MAX_BYTES: usize = 8 * limits::COMMAND_BYTES;
 const MAX_PARSES: usize = 256;
@@ -15,7 +15,7 @@ const MAX_PARSES: usize = 256;
 const MAX_LEADING_WORDS: usize = 8;
 
 /// Programs and keywords that run their arguments, as a command or as a line.
-const WRAPPERS: [&str; 60] = [
+pub const WRAPPERS: [&str; 60] = [
     "!",
     "alias",
     "builtin",
@@ -78,11 +78,11 @@ const WRAPPERS: [&str; 60] = [
     "xargs",
 ];
 /// Wrappers that hand an argument to a shell.
-const LINE_WRAPPERS: [&str; 12] =
+pub const LINE_WRAPPERS: [&str; 12] =
     ["alias", "eval", "flock", "parallel", "runuser", "screen", "script", "ssh", "su", "tmux", "trap", "watch"];
 /// Wrappers that add words of their own to the command.
 const FEEDERS: [&str; 4] = ["xargs", "parallel", "find", "fd"];
-const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "source", "."];
+pub const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "source", "."];
 
 /// One way to read a command: its words without quotes, as far as they are known.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,8 +150,6 @@ impl Search {
 
     /// Which words are a wrapper's own options is not known, so any of them may begin the command.
     fn wrapped(&mut self, words: &[Word], nesting: usize) -> Option<()> {
-        let is_exec_flag =
-            |word: &Word| ["-exec", "-ok", "--exec", "-x", "-X"].iter().any(|it| word.text.starts_with(it));
         let is_search = ["find", "fd"].contains(&name(words.first()?));
         let Some(first) = (if is_search { words.iter().position(is_exec_flag) } else { Some(0) }) else {
             return Some(());
@@ -239,8 +237,13 @@ impl Search {
 }
 
 /// A program's name without its folder.
-fn name(word: &Word) -> &str {
+pub fn name(word: &Word) -> &str {
     word.text.rsplit('/').next().unwrap_or_default()
+}
+
+/// Whether `find` or `fd` runs the words after this one.
+pub fn is_exec_flag(word: &Word) -> bool {
+    ["-exec", "-ok", "--exec", "-x", "-X"].iter().any(|it| word.text.starts_with(it))
 }
 
 /// What a wrapper may hand to a shell, as in `watch 'a; b'`, `env -S'a b'` or `alias x='a b'`.

@@ -85,6 +85,10 @@ impl Files for Disk {
         Some(path.to_owned())
     }
 
+    fn is_file(&self, _: &Path) -> bool {
+        false
+    }
+
     fn is_directory(&self, _: &Path) -> bool {
         false
     }

@@ -23,6 +23,10 @@ impl Files for Disk {
         path == Path::new("/app") || path.to_string_lossy().ends_with("dir")
     }
 
+    fn is_file(&self, path: &Path) -> bool {
+        path.ends_with("Makefile") || path.ends_with(".git/config")
+    }
+
     fn home(&self) -> Option<PathBuf> {
         Some("/home/me".into())
     }
