@@ -50,6 +50,12 @@ impl DecisionFlags {
         let status = client.send(Op::Status, invocation.deadline(default_timeout::SHORT));
         let can_ask = invocation.output.can_ask();
         match status.view().requests() {
+            // The missing REQUEST is the caller's first mistake, whatever else is wrong.
+            _ if !can_ask && status.error.is_some() => {
+                let cause = status.error.map(|cause| cause.message).unwrap_or_default();
+                let message = format!("away from a terminal the REQUEST must be named; also, {cause}");
+                Err(Failure::new(Code::Usage, message).with_hint("Name both: sidecall approve NAME REQUEST"))
+            }
             _ if status.error.is_some() => Ok(status),
             [] => {
                 let code = if can_ask { Code::UnknownRequest } else { Code::Usage };

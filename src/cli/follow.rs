@@ -3,7 +3,7 @@
 use super::default_timeout;
 use super::output::{Output, Progress, ask};
 use crate::client::{Client, Deadline, new_call};
-use crate::model::{Call, Choice, Code, Failure, Op, Report, RequestType, RequestView, Until};
+use crate::model::{Call, Choice, Code, Failure, Op, Report, RequestType, RequestView, Span, TurnNumber, Until};
 
 /// A caller that waits for a turn.
 pub struct Follower<'a> {
@@ -47,6 +47,7 @@ impl<'a> Follower<'a> {
     pub fn ask_each(&mut self, status: Report, wait: bool, streamed: bool) -> Report {
         let requests = status.view().requests().to_vec();
         let turn = requests.iter().find_map(|request| request.turn);
+        let mut last_reply = None;
         for (number, request) in (1..).zip(&requests) {
             // The last decision is followed from its start, so that nothing of the turn's progress is missed.
             let is_followed = wait && number == requests.len() && request.turn.is_some();
@@ -58,22 +59,31 @@ impl<'a> Follower<'a> {
                 Ok(decision) => self.send_decision(decision),
                 Err(failure) => Err(failure),
             };
-            if let Err(failure) = decided {
-                let hint = failure
-                    .hint
-                    .clone()
-                    .unwrap_or_else(|| format!("Be asked again: sidecall approve {}", self.client.dir().name()));
-                return self.status().failing(failure.with_hint(hint));
+            match decided {
+                Ok(reply) => last_reply = reply,
+                Err(failure) => {
+                    let again = || format!("Be asked again: sidecall approve {}", self.client.dir().name());
+                    let hint = failure.hint.clone().unwrap_or_else(again);
+                    return self.look_at(turn).failing(failure.with_hint(hint));
+                }
             }
         }
         match turn {
             Some(_) if wait => self.follow(Call { stream: streamed, ..new_call(Op::Wait { turn }, None) }),
-            _ => self.status(),
+            _ => last_reply.unwrap_or_else(|| self.look_at(turn)),
         }
     }
 
-    fn status(&mut self) -> Report {
-        self.client.send(Op::Status, Deadline::after(default_timeout::SHORT))
+    /// The turn as it stands, or the session if the requests belong to no turn.
+    fn look_at(&mut self, turn: Option<TurnNumber>) -> Report {
+        if turn.is_none() {
+            return self.client.send(Op::Status, Deadline::after(default_timeout::SHORT));
+        }
+        let mut report = self.client.send(Op::Wait { turn }, Deadline::after(Span::seconds(0)));
+        if report.turn().is_some() {
+            report.error.take_if(|error| [Code::Timeout, Code::Waiting].contains(&error.code));
+        }
+        report
     }
 
     /// Makes the call. While its turn is queued, a person at a terminal is asked the requests of the turn ahead.
@@ -91,7 +101,7 @@ impl<'a> Follower<'a> {
             let ahead = request.turn.unwrap_or_default();
             self.output.remark(&format!("Turn {turn} is queued behind turn {ahead}, which is waiting for you."));
             match self.decide(request).and_then(|decision| self.send_decision(decision)) {
-                Ok(()) => {}
+                Ok(_) => {}
                 Err(failure) if failure.code == Code::Interrupted => return report.failing(failure),
                 Err(failure) => {
                     self.output.remark(&format!("Turn {turn} stays queued: {failure}."));
@@ -103,18 +113,20 @@ impl<'a> Follower<'a> {
         }
     }
 
-    /// Sends what [`ask`] came to, and does not wait for the request's turn.
-    fn send_decision(&mut self, decision: Option<(String, Choice)>) -> Result<(), Failure> {
-        let Some((request, choice)) = decision else { return Ok(()) };
+    /// Sends what [`ask`] came to, and does not wait for the request's turn. Returns the reply if it has that turn.
+    fn send_decision(&mut self, decision: Option<(String, Choice)>) -> Result<Option<Report>, Failure> {
+        let Some((request, choice)) = decision else { return Ok(None) };
         let reply = self.client.send(Op::Decide { request, choice, wait: false }, self.deadline);
         // A turn that has ended meanwhile comes with its own error, which says nothing of the decision.
         let is_taken = reply.turn().is_some();
         match reply.error {
-            Some(late) if is_late(&late) => self.output.remark(&late.message),
-            Some(failure) if !is_taken => return Err(failure),
-            _ => {}
+            Some(late) if is_late(&late) => {
+                self.output.remark(&late.message);
+                Ok(None)
+            }
+            Some(failure) if !is_taken => Err(failure),
+            _ => Ok(is_taken.then_some(reply)),
         }
-        Ok(())
     }
 
     fn call(&mut self, mut call: Call, streamed: bool) -> Report {

@@ -25,6 +25,29 @@ fn the_rule_fits_the_same_request_and_no_other_and_outlasts_sleep() {
 }
 
 #[test]
+fn a_shell_rule_comes_with_a_warning_that_it_holds_in_every_directory() {
+    let world = launched("");
+    std::fs::create_dir(world.path("sub")).unwrap();
+    let asked = world.prompt("a", "[[run cd sub && echo hi]]");
+    let warnings = ["a shell rule holds in every directory of the session"];
+    let approved = world.ok(format!("approve a {} --always", asked.request()));
+    approved.has(json!({"added_rules": ["shell:echo hi"], "warnings": warnings}));
+}
+
+#[test]
+fn the_rule_for_an_absent_path_fits_nothing_below_it() {
+    let world = launched("");
+    world.write("Makefile", "");
+    for (path, rule) in [("Makefile", "edit:Makefile"), (".claude", "edit:.claud[e-e]")] {
+        let asked = world.prompt("a", format!("[[write {path} text]]"));
+        world.ok(format!("approve a {} --always", asked.request())).has(json!({"added_rules": [rule]}));
+        world.prompt("a", format!("[[write {path} again]]")).ok();
+    }
+    std::fs::remove_file(world.path(".claude")).unwrap();
+    world.prompt("a", "[[write .claude/settings.json text]]").fails(10, "waiting");
+}
+
+#[test]
 fn a_repeat_prints_the_same_and_adds_nothing() {
     let world = launched("");
     let asked = world.prompt("a", "[[write src.rs text]] [[gate gate]]");
@@ -73,6 +96,8 @@ fn where_no_rule_can_fit_nothing_is_decided() {
     let long = format!("[[run echo {}]]", "x".repeat(5000));
     for (script, exit, code, cause) in [
         ("[[run echo $(touch ran)]]", 4, "no_rule_fits", "substitution"),
+        ("[[run cd build && rm -rf *]]", 4, "no_rule_fits", "every directory"),
+        ("[[run echo touch ran | sh]]", 4, "no_rule_fits", "stdin"),
         ("[[run echo >ran]]", 4, "no_rule_fits", "redirection"),
         (r#"[[permit execute {"command": "API_TOKEN\u003dhunter2\u0068unter2 make"}]]"#, 4, "no_rule_fits", "secret"),
         ("[[permit execute null]]", 4, "preview_truncated", "did not say"),
@@ -114,6 +139,7 @@ fn away_from_a_terminal_the_request_must_be_named() {
     for flag in ["--always", "--deny", "--key k"] {
         world.run(format!("approve a {flag}")).fails(2, "usage");
     }
-    world.run("approve b").fails(3, "unknown_session");
+    world.run("approve b").fails(2, "usage");
+    world.run("approve b 1").fails(3, "unknown_session");
     world.ok("status a").has(json!({"requests": [{"id": asked.request()}]}));
 }

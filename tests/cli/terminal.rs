@@ -228,7 +228,11 @@ fn the_status_line_tells_a_check_and_a_pause_from_work_even_to_a_latecomer() {
 fn the_key_a_adds_the_rule_that_it_shows_and_is_offered_only_where_one_fits() {
     let world = launched("");
     let mut terminal = Terminal::run(&world, "prompt a '[[run touch x]] [[run touch x]] [[run echo >y]]'");
-    terminal.shows("[a]lways adds the rule: shell:touch x").shows("[y]es, [a]lways, [n]o").types("a\n");
+    terminal
+        .shows("[a]lways adds the rule: shell:touch x")
+        .shows("in every directory")
+        .shows("[y]es, [a]lways, [n]o")
+        .types("a\n");
     terminal.shows("[y]es, [n]o").types("a\n");
     await_some("the question again", || (terminal.screen().matches("[y]es, [n]o").count() == 2).then_some(()));
     terminal.types("n\n").exits(0);
@@ -249,7 +253,11 @@ fn approve_alone_shows_what_is_open_and_asks() {
     assert!(world.path("x").exists() && screen.contains(r#""Blue""#), "{screen}");
 
     world.prompt("a", "[[run touch y]] [[hang]]").fails(10, "waiting");
-    Terminal::run(&world, "approve a --no-wait").shows("Allow it?").types("y\n").exits(0);
+    let left = Terminal::run(&world, "approve a --format json").shows("Allow it?").types("\x04").exits(10);
+    let screen = Terminal::run(&world, "approve a --no-wait --format json").shows("Allow it?").types("y\n").exits(0);
+    for screen in [left, screen] {
+        assert!(screen.contains(r#""delivery""#) && !screen.contains("sidecar_pid"), "{screen}");
+    }
     await_some("the command", || world.read("y"));
 }
 
