@@ -19,7 +19,6 @@ mod stored;
 
 pub use attention::Listed;
 pub use call::{new_call, new_id};
-pub use connection::is_listening;
 pub use deadline::Deadline;
 pub use events::{EventReader, JournalWatch};
 pub use log::LogReader;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::connection::is_listening;
 use super::deadline::Deadline;
 use super::single::Client;
+use super::stored::Stored;
 use crate::model::{Code, Failure, Op};
 use crate::session::State;
 use crate::sidecar;
@@ -20,12 +21,20 @@ pub struct Removal {
 }
 
 impl Removal {
+    pub fn is_live(dir: &SessionDir) -> bool {
+        is_listening(dir) || is_attached(dir)
+    }
+
     /// Refuses what `remove` would, and changes nothing.
     pub fn check(&self, dir: &SessionDir) -> Result<(), Failure> {
         let name = dir.name();
         match self.force {
             false if !dir.exists() => {
                 Err(Failure::new(Code::UnknownSession, format!("there is no session named {name}")))
+            }
+            false if is_attached(dir) => {
+                Err(Failure::new(Code::SessionLive, format!("the session {name} is attached at a terminal"))
+                    .with_hint(format!("Quit the client there, or have that ended too: sidecall rm {name} --force")))
             }
             false if is_listening(dir) => Err(Failure::new(Code::SessionLive, format!("the session {name} is live"))),
             _ => Ok(()),
@@ -60,4 +69,8 @@ impl Removal {
         let matters = |failure: &Failure| !matches!(failure.code, Code::StorageFailed | Code::UnknownSession);
         reply.error.filter(matters).map_or(Ok(()), Err)
     }
+}
+
+fn is_attached(dir: &SessionDir) -> bool {
+    Stored::read(dir).is_ok_and(|stored| stored.state.attacher().is_some())
 }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::model::{Call, Creation, Entry, Failure, Label, Op, Report, Rule, Source, TurnNumber};
+use crate::os::process;
 use crate::session::view::{self, Presence};
 use crate::session::{self, State, asleep};
 use crate::store::{Journal, SessionDir};
@@ -18,13 +19,16 @@ impl Stored {
         let length = || fs::metadata(dir.journal()).map(|metadata| metadata.len()).ok();
         loop {
             let before = length();
-            let (journal, state) = Journal::open::<State>(dir)?;
+            let (journal, mut state) = Journal::open::<State>(dir)?;
             // Unfinished work is lost only if no sidecar has it, and none finished it while we were reading.
             let presence = match state.needs_recovery().then(|| dir.life_holder()) {
                 Some(Some(holder)) => Presence::Live { sidecar_pid: holder.pid.unwrap_or_default() },
                 Some(None) if length() != before => continue,
                 _ => Presence::Asleep,
             };
+            if !state.attacher().is_some_and(|attacher| process::is_running(&attacher.process)) {
+                state.forget_hold();
+            }
             return Ok(Self { state, journal, presence });
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Feature, Key, Prompt, Span, Topic, TurnNumber, TurnSettings, words};
+use super::{Change, Feature, Key, ProcessIdentity, Prompt, Span, Topic, TurnNumber, TurnSettings, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -98,7 +98,10 @@ pub enum Op {
     Revive,
     /// Answered with the running turn, if there is one, and then to be sent again with the same id. Otherwise it is
     /// answered once the agent has stopped. Until this connection closes, no turn goes to an agent.
-    Attach,
+    Attach {
+        /// The caller, by which a later sidecar knows whether the session is still attached.
+        process: ProcessIdentity,
+    },
     /// The person has quit the client of the `Attach` that had this id.
     Detach {
         attach: String,
@@ -190,7 +193,7 @@ impl Op {
                 is_barred_to_agent: false,
                 feature: Some(Feature::Attempts),
             },
-            Self::Attach | Self::Detach { .. } => OpTraits {
+            Self::Attach { .. } | Self::Detach { .. } => OpTraits {
                 crosses_versions: false,
                 sends_text: false,
                 only_reads: true,
@@ -226,7 +229,7 @@ impl Op {
             | Self::Mcp { .. }
             | Self::Lease
             | Self::Revive
-            | Self::Attach
+            | Self::Attach { .. }
             | Self::Detach { .. } => None,
         }
     }

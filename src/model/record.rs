@@ -33,8 +33,13 @@ pub enum Entry {
     },
     Closed,
     Reopened,
-    /// Queued turns wait, because the vendor's own client has the conversation.
-    Held(Hold),
+    /// A person has the conversation in the vendor's own client, and every turn waits, whatever its `--if-held`.
+    Attached(Attacher),
+    /// A turn waits for this process, which has the conversation open.
+    Held {
+        pid: u32,
+    },
+    /// Ends either of those.
     Released,
 
     /// On disk before the process exists, so that whatever carries this generation's marker can be found.
@@ -202,7 +207,7 @@ impl Entry {
             | Self::Checked(_)
             | Self::Paused { .. }
             | Self::Retrying { .. } => vec![Feature::Attempts],
-            Self::Held(_) | Self::Released => vec![Feature::Held],
+            Self::Attached(_) | Self::Held { .. } | Self::Released => vec![Feature::Held],
             Self::BranchMoved { .. } => vec![Feature::Worktree],
             Self::Closed
             | Self::Reopened
@@ -252,7 +257,8 @@ impl Entry {
             | Self::Steered(_)
             | Self::Checking { .. }
             | Self::Retrying { .. }
-            | Self::Held(_)
+            | Self::Attached(_)
+            | Self::Held { .. }
             | Self::Notice { .. } => false,
             Self::Closed
             | Self::Released
@@ -321,13 +327,12 @@ pub enum Source {
     },
 }
 
-/// Who has a conversation open in the vendor's own client.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Hold {
-    /// `None` until it has had to be looked for.
-    pub pid: Option<u32>,
-    /// `attach` opened it, so every turn waits, whatever its `--if-held`.
-    pub attached: bool,
+/// The `attach` command that runs a client.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attacher {
+    /// Its call's id, which is in the marker of the client's processes.
+    pub call: String,
+    pub process: ProcessIdentity,
 }
 
 /// A pid with what tells it from a later process that is given the same one.

@@ -26,7 +26,7 @@ pub use spawn::{
 pub use stdio::{
     Peeked, discard_typeahead, is_foreground, peek, read_within, silence_stdio, terminal_width, write_all,
 };
-pub use sweep::{Sweep, SweepStep, is_within};
+pub use sweep::{Sweep, SweepStep, is_within, marker_of};
 
 #[cfg(test)]
 pub(crate) mod tests;

@@ -187,15 +187,21 @@ impl Sweep {
             let is_really_empty = Stat::of(process.pid).is_none_or(|now| now.has_empty_environment || now.exiting);
             return if is_really_empty { Owner::Inherited } else { Owner::Undecided };
         }
-        let marker = environment
-            .split(|&byte| byte == 0)
-            .find_map(|entry| entry.strip_prefix(MARKER_VAR.as_bytes())?.strip_prefix(b"="));
-        match marker {
+        match marker_in(&environment) {
             Some(marker) if marker == self.marker.as_bytes() => Owner::Ours,
             Some([]) | None => Owner::Inherited,
             Some(_) => Owner::Foreign,
         }
     }
+}
+
+/// The marker that this very process carries.
+pub fn marker_of(pid: Pid) -> Option<String> {
+    Some(String::from_utf8_lossy(marker_in(&process::environment(pid)?)?).into_owned())
+}
+
+fn marker_in(environment: &[u8]) -> Option<&[u8]> {
+    environment.split(|&byte| byte == 0).find_map(|entry| entry.strip_prefix(MARKER_VAR.as_bytes())?.strip_prefix(b"="))
 }
 
 /// Whether `pid` is one of the processes of the agent with this marker and root. An unmarked

@@ -6,7 +6,7 @@ use super::coordinator::Coordinator;
 use super::output::{Audience, Transaction};
 use super::ports::{Decision, Input, Now, Tick, World};
 use super::state::State;
-use crate::model::{Entry, Timestamp};
+use crate::model::{Entry, ProcessIdentity, Timestamp};
 
 /// Ticks stand still while the machine is suspended, so a paused session looks at the wall clock this often.
 const WALL_CLOCK_INTERVAL: Duration = Duration::from_secs(60);
@@ -28,9 +28,9 @@ impl Session {
         &self.state
     }
 
-    /// What the processes of an attached client carry in their environment.
-    pub fn client_marker(&self) -> Option<String> {
-        self.coordinator.client_marker(&self.state)
+    /// [`Input::AttacherGone`] is due once this process has gone.
+    pub fn unconnected_attacher(&self) -> Option<&ProcessIdentity> {
+        self.coordinator.holds.unconnected_attacher(&self.state)
     }
 
     #[cfg(test)]
@@ -60,7 +60,9 @@ impl Session {
             Input::Swept { survivors } => coordinator.swept(tx, &survivors),
             Input::NotifyEnded(failure) => tx.notify_ended(failure),
             Input::JobEnded(end) => coordinator.job_ended(tx, end),
-            Input::HolderChanged => coordinator.holder_changed(tx),
+            Input::HolderChanged => coordinator.holds.stop_watching(tx),
+            Input::AttacherGone => coordinator.holds.end_client(tx),
+            Input::ClientEnded => coordinator.holds.client_ended(tx),
             Input::Timer => coordinator.timer(tx),
         }
         coordinator.advance(tx);

@@ -3,21 +3,23 @@
 
 use super::output::Transaction;
 use super::ports::{CallerId, Effect, HolderWatch};
-use super::state::State;
+use super::state::{Hold, State};
 use super::turns::dispatch::NextTurn;
 use super::turns::{ActiveTurn, show_turn};
-use crate::model::{Code, Entry, Failure, Hold, IfHeld, NativeId, Turn, TurnNumber};
+use crate::model::{Attacher, Code, Entry, Failure, IfHeld, ProcessIdentity, Turn, TurnNumber};
 
 #[derive(Default)]
 pub struct Holds {
+    /// The `attach` that is connected to this sidecar. One that has the conversation is in the journal too.
     attachment: Option<Attachment>,
-    /// While this is set the holder is not looked for again, since the sidecar will say when it changes.
-    watching: Option<Watching>,
+    /// This turn waits, and the sidecar will say when the conversation's holder changes.
+    watched_for: Option<TurnNumber>,
+    /// The client of an `attach` that has died is being ended.
+    is_ending_client: bool,
 }
 
-/// An `attach`, which lasts as long as its caller's connection.
 struct Attachment {
-    call: String,
+    attacher: Attacher,
     caller: CallerId,
     stage: AttachStage,
 }
@@ -31,16 +33,7 @@ enum AttachStage {
     HandedOver,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Watching {
-    Turn(TurnNumber),
-    /// The client of an `attach` whose caller has gone.
-    Client,
-    /// That client is being ended.
-    Sweep,
-}
-
-/// How the oldest queued turn goes on.
+/// How the turn that is due goes on.
 #[must_use]
 pub enum Way {
     ToAgent,
@@ -51,46 +44,70 @@ pub enum Way {
 
 impl Holds {
     /// Takes an `attach`, or the same one that asks again.
-    pub fn attach(&mut self, tx: &Transaction, caller: CallerId, call: &str) -> Result<(), Failure> {
-        if self.attachment.as_ref().is_some_and(|other| other.call != call) {
-            return Err(attached(tx.state()));
+    pub fn attach(&mut self, tx: &Transaction, caller: CallerId, attacher: Attacher) -> Result<(), Failure> {
+        let state = tx.state();
+        let mut known = self.attachment.iter().map(|it| &it.attacher).chain(state.attacher());
+        if self.is_ending_client || known.any(|other| *other != attacher) {
+            return Err(attached(state));
         }
-        tx.world.claim(&tx.state().settings.program(), tx.state().native_id()?)?;
-        self.attachment = Some(Attachment { call: call.to_owned(), caller, stage: AttachStage::Asking });
+        tx.world.claim(&state.settings.program(), state.native_id()?)?;
+        self.attachment = Some(Attachment { attacher, caller, stage: AttachStage::Asking });
         Ok(())
     }
 
     /// The person has quit the client of the `attach` with this call id.
     pub fn detach(&mut self, tx: &mut Transaction, call: &str) {
-        self.attachment.take_if(|attachment| attachment.call == call);
-        self.stop_watching(tx);
-        self.update(tx, None);
+        if tx.state().attacher().is_some_and(|attacher| attacher.call == call) {
+            self.release(tx);
+        }
     }
 
-    /// A client whose caller has died would keep the conversation, with nobody at its terminal.
     pub fn hung_up(&mut self, tx: &mut Transaction, caller: CallerId) {
-        let gone = self.attachment.take_if(|attachment| attachment.caller == caller);
-        if let Some(gone) = gone.filter(|gone| gone.stage == AttachStage::HandedOver) {
-            self.stop_watching(tx);
-            self.watching = Some(Watching::Sweep);
-            tx.effect(Effect::EndClient(tx.state().client_marker(&gone.call)));
+        if self.attachment.take_if(|it| it.caller == caller).is_some_and(|it| it.stage == AttachStage::HandedOver) {
+            self.end_client(tx);
+        }
+    }
+
+    /// The `attach` that an earlier sidecar answered, whose death no connection will show.
+    pub fn unconnected_attacher<'a>(&self, state: &'a State) -> Option<&'a ProcessIdentity> {
+        let is_unconnected = self.attachment.is_none() && !self.is_ending_client;
+        state.attacher().filter(|_| is_unconnected).map(|attacher| &attacher.process)
+    }
+
+    /// A client whose `attach` has died would keep the conversation, with nobody at its terminal.
+    pub fn end_client(&mut self, tx: &mut Transaction) {
+        if let Some(marker) = tx.state().attached_marker().filter(|_| !self.is_ending_client) {
+            self.is_ending_client = true;
+            tx.effect(Effect::EndClient(marker));
+        }
+    }
+
+    pub fn client_ended(&mut self, tx: &mut Transaction) {
+        if std::mem::take(&mut self.is_ending_client) {
+            self.release(tx);
+        }
+    }
+
+    fn release(&mut self, tx: &mut Transaction) {
+        self.attachment = None;
+        self.stop_watching(tx);
+        if tx.state().hold.is_some() {
+            tx.record(None, Entry::Released);
         }
     }
 
     /// The holder is looked for again when it next matters.
     pub fn stop_watching(&mut self, tx: &mut Transaction) {
-        if self.watching.take().is_some() {
+        if self.watched_for.take().is_some() {
             tx.effect(Effect::WatchHolder(None));
+        }
+        if let Some(Hold::Client { .. }) = tx.state().hold {
+            tx.record(None, Entry::Released);
         }
     }
 
-    pub fn has_attachment(&self) -> bool {
-        self.attachment.is_some()
-    }
-
-    /// What the processes of the attached client carry in their environment.
-    pub fn client_marker(&self, state: &State) -> Option<String> {
-        self.attachment.as_ref().map(|attachment| state.client_marker(&attachment.call))
+    pub fn is_watching(&self) -> bool {
+        self.watched_for.is_some()
     }
 
     /// An `attach` is to have the conversation before another turn begins.
@@ -98,41 +115,30 @@ impl Holds {
         self.attachment.as_ref().is_some_and(|attachment| attachment.stage != AttachStage::HandedOver)
     }
 
-    /// Ends a hold that has lost its reason, and shows an `attach` the turn that it must wait for.
+    /// Ends a wait whose turn has gone, and shows an `attach` the turn that it must wait for.
     pub fn update(&mut self, tx: &mut Transaction, active: Option<&ActiveTurn>) {
-        if let (Some(attachment), Some(turn)) = (&mut self.attachment, tx.state().running_turn())
+        let running = tx.state().running_turn();
+        if let (Some(attachment), Some(turn)) = (&mut self.attachment, running)
             && attachment.stage == AttachStage::Asking
         {
             attachment.stage = AttachStage::Following;
             tx.reply(attachment.caller, show_turn(tx, active, turn));
         }
-        let oldest = tx.state().queue.front().map(|turn| turn.number);
-        if matches!(self.watching, Some(Watching::Turn(turn)) if Some(turn) != oldest) {
+        let due = running.or(tx.state().queue.front().map(|turn| turn.number));
+        if self.watched_for.is_none() || self.watched_for != due {
             self.stop_watching(tx);
-        }
-        let is_handed_over = self.has_attachment() && !self.is_reserved();
-        let Some(hold) = tx.state().hold.filter(|_| self.watching.is_none() && !is_handed_over) else { return };
-        // An attached client can outlast its caller or our sidecar, and the queue then still waits for it.
-        let program = tx.state().settings.program();
-        let own = tx.state().native_id().ok().filter(|_| hold.attached).cloned();
-        match own.map(|id| (tx.world.holder(&program, &id), id)) {
-            Some((Ok(seen @ Some(_)), conversation)) => {
-                self.watch(tx, Watching::Client, HolderWatch { program, conversation, seen });
-            }
-            _ => tx.record(None, Entry::Released),
         }
     }
 
     /// Gives the conversation to the `attach` that asks for it. No turn is running, and the agent is down.
     pub fn hand_over(&mut self, tx: &mut Transaction) {
-        let is_asking = |attachment: &mut Attachment| attachment.stage == AttachStage::Asking;
-        let Some(attachment) = self.attachment.take_if(is_asking) else { return };
+        let Some(attachment) = self.attachment.take_if(|it| it.stage == AttachStage::Asking) else { return };
         let state = tx.state();
         if let Err(failure) = state.native_id().and_then(|id| tx.world.claim(&state.settings.program(), id)) {
             return tx.reply(attachment.caller, tx.status().failing(failure));
         }
         self.stop_watching(tx);
-        tx.record(None, Entry::Held(Hold { pid: None, attached: true }));
+        tx.record(None, Entry::Attached(attachment.attacher.clone()));
         let mut report = tx.status();
         report.warnings.extend(tx.state().conversation().and_then(|own| own.unseen_from).map(|_| {
             "this conversation lacks turns that were run elsewhere; they are handed over with the next prompt".into()
@@ -141,46 +147,36 @@ impl Holds {
         self.attachment = Some(Attachment { stage: AttachStage::HandedOver, ..attachment });
     }
 
-    /// Whether the oldest queued turn is known to have to wait.
+    /// Whether the turn that is due is known to have to wait.
     pub fn blocks(&self, state: &State, turn: &Turn) -> bool {
-        match self.watching {
-            Some(Watching::Turn(_) | Watching::Sweep) => true,
-            Some(Watching::Client) | None => state.is_attached() && turn.if_held != IfHeld::Deliver,
-        }
+        self.is_watching() || self.is_ending_client || state.is_attached() && turn.if_held != IfHeld::Deliver
     }
 
-    /// For the oldest queued turn, unless [`Self::blocks`] holds it.
+    /// For the turn that is due, unless [`Self::blocks`] holds it.
     pub fn way(&mut self, tx: &mut Transaction, next: &NextTurn) -> Result<Way, Failure> {
-        let is_attached = tx.state().is_attached();
-        let Some(conversation) = conversation_of(tx.state(), next) else {
+        let (state, program) = (tx.state(), next.spec.settings.program());
+        let is_attached = state.is_attached();
+        // A turn that refuses a holder finds it when its agent starts.
+        let looks = next.if_held() != IfHeld::Refuse && !next.spec.renews_conversation();
+        let Some(own) = state.conversations.get(&program.provider).filter(|_| looks) else {
             return Ok(if is_attached { Way::Wait } else { Way::ToAgent });
         };
-        let program = next.spec.settings.program();
+        let conversation = own.native_id.clone();
         match tx.world.holder(&program, &conversation)? {
-            Some(pid) if next.if_held() == IfHeld::Deliver => Ok(Way::ToClient(pid)),
+            // A turn that has left the queue may have been begun by our own agent.
+            Some(pid) if next.if_held() == IfHeld::Deliver && !state.is_running() => Ok(Way::ToClient(pid)),
             None if !is_attached => Ok(Way::ToAgent),
             // An attached client takes a moment to show itself as the holder.
             seen => {
-                self.watch(tx, Watching::Turn(next.number()), HolderWatch { program, conversation, seen });
+                if let Some(pid) = seen.filter(|_| !is_attached) {
+                    tx.record(None, Entry::Held { pid });
+                }
+                self.watched_for = Some(next.number());
+                tx.effect(Effect::WatchHolder(Some(Box::new(HolderWatch { program, conversation, seen }))));
                 Ok(Way::Wait)
             }
         }
     }
-
-    fn watch(&mut self, tx: &mut Transaction, reason: Watching, watch: HolderWatch) {
-        let hold = Hold { pid: watch.seen, attached: tx.state().is_attached() };
-        if tx.state().hold != Some(hold) {
-            tx.record(None, Entry::Held(hold));
-        }
-        self.watching = Some(reason);
-        tx.effect(Effect::WatchHolder(Some(Box::new(watch))));
-    }
-}
-
-/// The conversation whose holder decides the turn's way. A turn that refuses a holder finds it when its agent starts.
-fn conversation_of(state: &State, next: &NextTurn) -> Option<NativeId> {
-    let own = state.conversations.get(&next.spec.settings.provider)?;
-    (next.if_held() != IfHeld::Refuse && !next.spec.renews_conversation()).then(|| own.native_id.clone())
 }
 
 /// For all that would need the agent while a person has the conversation.

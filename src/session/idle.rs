@@ -54,7 +54,7 @@ impl IdleTimer {
             | Op::Mcp { .. }
             | Op::Lease
             | Op::Revive
-            | Op::Attach
+            | Op::Attach { .. }
             | Op::Detach { .. } => {}
         }
         self.was_called = true;

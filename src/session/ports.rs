@@ -74,8 +74,12 @@ pub enum Input {
     NotifyEnded(Option<String>),
     /// The answer to [`Effect::Run`]. The job's processes are gone.
     JobEnded(JobEnd),
-    /// The answer to [`Effect::WatchHolder`] and to [`Effect::EndClient`].
+    /// The answer to [`Effect::WatchHolder`].
     HolderChanged,
+    /// The process that `Session::unconnected_attacher` names has gone.
+    AttacherGone,
+    /// The answer to [`Effect::EndClient`].
+    ClientEnded,
     Signalled(&'static str),
     Timer,
 }

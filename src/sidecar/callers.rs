@@ -203,7 +203,7 @@ impl CallerConnection {
         match parsed {
             Ok(call) => {
                 let (is_lease, only_stops) =
-                    (matches!(call.op, Op::Lease | Op::Attach), call.op.traits().may_use_reserve);
+                    (matches!(call.op, Op::Lease | Op::Attach { .. }), call.op.traits().may_use_reserve);
                 self.state =
                     ConnectionState::Called { id: call.id.clone(), is_lease, only_stops, missed_events: false };
                 Received::Call { call: Box::new(call), pid: self.pid, bytes }

@@ -18,7 +18,7 @@ use super::probe::PendingStart;
 use super::sender;
 use super::world::{ConversationLock, SidecarWorld};
 use crate::model::{AgentEvent, Code, Failure, Op};
-use crate::os::{self, Alarm, Interest, Poller, Signals, Sweep};
+use crate::os::{self, Alarm, ExitWatch, Interest, Poller, Signals, Sweep, process};
 use crate::session::{CallerId, Effect, Input, Now, Sender, Session, Startup, State};
 use crate::store::{self, Batch, Lock, Log, SessionDir, Writer};
 
@@ -64,6 +64,7 @@ enum PollSource {
     Notify(usize, Pipe),
     Job(Pipe),
     Holder,
+    Attacher,
     Alarm,
 }
 
@@ -100,6 +101,10 @@ impl Sidecar {
             untrimmed_bytes: 0,
         };
         sidecar.feed(Input::Recovered("its sidecar died".to_owned()));
+        // Its client was among the leftovers, and the first call must not find the session attached.
+        if sidecar.forget_dead_attacher() {
+            sidecar.feed(Input::ClientEnded);
+        }
         sidecar.writer.sync(Batch::Essential).map_err(|error| error.failure)?;
         Ok(sidecar)
     }
@@ -190,7 +195,10 @@ impl Sidecar {
             }
             Effect::StopJob => self.job.stop(),
             Effect::WatchHolder(wanted) => self.holder.set(wanted.map(|wanted| *wanted), &self.launcher),
-            Effect::EndClient(marker) => self.holder.end_client(&marker),
+            Effect::EndClient(marker) => {
+                self.holder.end_client(&marker);
+                self.dir.clear_client_files();
+            }
             Effect::Leave { remove } => return Err(LoopExit::Requested { remove }),
         }
         Ok(())
@@ -222,7 +230,16 @@ impl Sidecar {
 
     fn wait(&mut self) -> Result<(), LoopExit> {
         let alarm = self.session.alarm().and_then(Alarm::at);
+        let attacher = self.session.unconnected_attacher().map(|attacher| (ExitWatch::new(attacher.pid), attacher));
+        // The watch is made first, so that it is known to be on that very process.
+        let attacher = attacher.and_then(|(watch, attacher)| watch.ok()?.filter(|_| process::is_running(attacher)));
+        if attacher.is_none() && self.forget_dead_attacher() {
+            return Ok(());
+        }
         let mut poller = Poller::default();
+        if let Some(attacher) = &attacher {
+            poller.add(attacher.as_fd(), Interest::Read, PollSource::Attacher);
+        }
         if let Some(alarm) = &alarm {
             poller.add(alarm.as_fd(), Interest::Read, PollSource::Alarm);
         }
@@ -258,6 +275,7 @@ impl Sidecar {
                 PollSource::Notify(slot, pipe) => self.notifier.serve_pipe(slot, pipe),
                 PollSource::Job(pipe) => self.job.serve_pipe(pipe),
                 PollSource::Holder => self.holder.saw_sign(),
+                PollSource::Attacher => drop(self.forget_dead_attacher()),
                 PollSource::Alarm => self.feed(Input::Timer),
             }
         }
@@ -270,13 +288,22 @@ impl Sidecar {
         if let Some(end) = self.job.advance() {
             self.feed(Input::JobEnded(end));
         }
-        if self.holder.advance(&self.launcher, now) {
-            self.feed(Input::HolderChanged);
+        if let Some(input) = self.holder.advance(&self.launcher, now) {
+            self.feed(input);
         }
         if session_deadline.is_some_and(|at| at <= now) {
             self.feed(Input::Timer);
         }
         Ok(())
+    }
+
+    /// False unless an `attach` that an earlier sidecar answered has died.
+    fn forget_dead_attacher(&mut self) -> bool {
+        let is_dead = self.session.unconnected_attacher().is_some_and(|attacher| !process::is_running(attacher));
+        if is_dead {
+            self.feed(Input::AttacherGone);
+        }
+        is_dead
     }
 
     fn read_agent(&mut self, pipe: Pipe) {
@@ -296,7 +323,7 @@ impl Sidecar {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
                 let controls = call.op.traits().is_barred_to_agent || call.op.names_settings();
-                let client = self.session.client_marker();
+                let client = self.session.state().attached_marker();
                 let may_deadlock = (self.session.state().is_running() || client.is_some()) && call.op != Op::Status;
                 let pid = pid.filter(|_| controls || may_deadlock);
                 let sender = pid

@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use super::launcher::Launcher;
+use super::rehearsal;
 use crate::agents::{Environment, Vendor, registry};
 use crate::os::watch::Watch;
 use crate::os::{Interest, Poller, Sweep, SweepStep};
-use crate::session::HolderWatch;
+use crate::session::{HolderWatch, Input};
 
 /// From a sign to the look at the holder. The kernel reports a file as closed before it frees the file's lock, and a
 /// busy client writes without pause.
@@ -60,21 +61,18 @@ impl HolderWatcher {
         self.look_at.into_iter().chain(self.sweep.as_ref().map(|(_, again)| *again)).min()
     }
 
-    /// Does what is due. True if the holder has changed, or the client is gone.
-    #[must_use]
-    pub fn advance(&mut self, launcher: &Launcher, now: Instant) -> bool {
+    /// Does what is due, and returns what the session is to hear of it.
+    pub fn advance(&mut self, launcher: &Launcher, now: Instant) -> Option<Input> {
         if let Some((mut sweep, _)) = self.sweep.take_if(|(_, again)| *again <= now) {
             match sweep.step(now) {
                 SweepStep::Again(at) => self.sweep = Some((sweep, at)),
-                SweepStep::Done { .. } => return true,
+                SweepStep::Done { .. } => return Some(Input::ClientEnded),
             }
         }
-        if self.look_at.take_if(|at| *at <= now).is_none() {
-            return false;
-        }
+        self.look_at.take_if(|at| *at <= now)?;
         self.watched.take_if(|watched| watched.has_changed(launcher));
         self.look_at = self.watched.as_ref().and_then(|watched| watched.signs.timeout()).map(|wait| now + wait);
-        self.watched.is_none()
+        self.watched.is_none().then_some(Input::HolderChanged)
     }
 
     /// Blocks until a client that is being ended has gone.
@@ -91,13 +89,17 @@ impl Watched {
         let env = launcher.environment(&wanted.program).ok()?;
         let mut signs = Watch::new();
         signs.path(&vendor.holder_sign(&wanted.conversation, &env)?);
-        wanted.seen.into_iter().for_each(|pid| signs.process(pid));
+        match wanted.seen {
+            Some(pid) => signs.process(pid),
+            // A client that takes a lock leaves no sign of that.
+            None => signs.poll(),
+        }
         Some(Self { wanted, vendor, env, signs })
     }
 
     fn has_changed(&mut self, launcher: &Launcher) -> bool {
         self.signs.drain();
-        let holder = self.vendor.holder(&self.wanted.conversation, &launcher.cwd, &self.env, &|_| false);
+        let holder = self.vendor.holder(&self.wanted.conversation, &launcher.cwd, &self.env, &rehearsal::has_process);
         holder.pid() != self.wanted.seen
     }
 }

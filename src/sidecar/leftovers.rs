@@ -17,14 +17,25 @@ pub fn end_leftovers(state: &State) {
             }
         }
     }
+    if state.attacher().is_some_and(|attacher| !os::process::is_running(&attacher.process)) {
+        end_client(state);
+    }
     // Git also runs between turns, which leaves no trace in the journal.
     if state.is_running() || state.worktree.is_some() {
         os::Sweep::new(&state.job_marker(), None).finish();
     }
 }
 
+fn end_client(state: &State) {
+    if let Some(marker) = state.attached_marker() {
+        os::Sweep::new(&marker, None).finish();
+    }
+}
+
 /// Removes the worktree and then the session, which is all that knows of the worktree. Returns the warnings.
 pub fn discard(dir: &SessionDir, state: &State, life: &Lock) -> Result<Vec<String>, Failure> {
+    // An attached client works in that worktree, and has its deny rules judged by that session.
+    end_client(state);
     let warnings = state.worktree.as_ref().map(git::remove).transpose()?.unwrap_or_default();
     dir.remove(life).map(|_| warnings)
 }

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use super::child::{Child, OutputTail, Pipe};
 use crate::agents::{Environment, Outbox, Rehearsal};
 use crate::model::{Code, Failure, limits};
-use crate::os::{self, Poller, Sweep};
+use crate::os::{self, Pid, Poller, Sweep};
 use crate::wire::frames::{self, Parsed};
 use crate::wire::{Line, Lines};
 
+const MARKER_START: &str = "rehearsal:";
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// The time that the program gets to save its state and exit, before it is ended.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -21,8 +22,9 @@ pub(super) fn run(
     program: &[OsString],
     cwd: &Path,
     env: &Environment,
-    marker: &str,
+    client_marker: &str,
 ) -> Result<Vec<OsString>, Failure> {
+    let marker = &format!("{MARKER_START}{client_marker}");
     let child = Child::spawn(&[program, &rehearsal.args()].concat(), cwd, env, marker)
         .map_err(|error| Failure::new(Code::StartFailed, format!("{error:#}")))?;
     let lines = || Lines::new(limits::AGENT_LINE_BYTES);
@@ -36,6 +38,11 @@ pub(super) fn run(
     Sweep::new(marker, Some(&process.child.identity)).finish();
     os::reap();
     outcome
+}
+
+/// Whether `pid` is of a rehearsal, which opens a conversation for a moment and is no client.
+pub(super) fn has_process(pid: Pid) -> bool {
+    os::marker_of(pid).is_some_and(|marker| marker.starts_with(MARKER_START))
 }
 
 struct Process {

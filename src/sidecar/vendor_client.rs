@@ -50,7 +50,7 @@ impl ClientPlan {
         let id = state.native_id()?;
         let (opening, tuning) = (&Opening::Resume(id.clone()), &state.settings.tuning(None));
         // A sandbox could write to the system's temporary folder. And if we are killed, the sidecar empties this one.
-        let scratch = dir.scratch()?.join(format!("client-{call}"));
+        let scratch = dir.client_files();
         let start = LaunchContext { cwd, opening, tuning, mcp_servers: &mcp_servers, env: &env, scratch: &scratch };
         let launch = entry.vendor.client(&start, &screen::command(entry.name, dir)?)?;
         if !state.may_open_empty(id) {
@@ -102,6 +102,7 @@ impl VendorClient {
 
 impl Scratch {
     fn make(path: PathBuf) -> Result<Self, Failure> {
+        let _ = fs::remove_dir_all(&path);
         match DirBuilder::new().mode(0o700).create(&path) {
             Ok(()) => Ok(Self(path)),
             Err(error) => Err(Failure::new(Code::StorageFailed, format!("cannot create {}: {error}", path.display()))),

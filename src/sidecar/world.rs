@@ -8,6 +8,7 @@ use super::agent::Agent;
 use super::fitness;
 use super::held::HeldBy;
 use super::launcher::Launcher;
+use super::rehearsal;
 use crate::agents::registry;
 use crate::config::mcp_file;
 use crate::model::{Failure, IfHeld, Label, NativeId, Program, Provider, Record, Settings, TurnSettings};
@@ -89,7 +90,7 @@ impl World for SidecarWorld<'_> {
             let lock = locked.map_err(|holder| HeldBy::Session(holder).refusal(id))?;
             *held = Some((program.provider.clone(), id.clone(), lock));
         }
-        let ours = |pid| self.agent.is_some_and(|agent| agent.has_process(pid));
+        let ours = |pid| self.agent.is_some_and(|agent| agent.has_process(pid)) || rehearsal::has_process(pid);
         let holder_in = |env| Ok(registry::for_program(program)?.vendor.holder(id, &self.launcher.cwd, env, &ours));
         let holder: Result<_, Failure> = match self.agent.filter(|agent| agent.program == *program) {
             Some(agent) => holder_in(&agent.env),

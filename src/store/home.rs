@@ -119,6 +119,15 @@ impl SessionDir {
         Ok(made.map_err(cannot("create", &folder))?.join(format!("{}-{}", self.name, head(id, 8))))
     }
 
+    /// Where an attached client's files go. They outlast agents and sidecars, unlike those in the scratch folder.
+    pub fn client_files(&self) -> PathBuf {
+        self.path.join("client")
+    }
+
+    pub fn clear_client_files(&self) {
+        let _ = fs::remove_dir_all(self.client_files());
+    }
+
     pub fn clear_scratch(&self) {
         let _ = fs::remove_dir_all(self.path.join("scratch"));
     }

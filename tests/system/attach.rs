@@ -63,6 +63,8 @@ fn a_client_that_fails_is_reported_and_frees_the_session() {
         terminal.types("\x03").enters(&format!("echo still $(({round}))")).shows(&format!("^still {round}$"));
     }
     terminal.enters("exit 3").shows("exited with status 3(?s:.*)^exit 1$");
+    let log = String::from_utf8(world.call("log s").output().stdout).unwrap();
+    assert!(log.contains("\n  attached ") && log.contains("\n  released "), "{log}");
     assert_queue_goes_on(&world);
 }
 
@@ -87,12 +89,51 @@ fn the_person_and_the_queue_outlast_the_sidecar() {
     let (terminal, client) = attached(&world);
     kill(world.ok("status s").pid("sidecar_pid"));
     world.ok("prompt s again --no-wait");
-    world.ok("status s").has(json!({"attached": true, "held_by": client, "queued": 2}));
+    world.ok("status s").has(json!({"attached": true, "queued": 2}));
     assert!(world.ok("close s --keep").str("warnings/0").contains("left running"));
     assert!(is_alive(client));
+    world.ok("status s").has(json!({"state": "asleep", "attached": true}));
+    assert!(world.run("rm s").fails(4, "session_live").str("error/message").contains("attached"));
     terminal.enters("exit").shows("^exit 0$");
     world.await_status("s", "the queue to go on", |status| status["queued"] == 0);
     assert_queue_goes_on(&world);
+}
+
+#[test]
+fn a_later_sidecar_ends_the_client_of_a_caller_that_dies_before_or_after_its_start() {
+    for starts_first in [false, true] {
+        let world = conversation();
+        let (_terminal, client) = attached(&world);
+        kill(world.ok("status s").pid("sidecar_pid"));
+        if starts_first {
+            world.ok("resume --pending");
+        }
+        kill(await_pid(&world.path("attach.pid")));
+        assert_queue_goes_on(&world);
+        await_gone(client);
+    }
+}
+
+#[test]
+fn an_attach_that_a_reboot_has_ended_holds_nothing() {
+    let world = conversation();
+    let (terminal, client) = attached(&world);
+    world.ok("cancel s");
+    [world.ok("status s").pid("sidecar_pid"), await_pid(&world.path("attach.pid")), client].into_iter().for_each(kill);
+    world.ok("status s").has(json!({"attached": false}));
+    terminal.at_prompt();
+    terminal.enters("clear; claude").shows("^client of$");
+    world.run("wake s hi").fails(4, "session_held");
+    terminal.enters("exit").at_prompt();
+}
+
+#[test]
+fn a_forced_removal_ends_the_client() {
+    let world = conversation();
+    let (terminal, client) = attached(&world);
+    world.ok("rm s --force");
+    assert!(!is_alive(client));
+    terminal.shows("unknown_session");
 }
 
 #[test]

@@ -129,8 +129,8 @@ impl<'a> Transcript<'a> {
                 let before = before.map(|turn| format!(" to before turn {turn}")).unwrap_or_default();
                 self.line("rewound", Style::Yellow, &format!("{}{before}", what_was(restored)), "");
             }
-            StepKind::Held(hold) => {
-                let label = if hold.attached { "attached" } else { "held" };
+            StepKind::Attached | StepKind::Held { .. } => {
+                let label = if *what == StepKind::Attached { "attached" } else { "held" };
                 self.line(label, Style::Cyan, "what is said in the agent's own client is not shown here", "");
             }
             StepKind::Released => self.line("released", Style::Cyan, "that client has let go of the conversation", ""),

@@ -6,6 +6,7 @@ use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
 use crate::client::{Client, Deadline, Lease, Stored, interrupt, new_call};
 use crate::model::{Call, Code, Failure, Op, Report, SessionName};
+use crate::os;
 use crate::sidecar::{ClientPlan, describe_exit};
 
 #[derive(Args)]
@@ -21,7 +22,9 @@ impl Attach {
             return Err(Failure::new(Code::Usage, "attach needs a terminal, with the command in its foreground")
                 .with_hint(format!("To read the conversation: sidecall log {}", self.name)));
         }
-        let call = new_call(Op::Attach, None);
+        let process = os::process::identity(std::process::id())
+            .ok_or_else(|| Failure::new(Code::Internal, "cannot track the process: /proc is not readable"))?;
+        let call = new_call(Op::Attach { process }, None);
         let plan = |client: &Client| ClientPlan::new(client.dir(), &Stored::read(client.dir())?.state, &call.id);
         // A client that cannot be run is refused before the agent is stopped for it.
         plan(&client)?;
@@ -38,8 +41,13 @@ impl Attach {
         }
         interrupt::leave_to_child();
         let status = vendor_client.run();
+        let program = vendor_client.program().display().to_string();
+        // Its files go before the next `attach` can put its own there.
+        drop(vendor_client);
         let session = client.send(Op::Detach { attach: call.id }, Deadline::after(default_timeout::SHORT));
-        let program = vendor_client.program().display();
+        if session.fails_with(Code::UnknownSession) {
+            return Ok(session);
+        }
         Ok(match status {
             Ok(status) if status.success() => session,
             Ok(status) => session.failing(

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
-use crate::client::{Removal, Stored, is_listening};
+use crate::client::{Removal, Stored};
 use crate::model::{Body, Code, Failure, Report, SessionName, Span, Timestamp};
 use crate::store::Home;
 
@@ -74,7 +74,7 @@ impl Rm {
             let dir = home.session(name);
             let is_old = |stored: Stored| age.length().is_some_and(|age| now.since(stored.state.updated_at) >= age);
             let obstacle = match Stored::read(&dir).map(is_old) {
-                Ok(true) if !self.force && is_listening(&dir) => "it is live; add --force".to_owned(),
+                Ok(true) if !self.force && Removal::is_live(&dir) => "it is live; add --force".to_owned(),
                 Ok(old) => return old,
                 Err(failure) if failure.code == Code::UnknownSession => return false,
                 Err(failure) => failure.message,

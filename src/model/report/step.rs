@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::request::RequestView;
 use super::views::{SpendingView, TurnStatus};
 use crate::model::{
-    Changes, CheckResult, Code, Decider, EndStatus, Failure, Hold, Kind, Provider, Purpose, Question, Reason, Restored,
+    Changes, CheckResult, Code, Decider, EndStatus, Failure, Kind, Provider, Purpose, Question, Reason, Restored,
     TurnNumber, Usage, Utc, words,
 };
 
@@ -97,7 +97,10 @@ pub enum StepKind {
         restored: Restored,
     },
     /// The vendor's own client has the conversation. What is said there is in no step.
-    Held(Hold),
+    Attached,
+    Held {
+        pid: u32,
+    },
     Released,
     Notice {
         message: String,

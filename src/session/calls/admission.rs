@@ -75,7 +75,7 @@ pub fn check(state: &State, op: &Op) -> Result<(), Failure> {
         | Op::Inspect { .. }
         | Op::Lease
         | Op::Revive
-        | Op::Attach
+        | Op::Attach { .. }
         | Op::Detach { .. } => false,
     };
     if state.closed && needs_agent { Err(session_closed(state)) } else { Ok(()) }

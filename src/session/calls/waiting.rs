@@ -1,6 +1,6 @@
 //! When a waiting caller gets a reply: once its turn has come far enough, or once its time is up.
 
-use crate::model::{Code, Delivery, Failure, IfHeld, Report, TurnNumber, Until};
+use crate::model::{Code, Delivery, Failure, Report, TurnNumber, Until};
 use crate::session::output::{Awaited, Caller, Transaction, mark_replayed};
 use crate::session::ports::Effect;
 use crate::session::state::State;
@@ -63,10 +63,8 @@ fn is_satisfied(awaited: &Awaited, state: &State, active: Option<&ActiveTurn>) -
     let running = state.running.as_ref().filter(|running| running.turn.number == number);
     let is_accepted = running.is_some_and(|running| running.delivery() == Delivery::Accepted);
     let is_paused = running.is_some_and(|running| running.paused_until().is_some());
-    let waits_for_client = match running {
-        Some(_) => active.is_some_and(ActiveTurn::is_queued_in_client),
-        None => state.hold.is_some() && state.queued_turn(number).is_some_and(|turn| turn.if_held != IfHeld::Deliver),
-    };
+    let waits_for_client =
+        state.hold.is_some() && running.is_none() || running.and(active).is_some_and(ActiveTurn::is_queued_in_client);
     match until {
         Until::Saved => true,
         Until::Delivered => is_accepted || is_paused || waits_for_client || state.blocker(number).is_some(),

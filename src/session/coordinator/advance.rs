@@ -84,7 +84,9 @@ impl Coordinator {
 
     /// The running turn is between attempts, and its next step is not put off.
     pub(super) fn turn_goes_on(&self, state: &State) -> bool {
-        self.may_go_on() && state.between_attempts().is_some_and(|running| running.paused_until().is_none())
+        self.may_go_on()
+            && !self.holds.is_watching()
+            && state.between_attempts().is_some_and(|running| running.paused_until().is_none())
     }
 
     /// The agent is neither changing nor being changed.
@@ -128,14 +130,15 @@ impl Coordinator {
             }
             Some(Next::Pause(until)) => attempts::pause(tx, number, until),
             // No later sidecar would go on with the turn of a closed session.
-            Some(_) if !self.may_go_on() && tx.state().closed => return attempts::cancel(tx),
+            Some(_) if tx.state().closed && (!self.may_go_on() || self.holds.is_watching()) => {
+                return attempts::cancel(tx);
+            }
             Some(_) if !self.may_go_on() => {}
             Some(Next::Check(command)) => self.jobs.check(tx, number, command),
             Some(Next::Attempt(fallback)) => {
                 attempts::prepare(tx, number, fallback);
-                if self.is_agent_free() {
-                    let next = NextTurn::read(tx, &self.agent, number);
-                    next.and_then(|next| self.dispatch(tx, next)).unwrap_or_else(|it| attempts::fail_unsent(tx, it));
+                if self.is_agent_free() && !self.holds.is_watching() {
+                    self.start_attempt(tx, number).unwrap_or_else(|it| attempts::fail_unsent(tx, it));
                     return true;
                 }
             }
@@ -151,7 +154,6 @@ impl Coordinator {
         if let Some(command) = self.commands.pop(tx.state()) {
             // The command may move the session to another conversation.
             self.holds.stop_watching(tx);
-            self.holds.update(tx, None);
             self.start_command(tx, command);
             return true;
         }
@@ -217,6 +219,12 @@ impl Coordinator {
         Ok(true)
     }
 
+    /// Takes the next step towards a further attempt.
+    fn start_attempt(&mut self, tx: &mut Transaction, number: TurnNumber) -> Result<(), Failure> {
+        let next = NextTurn::read(tx, &self.agent, number)?;
+        if let Way::ToAgent = self.holds.way(tx, &next)? { self.dispatch(tx, next) } else { Ok(()) }
+    }
+
     /// Begins the attempt, or leaves it due while the agent is made ready for it.
     fn dispatch(&mut self, tx: &mut Transaction, next: NextTurn) -> Result<(), Failure> {
         if next.is_headless {
@@ -264,7 +272,7 @@ impl Coordinator {
     }
 
     fn sleep_if_idle(&mut self, tx: &mut Transaction) {
-        let has_work = self.has_work(tx.state()) || self.holds.has_attachment();
+        let has_work = self.has_work(tx.state()) || self.holds.is_reserved() || tx.state().is_attached();
         let workload = if has_work || !self.is_between_turns(tx.state()) {
             Workload::Busy
         } else if self.controls.is_empty() {

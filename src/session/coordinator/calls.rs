@@ -1,7 +1,7 @@
 //! Routes what callers do: their calls, their hanging up, and signals.
 
 use super::parts::Coordinator;
-use crate::model::{Call, Control, Decider, Failure, Inspect, Op, Purpose, Span, Until};
+use crate::model::{Attacher, Call, Control, Decider, Failure, Inspect, Op, Purpose, Span, Until};
 use crate::session::calls::waiting::wait_for_turn;
 use crate::session::calls::{admission, deadlock, idempotency};
 use crate::session::commands::{
@@ -104,7 +104,9 @@ impl Coordinator {
                     self.idle.make_brief();
                 }
             }
-            Op::Attach => self.holds.attach(tx, caller.id, &caller.ticket.call)?,
+            Op::Attach { process } => {
+                self.holds.attach(tx, caller.id, Attacher { call: caller.ticket.call.clone(), process })?
+            }
             // The prompt that follows brings the same settings, and is to wait like any other.
             Op::Open { overrules: false, .. } if tx.state().is_attached() && !tx.state().closed => {
                 tx.reply(caller.id, tx.status());

@@ -1,5 +1,4 @@
-//! Routes what the agent's process does: its events, its exit, and the end of its sweep. Also the end of a job
-//! and a change of holder.
+//! Routes what the agent's process does: its events, its exit, and the end of its sweep. Also the end of a job.
 
 use super::parts::Coordinator;
 use crate::model::{AgentEvent, Ask, Code, Decider, Entry, Failure, Task, TurnEnd, TurnNumber};
@@ -191,10 +190,6 @@ impl Coordinator {
                 self.fail_dependents(tx, &spec, &failure);
             }
         }
-    }
-
-    pub fn holder_changed(&mut self, tx: &mut Transaction) {
-        self.holds.stop_watching(tx);
     }
 
     pub fn job_ended(&mut self, tx: &mut Transaction, end: JobEnd) {

@@ -10,7 +10,6 @@ use crate::session::jobs::Jobs;
 use crate::session::output::Transaction;
 use crate::session::recovery;
 use crate::session::shutdown::Shutdown;
-use crate::session::state::State;
 use crate::session::turns::{ActiveTurn, Ending, HaltReason, attempts, queue};
 
 #[derive(Default)]
@@ -24,7 +23,7 @@ pub struct Coordinator {
     pub(super) approvals: Approvals,
     pub(super) commands: CommandQueue,
     pub(super) cancels: Cancels,
-    pub(super) holds: Holds,
+    pub holds: Holds,
     pub(super) idle: IdleTimer,
     pub(super) shutdown: Shutdown,
     /// A call has come that wants the queued turns to run. A call that only stops things or looks does not.
@@ -42,10 +41,6 @@ impl Coordinator {
 
     pub fn active_turn(&self) -> Option<TurnNumber> {
         self.turn.as_ref().map(ActiveTurn::number)
-    }
-
-    pub fn client_marker(&self, state: &State) -> Option<String> {
-        self.holds.client_marker(state)
     }
 
     pub(super) fn follow_up(&mut self, tx: &mut Transaction, follow_up: FollowUp) {

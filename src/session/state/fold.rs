@@ -8,7 +8,7 @@ use super::conversation::Conversations;
 use super::limits::Limits;
 use super::running::{Running, RunningStage};
 use super::setbacks::Setbacks;
-use super::{Process, State};
+use super::{Hold, Process, State};
 use crate::model::{
     Attempt, Context, Damage, Decider, Delivery, Denial, EndStatus, Entry, Fallback, Fold, Opening, Origin, Outcome,
     Patch, Record, Request, Retry, Route, RouteChoice, Spending, Subject, Timestamp, Turn, TurnNumber, Usage, UsageSum,
@@ -74,7 +74,8 @@ impl Fold for State {
             }
             Entry::Closed => self.closed = true,
             Entry::Reopened => self.closed = false,
-            Entry::Held(hold) => self.hold = Some(*hold),
+            Entry::Attached(attacher) => self.hold = Some(Hold::Attached(attacher.clone())),
+            Entry::Held { pid } => self.hold = Some(Hold::Client { pid: *pid }),
             Entry::Released => self.hold = None,
             Entry::AgentStarting { generation, .. } => {
                 self.generation = *generation;

@@ -20,7 +20,7 @@ use self::limits::Limits;
 pub(super) use self::running::{Running, RunningStage};
 use self::setbacks::Setbacks;
 use crate::model::{
-    Code, CommitId, Damage, Delivery, EndStatus, Failure, Hold, IfHeld, NativeId, Opening, Origin, ProcessIdentity,
+    Attacher, Code, CommitId, Damage, Delivery, EndStatus, Failure, IfHeld, NativeId, Opening, Origin, ProcessIdentity,
     Provider, Request, Retry, Route, SessionName, Settings, Span, Spending, Task, Timestamp, Turn, TurnNumber,
     TurnSettings, UsageSum, Worktree,
 };
@@ -71,6 +71,13 @@ pub struct State {
     pub(super) mended: Vec<Damage>,
 }
 
+/// Why turns wait for the vendor's own client.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) enum Hold {
+    Attached(Attacher),
+    Client { pid: u32 },
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Process {
     pub identity: Option<ProcessIdentity>,
@@ -106,8 +113,22 @@ impl State {
         format!("{}:client:{call}", self.id)
     }
 
+    /// That marker for the `attach` that has the conversation.
+    pub fn attached_marker(&self) -> Option<String> {
+        self.attacher().map(|attacher| self.client_marker(&attacher.call))
+    }
+
+    pub fn attacher(&self) -> Option<&Attacher> {
+        if let Some(Hold::Attached(attacher)) = &self.hold { Some(attacher) } else { None }
+    }
+
     pub(super) fn is_attached(&self) -> bool {
-        self.hold.is_some_and(|hold| hold.attached)
+        self.attacher().is_some()
+    }
+
+    /// For a reader that has no sidecar to say whether the hold has ended, and cannot see that it has not.
+    pub fn forget_hold(&mut self) {
+        self.hold = None;
     }
 
     pub fn agent_process(&self) -> Option<&ProcessIdentity> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::machine::{Machine, approval, ready};
+use super::machine::{Machine, approval, attach, ready};
 use super::overnight::{self, Outside};
 use super::seeds::{Dice, for_each_seed};
 use crate::model::*;
@@ -66,7 +66,7 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
     let choices =
         [json!("allow"), json!("always"), json!({"deny": null}), json!({"answers": ["yes"]}), json!("dismiss")];
     let subjects = [json!({"agent": "models"}), json!({"agent": "mcp"}), json!("history"), json!({"request": request})];
-    let attach = machine.session.as_ref().and_then(|session| session.client_marker());
+    let attacher = state.and_then(|state| state.attacher()).map_or("none", |attacher| &attacher.call);
     let mut call = match dice.below(43) {
         0..13 => {
             json!({"op": "prompt", "prompt": prompt(dice, id), "change": change(dice), "until": dice.pick(Until::WORDS)})
@@ -83,10 +83,8 @@ fn any_call(dice: &mut Dice, machine: &Machine, id: u64) -> Call {
         32..35 => json!({"op": "inspect", "subject": dice.pick(&subjects)}),
         35..37 => json!({"op": "mcp", "action": dice.pick(McpAction::WORDS), "server": "server"}),
         37 => json!({"op": dice.pick(&["status", "status", "lease", "revive"])}),
-        38..40 => json!({"op": "attach"}),
-        40 => {
-            json!({"op": "detach", "attach": attach.as_ref().and_then(|marker| marker.rsplit(':').next()).unwrap_or("none")})
-        }
+        38..40 => to_json(attach()),
+        40 => json!({"op": "detach", "attach": attacher}),
         _ => json!({"op": "wait", "turn": (!dice.one_in(3)).then_some(turn)}),
     };
     // An id that was used before stands for a caller who reattaches.
@@ -232,7 +230,7 @@ fn run(mut dice: Dice, machine: Machine) -> Machine {
                 machine.feed(Input::NotifyEnded(dice.one_in(2).then(|| "failed".into())));
             }
             194 => machine.feed(Input::Signalled("SIGTERM")),
-            195 => machine.feed(Input::Heard),
+            195 => machine.feed(if dice.one_in(2) { Input::Heard } else { Input::AttacherGone }),
             196 | 199 => machine.disk.is_held = dice.one_in(3),
             197 => machine.disk.is_outdated = dice.one_in(2),
             198 => machine.survivors = Vec::from_iter(dice.one_in(2).then_some(7)),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::machine::{CLIENT_PID, Machine, call};
+use super::machine::{CLIENT_PID, Machine, attach, call};
 use super::script::{CANCEL, DONE, RESUMES, plain};
 use crate::model::*;
 use crate::session::{CallerId, Input, ProcessKind};
@@ -27,7 +27,7 @@ impl Machine {
     }
 
     fn attach(&mut self) -> CallerId {
-        let caller = self.call(call("attach", Op::Attach));
+        let caller = self.call(call("attach", attach()));
         self.settle();
         caller
     }
@@ -73,10 +73,11 @@ fn a_message_waits_for_the_holder_without_a_timer_and_outlasts_a_refused_call() 
     machine.exit_after([]);
     machine.heard(queued, json!({"status": "queued", "delivery": "pending", "code": null}));
     let waiting = machine.ask(Op::Wait { turn: Some(2) });
+    machine.ask(plain("behind it"));
     let refused = machine.ask(Op::Inspect { subject: Inspect::Agent(Topic::Models) });
     machine.heard(refused, json!({"code": "session_held"}));
     let status = machine.ask(Op::Status);
-    machine.heard(status, json!({"held_by": CLIENT_PID, "attached": false, "queued": 1}));
+    machine.heard(status, json!({"held_by": CLIENT_PID, "attached": false, "queued": 2}));
     assert_eq!(machine.session.as_ref().unwrap().deadline(machine.now()), None);
     machine.person_quits();
     machine.runs_next(waiting);
@@ -143,11 +144,12 @@ fn attach_lets_the_running_turn_end_and_goes_ahead_of_the_queue() {
 #[test]
 fn nothing_else_takes_an_attached_conversation() {
     let (mut machine, _) = Machine::attached();
-    for op in [Op::Attach, Op::Open { change: Box::default(), overrules: true }] {
+    for op in [attach(), Op::Open { change: Box::default(), overrules: true }] {
         let refused = machine.ask(op);
         machine.heard(refused, json!({"code": "session_held"}));
     }
-    machine.ask(wake(IfHeld::Deliver, Until::Saved));
+    let early = machine.ask(wake(IfHeld::Deliver, Until::Delivered));
+    machine.heard(early, json!({"status": "queued", "code": null}));
     assert!(machine.process.is_none());
     machine.disk.is_held = true;
     machine.settle();
@@ -170,7 +172,22 @@ fn prompts_still_wait_for_the_person_after_the_sidecar_has_died() {
     machine.disk.is_held = true;
     machine.crash(0);
     let prompt = machine.ask(plain("two"));
-    assert!(machine.process.is_none());
     machine.person_quits();
+    assert!(machine.process.is_none() && machine.session.as_ref().unwrap().unconnected_attacher().is_some());
+    machine.feed(Input::AttacherGone);
+    machine.settle();
     machine.runs_next(prompt);
+}
+
+#[test]
+fn a_message_that_was_paused_waits_for_a_holder_who_came_meanwhile() {
+    let mut machine = Machine::used();
+    machine.ask(Op::Set { change: Box::new(Change { on_limit: "wait".parse().ok(), ..Change::default() }) });
+    let caller = machine.ask(wake(IfHeld::Wait, Until::Done));
+    machine.say([AgentEvent::TurnEnded(TurnEnd::Failed(Failure::new(Code::RateLimited, "later")))]);
+    machine.disk.is_held = true;
+    machine.pass(7_200);
+    assert!(machine.process.is_none() && machine.watched.is_some());
+    machine.person_quits();
+    machine.runs_next(caller);
 }

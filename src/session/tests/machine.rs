@@ -238,7 +238,7 @@ impl Machine {
             Some(Effect::WatchHolder(watch)) => self.watched = watch.map(|watch| watch.seen.is_some()),
             Some(Effect::EndClient(_)) => {
                 self.disk.is_held = false;
-                self.feed(Input::HolderChanged);
+                self.feed(Input::ClientEnded);
             }
             Some(Effect::Reply { caller, report }) => assert!(self.replies.insert(caller, report).is_none()),
             Some(Effect::Stream { .. }) => {}
@@ -362,4 +362,8 @@ pub fn approval(handle: &str, preview: &str) -> AgentEvent {
         is_safety_check: false,
     };
     AgentEvent::Asked { handle: handle.into(), ask: Ask::Approval(action), outlives_turn: false }
+}
+
+pub fn attach() -> Op {
+    Op::Attach { process: ProcessIdentity { pid: 3, start_time: 0, boot_id: String::new() } }
 }

@@ -2,8 +2,7 @@
 
 use super::ending::{Ending, record_unsent};
 use crate::model::{
-    Change, Code, Delivery, Entry, Failure, IfHeld, Phase, Prompt, Purpose, Route, RouteChoice, Turn, TurnNumber,
-    Until, limits,
+    Change, Code, Delivery, Entry, Failure, Phase, Prompt, Purpose, Route, RouteChoice, Turn, TurnNumber, Until, limits,
 };
 use crate::session::agent::{Owner, concerns_agent};
 use crate::session::output::{Awaited, Caller, Transaction};
@@ -61,7 +60,8 @@ pub fn fail(tx: &mut Transaction, number: TurnNumber, failure: Failure) {
 pub fn fail_dependents(tx: &mut Transaction, owner: &Owner, is_own_agent: bool, failure: &Failure) {
     let needs_own_agent = |turn: &Turn| match history::prompt(tx, turn.number) {
         _ if turn.route == Some(Route::Headless) => false,
-        _ if turn.if_held != IfHeld::Refuse && failure.code == Code::SessionHeld => false,
+        // The holder may have left by its time, or it may allow for one.
+        _ if failure.code == Code::SessionHeld => false,
         Ok(Some((_, change))) => !concerns_agent(&tx.state().settings, &change),
         Ok(None) | Err(_) => true,
     };

@@ -22,9 +22,10 @@ pub fn past(state: &State, history: &dyn History, turn: TurnNumber, dropped: Vec
     let view = untouched(state, turn, dropped);
     let outcome = match history::outcome(history, turn) {
         Ok(Some((outcome, _))) if outcome.status != EndStatus::Lost => outcome,
-        Ok(_) => {
+        Ok(lost) => {
             let view = CancelView { disposition: Disposition::ProviderStateLost.into(), ..view };
-            return Report::of(view).failing(loss(turn, "it can no longer be traced"));
+            let failure = lost.and_then(|(outcome, _)| outcome.error);
+            return Report::of(view).failing(failure.unwrap_or_else(|| loss(turn, "it can no longer be traced")));
         }
         Err(failure) => return Report::of(view).failing(failure),
     };

@@ -34,6 +34,9 @@ enum Fields<'a> {
     AgentSpawned {
         pid: u32,
     },
+    Attached {
+        pid: u32,
+    },
     AgentReady {
         provider: &'a Provider,
         opening: &'a Opening,
@@ -115,6 +118,7 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
     match entry {
         Entry::Created(new) => Fields::Created { cwd: &new.cwd, settings: RawJson::of(&new.settings.shown()) },
         Entry::SettingsChanged { settings } => Fields::SettingsChanged { settings: RawJson::of(&settings.shown()) },
+        Entry::Attached(attacher) => Fields::Attached { pid: attacher.process.pid },
         Entry::AgentSpawned { process } => Fields::AgentSpawned { pid: process.pid },
         Entry::AgentReady { provider, opening, fresh, readiness } => Fields::AgentReady {
             provider,
@@ -159,7 +163,7 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         | Entry::AgentStarting { .. }
         | Entry::ConversationChanged { .. }
         | Entry::AgentStopped { .. }
-        | Entry::Held(_)
+        | Entry::Held { .. }
         | Entry::Released
         | Entry::Dispatched { .. }
         | Entry::Accepted { .. }

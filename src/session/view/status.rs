@@ -4,7 +4,7 @@ use crate::model::{
     Attention, Code, Concern, LastTurn, RawJson, Report, RequestView, SessionState, StatusView, Task, Timestamp,
     TurnNumber, TurnStatus,
 };
-use crate::session::state::{Running, State};
+use crate::session::state::{Hold, Running, State};
 
 /// Whether a sidecar has the session. Without one, whatever the state shows an agent doing has died.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,8 +21,6 @@ pub fn status(state: &State, presence: Presence) -> Report {
         Presence::Asleep => Default::default(),
     };
     let conversation = state.conversation();
-    // Without a sidecar, nobody has seen whether the client is still there.
-    let hold = state.hold.filter(|_| presence != Presence::Asleep);
     let capabilities = conversation.iter().flat_map(|own| own.capabilities.iter().flatten());
     let mut report = Report::of(StatusView {
         session: state.name.clone(),
@@ -49,8 +47,8 @@ pub fn status(state: &State, presence: Presence) -> Report {
             .map_or_else(|| state.last_fallback.clone(), Running::fallback_name)
             .map(Into::into),
         setbacks: Some(setbacks(state, presence).map(Into::into).collect()),
-        attached: hold.is_some_and(|hold| hold.attached),
-        held_by: hold.and_then(|hold| hold.pid),
+        attached: state.is_attached(),
+        held_by: if let Some(Hold::Client { pid }) = state.hold { Some(pid) } else { None },
         resume_command: conversation.and_then(|own| own.resume_command.clone()),
         updated_at: state.updated_at.utc().into(),
         replayed: None,

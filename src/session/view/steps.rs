@@ -20,7 +20,6 @@ pub struct Narrator {
     requests: Vec<Open<OpenRequest>>,
     check_command: Vec<String>,
     last_message: String,
-    is_held: bool,
     turns: u64,
     spent: Spending,
 }
@@ -78,7 +77,6 @@ impl Narrator {
             requests: Vec::new(),
             check_command: Vec::new(),
             last_message: String::new(),
-            is_held: false,
             turns: 0,
             spent: Spending::default(),
         }
@@ -162,9 +160,9 @@ impl Narrator {
             Entry::Rewound { restored, .. } => {
                 sink(Step { turn: None, at: Some(at.utc()), what: StepKind::Rewound { before: turn, restored } });
             }
-            // A hold is recorded again when its holder becomes known.
-            Entry::Held(hold) if !std::mem::replace(&mut self.is_held, true) => say(StepKind::Held(hold)),
-            Entry::Released if std::mem::take(&mut self.is_held) => say(StepKind::Released),
+            Entry::Attached(_) => say(StepKind::Attached),
+            Entry::Held { pid } => say(StepKind::Held { pid }),
+            Entry::Released => say(StepKind::Released),
             Entry::Notice { message } | Entry::NotifyFailed { message } => say(StepKind::Notice { message }),
             // The rest is about processes and bookkeeping, which `events` shows.
             _ => {}
@@ -324,7 +322,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::{Decider, Hold};
+    use crate::model::Decider;
 
     /// Each event is a second, what happens and the command that it happens to. Returns the seconds that each call took.
     fn durations(events: &[(u64, &str, &str)]) -> Vec<u64> {
@@ -374,15 +372,5 @@ mod tests {
         ] {
             assert_eq!(durations(&[&asked, rest].concat()), expected, "{rest:?}");
         }
-    }
-
-    #[test]
-    fn a_hold_is_one_step_however_often_it_is_recorded() {
-        let [unknown, known] = [None, Some(7)].map(|pid| Hold { pid, attached: true });
-        let (mut narrator, mut steps) = (Narrator::new(Path::new("/w")), Vec::new());
-        for entry in [Entry::Held(unknown), Entry::Held(known), Entry::Released, Entry::Held(known)] {
-            narrator.narrate(Record { seq: 1, at: Timestamp(0), turn: None, entry }, &mut |step| steps.push(step.what));
-        }
-        assert_eq!(steps, [StepKind::Held(unknown), StepKind::Released, StepKind::Held(known)]);
     }
 }

@@ -3,10 +3,10 @@
 use super::status::{Presence, damage_warnings, running_status};
 use super::{attempt, refusal};
 use crate::model::{
-    Body, Code, Delivery, DenialView, Failure, Outcome, Report, RequestType, RequestView, SessionName, Timestamp, Turn,
-    TurnNumber, TurnStatus, TurnView, Usage,
+    Body, Code, Delivery, DenialView, Failure, IfHeld, Outcome, Report, RequestType, RequestView, SessionName,
+    Timestamp, Turn, TurnNumber, TurnStatus, TurnView, Usage,
 };
-use crate::session::state::{History, Running, State, history};
+use crate::session::state::{History, Hold, Running, State, history};
 
 /// Why a queued turn is lost.
 pub const MAYBE_SENT: &str = "the journal is damaged where it may have been sent";
@@ -108,10 +108,7 @@ fn queued(state: &State, turn: &Turn, presence: Presence) -> Report<TurnView> {
     }
     let mut report = outline(state, turn, TurnStatus::Queued);
     report.body.blocked_by = state.blocker(turn.number);
-    report.warnings.extend(state.hold.map(|hold| {
-        let pid = hold.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
-        format!("the conversation is open in the agent's own client{pid}, and the queue waits until that is quit")
-    }));
+    report.warnings.extend(state.hold.as_ref().map(|hold| waits_for_client(hold, turn, report.body.blocked_by)));
     if presence != Presence::Asleep {
         report.body.blocking_requests = state.requests_ahead_of(turn.number).map(RequestView::from).collect();
     }
@@ -131,6 +128,16 @@ impl Blockage {
         let cause = format!("turn {} is queued behind request {} of turn {}", queued.turn, request.id, request.turn?);
         Some(Self { cause, remedy: request.how_to_decide(&queued.session) })
     }
+}
+
+fn waits_for_client(hold: &Hold, turn: &Turn, blocker: Option<TurnNumber>) -> String {
+    let pid = if let Hold::Client { pid } = hold { format!(" (pid {pid})") } else { String::new() };
+    let consequence = match (turn.if_held, blocker) {
+        (IfHeld::Deliver, Some(ahead)) => format!("this message is not delivered until turn {ahead} has ended"),
+        (IfHeld::Deliver, None) => "this message is delivered once that client shows it".to_owned(),
+        (IfHeld::Refuse | IfHeld::Wait, _) => "the queue waits until that is quit".to_owned(),
+    };
+    format!("the conversation is open in the agent's own client{pid}, and {consequence}")
 }
 
 fn running(state: &State, running: &Running, presence: Presence) -> Report<TurnView> {
