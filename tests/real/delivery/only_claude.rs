@@ -31,19 +31,13 @@ fn a_silent_refusal_is_lost() {
 #[test]
 fn a_client_that_bypasses_prompts_asks_the_person() {
     let desk = with_settings(json!({"skipDangerousModePermissionPrompt": true}));
-    // Claude Code has this mode only for an ordinary user, who must then send the message too.
-    let mut user = "env";
-    if rustix::process::geteuid().is_root() {
-        let mut chown = desk.program("chown");
-        assert!(chown.args(["-R", "nobody"]).arg(desk.root()).status().unwrap().success());
-        user = "setpriv --reuid nobody --regid nogroup --clear-groups";
-    }
+    // Claude Code gives root this mode only in a sandbox, which is where tests run as root.
     let id = "5e55104e-0000-4000-8000-000000000002";
-    let person = desk.open(&format!("{user} claude --permission-mode bypassPermissions --session-id {id}"));
+    let person = desk.open(&format!("IS_SANDBOX=1 claude --permission-mode bypassPermissions --session-id {id}"));
     person.hears("first");
     desk.await_record(id);
     let send = |text: &str| {
-        let wake = format!("{user} sidecall wake s --provider claude --native-id {id} --if-held deliver");
+        let wake = format!("sidecall wake s --provider claude --native-id {id} --if-held deliver");
         desk.bash(&format!("{wake} {}", quote(text))).run().ok();
         person.shows("Deliver this message");
     };
