@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::inbox::{Errand, Inbox, Parcel, RECALL};
+use super::inbox::{Inbox, Parcel, RECALL, SessionLink};
 use super::{Driver, Launch, LaunchContext, Outbox, registry};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Opening, Provider, TurnEnd, head};
 
@@ -35,9 +35,9 @@ pub fn launch(
 
 /// The courier's `main`.
 pub fn run() -> ExitCode {
-    let Some((parcel, mut errand)) = Errand::receive() else { return ExitCode::FAILURE };
-    let end = inbox(&parcel.provider).map_or_else(TurnEnd::Unsent, |deliver| deliver(&parcel, &mut errand));
-    errand.report([AgentEvent::TurnEnded(end)]);
+    let Some((parcel, mut session)) = SessionLink::receive() else { return ExitCode::FAILURE };
+    let end = inbox(&parcel.provider).map_or_else(TurnEnd::Unsent, |deliver| deliver(&parcel, &mut session));
+    session.report([AgentEvent::TurnEnded(end)]);
     ExitCode::SUCCESS
 }
 

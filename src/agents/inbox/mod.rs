@@ -1,18 +1,18 @@
 //! What a vendor needs to take a message to its own client, and to follow it there. It runs in the courier's process,
 //! and so may block.
 
-mod errand;
 mod follower;
+mod session_link;
 
-pub use errand::{Errand, Parcel, RECALL, holder_left, recalled};
 pub use follower::Follower;
+pub use session_link::{Parcel, RECALL, SessionLink, holder_left, recalled};
 
 use std::time::Duration;
 
 use crate::model::TurnEnd;
 
 /// Hands the parcel over, once at most, and follows it until its turn has ended or no answer can come any more.
-pub type Inbox = fn(&Parcel, &mut Errand) -> TurnEnd;
+pub type Inbox = fn(&Parcel, &mut SessionLink) -> TurnEnd;
 
 /// A message whose turn has not begun after so long is reported as queued.
 pub const QUEUED_AFTER: Duration = Duration::from_secs(1);

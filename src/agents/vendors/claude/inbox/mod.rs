@@ -11,21 +11,21 @@ use std::time::Instant;
 
 use self::client::Client;
 use self::progress::Progress;
-use crate::agents::inbox::{Errand, Follower, Parcel, QUEUED_AFTER};
+use crate::agents::inbox::{Follower, Parcel, QUEUED_AFTER, SessionLink};
 use crate::model::{AgentEvent, TurnEnd};
 use crate::os::watch::Watch;
 
-pub fn deliver(parcel: &Parcel, errand: &mut Errand) -> TurnEnd {
+pub fn deliver(parcel: &Parcel, session: &mut SessionLink) -> TurnEnd {
     let sent = Client::holding(&parcel.conversation).and_then(|client| {
         let transcript = Follower::from_end(client.transcript.clone());
-        errand.confirm()?;
+        session.confirm()?;
         client.send(parcel)?;
         Ok((client, transcript))
     });
-    sent.map_or_else(|end| end, |(client, transcript)| follow(parcel, client, transcript, errand))
+    sent.map_or_else(|end| end, |(client, transcript)| follow(parcel, client, transcript, session))
 }
 
-fn follow(parcel: &Parcel, mut client: Client, mut transcript: Follower, errand: &mut Errand) -> TurnEnd {
+fn follow(parcel: &Parcel, mut client: Client, mut transcript: Follower, session: &mut SessionLink) -> TurnEnd {
     let mut progress = Progress::new(&parcel.id, &parcel.text, std::process::id());
     let mut queued_at = Some(Instant::now() + QUEUED_AFTER);
     let mut doubt = None;
@@ -40,27 +40,27 @@ fn follow(parcel: &Parcel, mut client: Client, mut transcript: Follower, errand:
         let mut events = Vec::new();
         while let Some(entry) = transcript.next_entry() {
             let end = progress.read(&entry, &mut events);
-            errand.report(events.drain(..));
+            session.report(events.drain(..));
             if let Some(end) = end {
                 return end;
             }
         }
-        if errand.is_recalled() {
+        if session.is_recalled() {
             return TurnEnd::Lost("Claude Code cannot be told to drop or stop it, so it goes on in the client".into());
         }
         let now = Instant::now();
         if progress.is_waiting() && queued_at.take_if(|at| *at <= now).is_some() {
-            errand.report([AgentEvent::Queued]);
+            session.report([AgentEvent::Queued]);
         }
         doubt = progress.doubt(status).map(|new| doubt.filter(|(old, _)| *old == new).unwrap_or((new, now)));
         let give_up_at = doubt.map(|(doubt, since)| since + doubt.patience());
         if let Some((doubt, _)) = doubt.filter(|_| give_up_at.is_some_and(|at| at <= now)) {
             let end = progress.give_up(doubt, &mut events);
-            errand.report(events);
+            session.report(events);
             return end;
         }
         let deadline = give_up_at.into_iter().chain(queued_at.filter(|_| progress.is_waiting())).min();
-        if let Err(end) = errand.wait(&mut watch, deadline) {
+        if let Err(end) = session.wait(&mut watch, deadline) {
             return end;
         }
     }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use self::progress::Progress;
 use self::queue::Queue;
 use super::records;
-use crate::agents::inbox::{Errand, Follower, Parcel, QUEUED_AFTER, holder_left, recalled};
+use crate::agents::inbox::{Follower, Parcel, QUEUED_AFTER, SessionLink, holder_left, recalled};
 use crate::agents::{ConversationHolder, Environment};
 use crate::model::{AgentEvent, Code, Failure, TurnEnd};
 use crate::os::{self, Pid, watch::Watch};
@@ -25,8 +25,8 @@ const RECORD_LAG: Duration = Duration::from_secs(5);
 const TAIL_BYTES: u64 = 256 << 10;
 const PAUSED: &str = "Codex pauses its queue after an interrupt, so the message waits for the person's next prompt";
 
-pub fn deliver(parcel: &Parcel, errand: &mut Errand) -> TurnEnd {
-    Delivery::send(parcel, errand).and_then(|delivery| delivery.follow(errand)).unwrap_or_else(|end| end)
+pub fn deliver(parcel: &Parcel, session: &mut SessionLink) -> TurnEnd {
+    Delivery::send(parcel, session).and_then(|delivery| delivery.follow(session)).unwrap_or_else(|end| end)
 }
 
 /// A message that may be in the queue. The methods' errors are how its turn ends.
@@ -48,7 +48,7 @@ struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    fn send(parcel: &'a Parcel, errand: &mut Errand) -> Result<Self, TurnEnd> {
+    fn send(parcel: &'a Parcel, session: &mut SessionLink) -> Result<Self, TurnEnd> {
         let (env, thread) = (Environment::current(), &parcel.conversation);
         let ConversationHolder::Process(holder) = records::holder(thread, &env, &|_| false) else {
             return Err(holder_left());
@@ -59,7 +59,7 @@ impl<'a> Delivery<'a> {
         let progress = Progress::new(&parcel.id, &os::read_tail(&path, TAIL_BYTES).unwrap_or_default());
         let rollout = Follower::from_end(path);
         let mut queue = Queue::new(parcel, records::home(&env), holder);
-        let is_stored = queue.add(|| errand.confirm())?;
+        let is_stored = queue.add(|| session.confirm())?;
         let now = Instant::now();
         Ok(Self {
             parcel,
@@ -76,7 +76,7 @@ impl<'a> Delivery<'a> {
         })
     }
 
-    fn follow(mut self, errand: &mut Errand) -> Result<TurnEnd, TurnEnd> {
+    fn follow(mut self, session: &mut SessionLink) -> Result<TurnEnd, TurnEnd> {
         let mut watch = Watch::new();
         watch.process(self.holder);
         records::lock_file(&self.parcel.conversation, &self.env).inspect(|lock| watch.path(lock));
@@ -84,37 +84,37 @@ impl<'a> Delivery<'a> {
             watch.path(self.rollout.path());
             // The holder is looked at first, so that all which it wrote before it left is among the lines.
             let holder = records::holder(&self.parcel.conversation, &self.env, &|_| false);
-            self.read(errand)?;
+            self.read(session)?;
             if holder != ConversationHolder::Process(self.holder) {
-                return self.abandon(errand);
+                return self.abandon(session);
             }
-            if errand.is_recalled() {
-                self.recall(errand)?;
+            if session.is_recalled() {
+                self.recall(session)?;
             }
             let deadline = if self.progress.turn().is_some() {
                 self.queue.close();
                 None
             } else {
-                self.tend(errand)?
+                self.tend(session)?
             };
-            errand.wait(&mut watch, deadline)?;
+            session.wait(&mut watch, deadline)?;
             // The rollout may have been closed for a new one, or a turn may have taken the message and dropped it.
             self.check_at.get_or_insert(Instant::now() + CHECK_AFTER);
         }
     }
 
-    fn read(&mut self, errand: &Errand) -> Result<(), TurnEnd> {
+    fn read(&mut self, session: &SessionLink) -> Result<(), TurnEnd> {
         let mut events = Vec::new();
         while let Some(entry) = self.rollout.next_entry() {
             let end = self.progress.read(&entry, &mut events);
-            errand.report(events.drain(..));
+            session.report(events.drain(..));
             end.map_or(Ok(()), Err)?;
         }
         Ok(())
     }
 
     /// Looks after a message whose turn has not begun. Returns when to do so again.
-    fn tend(&mut self, errand: &Errand) -> Result<Option<Instant>, TurnEnd> {
+    fn tend(&mut self, session: &SessionLink) -> Result<Option<Instant>, TurnEnd> {
         let now = Instant::now();
         if self.check_at.take_if(|at| *at <= now).is_some() {
             self.check()?;
@@ -124,9 +124,9 @@ impl<'a> Delivery<'a> {
             && self.progress.is_paused()
             && !std::mem::replace(&mut self.has_told_of_pause, true)
         {
-            errand.report([AgentEvent::Warning(PAUSED.to_owned())]);
+            session.report([AgentEvent::Warning(PAUSED.to_owned())]);
         }
-        errand.report(is_due.then_some(AgentEvent::Queued));
+        session.report(is_due.then_some(AgentEvent::Queued));
         Ok(self.queued_at.into_iter().chain(self.check_at).min())
     }
 
@@ -158,16 +158,16 @@ impl<'a> Delivery<'a> {
     }
 
     /// The queue outlives its holder, and would run the message for whoever opens the thread next.
-    fn abandon(&mut self, errand: &Errand) -> Result<TurnEnd, TurnEnd> {
+    fn abandon(&mut self, session: &SessionLink) -> Result<TurnEnd, TurnEnd> {
         if self.progress.turn().is_none() && self.withdraw()? {
             return Ok(holder_left());
         }
-        self.read(errand)?;
+        self.read(session)?;
         Ok(TurnEnd::Lost("Codex let go of the thread with no record of how the message's turn ended".to_owned()))
     }
 
     /// A message that has left the queue is about to begin, and this is then called again.
-    fn recall(&mut self, errand: &Errand) -> Result<(), TurnEnd> {
+    fn recall(&mut self, session: &SessionLink) -> Result<(), TurnEnd> {
         let Some(turn) = self.progress.turn() else { return if self.withdraw()? { Err(recalled()) } else { Ok(()) } };
         if self.progress.is_shared() && !self.has_interrupted {
             return Err(TurnEnd::Lost("the person has joined its turn, so it goes on in the client".to_owned()));
@@ -175,7 +175,7 @@ impl<'a> Delivery<'a> {
         if std::mem::replace(&mut self.has_interrupted, true) || self.queue.interrupt(turn) {
             return Ok(());
         }
-        self.read(errand)?;
+        self.read(session)?;
         Err(TurnEnd::Lost("only the person can stop a turn of this Codex, so it goes on in the client".to_owned()))
     }
 

@@ -27,7 +27,7 @@ pub struct Parcel {
     pub text: String,
 }
 
-pub struct Errand {
+pub struct SessionLink {
     input: Lines,
     is_recalled: bool,
 }
@@ -41,7 +41,7 @@ impl io::Read for RawStdin {
     }
 }
 
-impl Errand {
+impl SessionLink {
     /// `None` unless stdin begins with a parcel.
     pub fn receive() -> Option<(Parcel, Self)> {
         let mut input = Lines::new(wire::MAX_CALL_BYTES);
