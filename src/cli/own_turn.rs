@@ -1,4 +1,4 @@
-//! Keeps a follower of the journal from hanging the turn that started it.
+//! Keeps `log --follow` from hanging the turn that started it.
 
 use super::default_timeout;
 use crate::client::{Client, Deadline};

@@ -136,11 +136,9 @@ fn a_follower_that_would_hang_its_own_turn_is_refused_at_once() {
     let calls = [
         ("log a --follow", 4),
         ("log a:2 --follow", 4),
-        ("events a --follow", 4),
-        ("events a --turn 2 --follow", 4),
         ("log a:1 --follow", 0),
-        ("events a --turn 1 --follow", 0),
-        ("events a --follow --timeout 0", 124),
+        ("log a --follow --timeout 0", 124),
+        ("events a --follow --timeout 10ms", 124),
         ("log a", 0),
     ];
     let script = calls.map(|(line, _)| format!("sidecall {line} --format json; echo $? >>exits\n"));
@@ -154,7 +152,11 @@ fn a_follower_that_would_hang_its_own_turn_is_refused_at_once() {
 fn a_background_process_of_the_agents_may_follow_its_turn() {
     let world = launched("");
     // The tool outlives the start of its follower, which is thus no orphan.
-    write_calls(&world, "calls", "sidecall events a --turn 1 --follow &\nuntil [ -s replies ]; do sleep 0.05; done");
+    write_calls(
+        &world,
+        "calls",
+        "sidecall log a:1 --follow --format json &\nuntil [ -s replies ]; do sleep 0.05; done",
+    );
     world.prompt("a", "[[exec ./calls]]").ok();
-    await_some("the turn's end", || world.read("replies").filter(|events| events.contains(r#""ended""#)));
+    await_some("the turn's end", || world.read("replies").filter(|events| events.contains(r#""completed""#)));
 }

@@ -7,7 +7,6 @@ use clap::Args;
 
 use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
-use crate::cli::own_turn;
 use crate::client::{EventReader, JournalWatch};
 use crate::model::{Code, Failure, SessionName, Span, TurnNumber};
 use crate::os::Interest;
@@ -30,9 +29,6 @@ pub struct Events {
 impl Events {
     pub fn run(self, invocation: &mut Invocation) -> Result<(), Failure> {
         let client = invocation.client(&self.name)?;
-        if self.follow {
-            own_turn::check_follower(&client, self.turn, invocation.timeout)?;
-        }
         let timeout = if self.turn.is_some() { default_timeout::TURN } else { Span::NEVER };
         let mut following = self.follow.then(|| (JournalWatch::of(client.dir()), invocation.begin_waiting(timeout)));
         let mut events = EventReader::open(client.dir(), self.after, self.turn, self.follow)?;
