@@ -156,6 +156,25 @@ fn a_session_with_attempts_a_budget_and_a_worktree_is_read_whole() {
     }
 }
 
+/// This one ran on Claude Code, so it is only read.
+#[test]
+fn a_session_that_was_attached_and_held_is_read_whole() {
+    for has_caches in [true, false] {
+        let world = format_2(&["desk"]);
+        let folder = world.state().join("sessions/desk");
+        if !has_caches {
+            ["index", "snapshot.json"].iter().for_each(|cache| fs::remove_file(folder.join(cache)).unwrap());
+        }
+        let types = |all: Vec<Value>| all.iter().map(|it| it["type"].as_str().unwrap().to_owned()).collect::<Vec<_>>();
+        let read = types(world.events("desk"));
+        assert_eq!(read, types(json_lines(&folder.join("journal.jsonl"))));
+        assert!(["attached", "held", "released"].iter().all(|kind| read.iter().any(|it| it == kind)), "{read:?}");
+        let status = json!({"attached": false, "held_by": null, "settings": {"allow": ["shell:touch made"]}});
+        assert_eq!(world.ok("status desk").has(status).get("warnings"), None);
+        world.ok("wait desk:4").has(json!({"route": "held", "key": "k", "text": "got it"}));
+    }
+}
+
 #[test]
 fn a_stored_pause_whose_time_has_passed_goes_on() {
     let world = format_2(&["paused"]);
