@@ -28,6 +28,7 @@ pub struct Sweep {
     /// No process of the agent's started before this tick.
     since: u64,
     orphans: bool,
+    awaits_dying: bool,
     spared: HashSet<Pid>,
     /// Pids with their start times. Once found, a process is not lost when its parent dies.
     known: HashSet<(Pid, u64)>,
@@ -71,6 +72,7 @@ impl Sweep {
             marker: marker.to_owned(),
             since: root.map_or(0, |root| root.start_time),
             orphans: false,
+            awaits_dying: false,
             spared: HashSet::new(),
             known: root.iter().map(|root| (root.pid, root.start_time)).collect(),
             sent_sigterm: HashSet::new(),
@@ -83,6 +85,12 @@ impl Sweep {
     /// may have cleared their environment.
     pub fn with_orphans(self) -> Self {
         Self { orphans: true, ..self }
+    }
+
+    /// Also waits, during the grace time, for whatever is dying. Such a process loses its environment, and so its
+    /// marker, before it lets go of its locks; without a root, nothing then tells whose it was.
+    pub fn awaiting_dying(self) -> Self {
+        Self { awaits_dying: true, ..self }
     }
 
     /// Leaves `pid` and what is below it alone from now on.
@@ -155,7 +163,10 @@ impl Sweep {
                 Owner::Ours => ours.push(stat),
                 Owner::Foreign => {}
                 Owner::Undecided if !is_killing => undecided = true,
-                Owner::Inherited | Owner::Undecided => below.entry(stat.parent).or_default().push(stat),
+                Owner::Inherited | Owner::Undecided => {
+                    undecided |= self.awaits_dying && !is_killing && is_dying(pid);
+                    below.entry(stat.parent).or_default().push(stat);
+                }
             }
         }
         if self.orphans {
@@ -229,6 +240,10 @@ pub fn is_within(pid: Pid, marker: &str, root: Option<&ProcessIdentity>) -> bool
 fn all_pids_and_newcomers() -> impl Iterator<Item = Pid> {
     let mut seen = HashSet::new();
     (0..2).flat_map(|_| process::all_pids()).filter(move |&pid| seen.insert(pid))
+}
+
+fn is_dying(pid: Pid) -> bool {
+    Stat::of(pid).is_some_and(|stat| stat.alive && stat.exiting)
 }
 
 fn is_sidecar(pid: Pid) -> bool {

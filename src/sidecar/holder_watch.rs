@@ -44,7 +44,7 @@ impl HolderWatcher {
 
     pub fn end_client(&mut self, marker: &str) {
         self.finish();
-        self.sweep = Some((Sweep::new(marker, None), Instant::now()));
+        self.sweep = Some((Sweep::new(marker, None).awaiting_dying(), Instant::now()));
     }
 
     pub fn watch<'fd, T: Copy>(&'fd self, poller: &mut Poller<'fd, T>, tag: T) {

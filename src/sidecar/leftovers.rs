@@ -28,7 +28,7 @@ pub fn end_leftovers(state: &State) {
 
 fn end_client(state: &State) {
     if let Some(marker) = state.attached_marker() {
-        os::Sweep::new(&marker, None).finish();
+        os::Sweep::new(&marker, None).awaiting_dying().finish();
     }
 }
 

@@ -93,7 +93,7 @@ impl VendorClient {
             poller.add(exit.as_fd(), Interest::Read, false);
             poller.add(terminal.as_fd(), Interest::Hangup, true);
             if poller.wait(None).is_ok_and(|ready| ready.iter().any(|(has_hung_up, _)| *has_hung_up)) {
-                Sweep::new(&self.marker, None).finish();
+                Sweep::new(&self.marker, None).awaiting_dying().finish();
             }
         }
         child.wait()

@@ -144,3 +144,18 @@ fn a_supervisor_ends_adopted_orphans_that_have_no_marker() {
         assert_eq!([hidden, root.pid, hook].map(is_alive), [false, false, true]);
     });
 }
+
+#[test]
+fn a_dying_process_is_waited_for_although_its_marker_has_gone() {
+    let mut scene = Scene::new();
+    // Giving back this much memory takes longer than a scan.
+    let big = format!("{MARKER_VAR}={} sh -c 'echo $$ > big.pid; exec dd if=/dev/zero bs=256M count=1'", scene.marker);
+    scene.start("other", &format!("{big} | (head -c 1 > /dev/null; exec sh stay reader)"));
+    let [big, _] = scene.pids(["big", "reader"]);
+    Stat::of(big).unwrap().signal(&[Signal::KILL]).unwrap();
+    eventually("its marker to go", || marker_of(big).is_none());
+
+    let (mut sweep, start) = (Sweep::new(&scene.marker, None).awaiting_dying(), Instant::now());
+    eventually("either to end", || matches!(sweep.step(start), SweepStep::Done { .. }) || !is_alive(big));
+    assert!(!is_alive(big));
+}
