@@ -100,7 +100,8 @@ pub fn mend(worktree: &Worktree) -> Result<Vec<String>, Failure> {
 /// Makes or mends the entry alone. `unfinished` marks it so, and puts HEAD on the branch.
 pub fn mend_entry(worktree: &Worktree, unfinished: bool) -> Result<(), Failure> {
     if !has_repository(worktree) {
-        return Err(failed(format!("the repository {} is gone", worktree.repository.display())));
+        return Err(failed(format!("the repository {} is gone", worktree.repository.display()))
+            .with_hint("If its folder has moved, move it back or leave a symbolic link in the old place"));
     }
     let entry = path(worktree);
     if files::is_folder(&entry) {

@@ -167,3 +167,14 @@ fn the_tip_is_read_without_the_folder_and_a_commit_needs_it() {
     repo.sh("git update-ref -d refs/heads/sidecall/x");
     assert_eq!(read(), worktree.base);
 }
+
+#[test]
+fn a_link_in_the_place_of_a_repository_that_has_moved_lets_work_go_on() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    sh(&repo.home, "mv repo moved");
+    assert!(commit(&worktree).unwrap_err().hint.unwrap().contains("symbolic link"));
+    sh(&repo.home, "ln -s moved repo");
+    assert_eq!(paths(&turn(&worktree, "touch c")), ["c"]);
+    assert_clean(&worktree);
+}
