@@ -52,6 +52,7 @@ impl Git {
 
     /// For refs and objects alone.
     pub fn in_repository(worktree: &Worktree) -> Result<Self, Failure> {
+        check_repository(worktree)?;
         Ok(Self::in_directory(Path::new("/"), &worktree.root)?.with_git_dir(&worktree.repository))
     }
 
@@ -140,6 +141,15 @@ fn refusal(args: &[impl AsRef<OsStr>], output: &Output) -> Failure {
     let reason =
         if said.is_empty() { output.status.to_string() } else { tail(&redact::text(&said), QUOTE_BYTES).to_owned() };
     failed(format!("git {} failed: {reason}", verb.unwrap_or_default()))
+}
+
+/// Git's own error for a repository that has moved does not say how to go on.
+pub fn check_repository(worktree: &Worktree) -> Result<(), Failure> {
+    if worktree.repository.join("objects").is_dir() {
+        return Ok(());
+    }
+    Err(failed(format!("the repository {} is gone", worktree.repository.display()))
+        .with_hint("If its folder has moved, move it back or leave a symbolic link in the old place"))
 }
 
 pub fn failed(message: impl Into<String>) -> Failure {

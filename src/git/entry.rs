@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::command::{Git, as_path, failed, trimmed};
+use super::command::{Git, as_path, check_repository, trimmed};
 use super::files::{self, cannot};
 use super::guard::{self, Guarded};
 use super::{history, locks};
@@ -26,10 +26,6 @@ fn scratch(worktree: &Worktree) -> (PathBuf, PathBuf) {
     let name = worktree.root.file_name().unwrap_or_default().to_string_lossy();
     let folder = worktree.repository.join(format!("sidecall-{name}.tmp"));
     (folder.join("entry"), folder)
-}
-
-pub fn has_repository(worktree: &Worktree) -> bool {
-    worktree.repository.join("objects").is_dir()
 }
 
 /// Git for the worktree's files. It does not go by the `.git` file. `coming` is a commit about to be checked out.
@@ -99,10 +95,7 @@ pub fn mend(worktree: &Worktree) -> Result<Vec<String>, Failure> {
 
 /// Makes or mends the entry alone. `unfinished` marks it so, and puts HEAD on the branch.
 pub fn mend_entry(worktree: &Worktree, unfinished: bool) -> Result<(), Failure> {
-    if !has_repository(worktree) {
-        return Err(failed(format!("the repository {} is gone", worktree.repository.display()))
-            .with_hint("If its folder has moved, move it back or leave a symbolic link in the old place"));
-    }
+    check_repository(worktree)?;
     let entry = path(worktree);
     if files::is_folder(&entry) {
         return fill(worktree, &entry, unfinished);

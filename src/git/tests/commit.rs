@@ -173,7 +173,10 @@ fn a_link_in_the_place_of_a_repository_that_has_moved_lets_work_go_on() {
     let repo = Repo::new();
     let worktree = repo.create("x");
     sh(&repo.home, "mv repo moved");
-    assert!(commit(&worktree).unwrap_err().hint.unwrap().contains("symbolic link"));
+    let read_tip = run(&worktree, &GitJob::ReadTip { known: worktree.base.clone() });
+    for result in [read_tip, commit(&worktree)] {
+        assert!(result.unwrap_err().hint.unwrap().contains("symbolic link"));
+    }
     sh(&repo.home, "ln -s moved repo");
     assert_eq!(paths(&turn(&worktree, "touch c")), ["c"]);
     assert_clean(&worktree);
