@@ -12,6 +12,8 @@ use crate::model::{Code, Failure, Worktree, redact, tail};
 
 const QUOTE_BYTES: usize = 1000;
 
+pub const MOVED_HINT: &str = "If its folder has moved, move it back or leave a symbolic link in the old place";
+
 const SETTINGS: &[&str] = &[
     "core.hooksPath=/dev/null",
     // An older git would take `false` for a command.
@@ -148,8 +150,7 @@ pub fn check_repository(worktree: &Worktree) -> Result<(), Failure> {
     if worktree.repository.join("objects").is_dir() {
         return Ok(());
     }
-    Err(failed(format!("the repository {} is gone", worktree.repository.display()))
-        .with_hint("If its folder has moved, move it back or leave a symbolic link in the old place"))
+    Err(failed(format!("the repository {} is gone", worktree.repository.display())).with_hint(MOVED_HINT))
 }
 
 pub fn failed(message: impl Into<String>) -> Failure {

@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::command::{Git, as_path, check_repository, trimmed};
+use super::command::{Git, MOVED_HINT, as_path, check_repository, failed, trimmed};
 use super::files::{self, cannot};
 use super::guard::{self, Guarded};
 use super::{history, locks};
@@ -93,12 +93,27 @@ pub fn mend(worktree: &Worktree) -> Result<Vec<String>, Failure> {
     Ok(mend_link(worktree)?.into_iter().collect())
 }
 
+/// A repository that has neither the entry nor the session's `commit` is another one, made at the same path.
+pub fn check_same_repository(worktree: &Worktree, commit: &str) -> Result<(), Failure> {
+    if files::is_folder(&path(worktree))
+        || history::resolve(&Git::in_repository(worktree)?, &format!("{commit}^{{commit}}"))?.is_some()
+    {
+        return Ok(());
+    }
+    let repository = worktree.repository.display();
+    Err(failed(format!("the repository {repository} has been replaced: it lacks the session's commit {commit}"))
+        .with_hint(MOVED_HINT))
+}
+
 /// Makes or mends the entry alone. `unfinished` marks it so, and puts HEAD on the branch.
 pub fn mend_entry(worktree: &Worktree, unfinished: bool) -> Result<(), Failure> {
     check_repository(worktree)?;
     let entry = path(worktree);
     if files::is_folder(&entry) {
         return fill(worktree, &entry, unfinished);
+    }
+    if !unfinished {
+        check_same_repository(worktree, &worktree.base)?;
     }
     let (draft, scratch) = scratch(worktree);
     files::delete(&scratch)?;

@@ -30,6 +30,7 @@ pub fn run(worktree: &Worktree, job: &GitJob) -> Result<GitReport, Failure> {
     match job {
         GitJob::Create => create::create(worktree),
         GitJob::ReadTip { known } => {
+            entry::check_same_repository(worktree, known)?;
             let tip = branch::tip(&command::Git::in_repository(worktree)?, worktree)?;
             Ok(history::unchanged(worktree, tip.as_ref().unwrap_or(known), Vec::new()))
         }

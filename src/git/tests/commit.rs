@@ -181,3 +181,41 @@ fn a_link_in_the_place_of_a_repository_that_has_moved_lets_work_go_on() {
     assert_eq!(paths(&turn(&worktree, "touch c")), ["c"]);
     assert_clean(&worktree);
 }
+
+#[test]
+fn another_repository_in_the_same_place_is_refused_and_left_untouched() {
+    for other in ["init -q repo", "init -q repo; git -C repo commit -q --allow-empty -m Other"] {
+        let repo = Repo::new();
+        let worktree = repo.create("x");
+        sh(&repo.home, &format!("mv repo moved; git {other}; touch worktrees/x-1/c"));
+        let before = repo.sh("find . | sort");
+        let base = || worktree.base.clone();
+        let restore = |dry_run| GitJob::Restore { target: base(), message: "Back".into(), dry_run };
+        let commit = GitJob::Commit { from: base(), message: "Turn".into() };
+        for job in [GitJob::ReadTip { known: base() }, commit, restore(true), restore(false)] {
+            let failure = run(&worktree, &job).unwrap_err();
+            assert!(failure.message.contains("has been replaced"), "{job:?}: {failure}");
+        }
+        assert_warns(&crate::git::remove(&worktree).unwrap(), "kept the folder");
+        assert_eq!(repo.sh("find . | sort"), before);
+
+        sh(&repo.home, "rm -rf repo; mv moved repo");
+        assert_eq!(paths(&turn(&worktree, "true")), ["c"]);
+    }
+}
+
+#[test]
+fn a_fresh_clone_in_the_same_place_serves_only_if_it_has_the_last_commit() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    sh(&repo.home, "git clone -q repo clone");
+    let tip = turn(&worktree, "touch c").changes.to;
+    sh(&repo.home, "mv repo moved; mv clone repo");
+    let read = || run(&worktree, &GitJob::ReadTip { known: tip.clone() });
+    assert!(read().unwrap_err().message.contains(&tip));
+    repo.sh("git fetch -q ../moved sidecall/x:sidecall/x");
+    assert_eq!(read().unwrap().changes.to, tip);
+    let report = run(&worktree, &GitJob::Commit { from: tip.clone(), message: "Turn".into() }).unwrap();
+    assert_eq!(report.changes.to, tip);
+    assert_clean(&worktree);
+}
