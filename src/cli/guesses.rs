@@ -14,6 +14,7 @@ const GUESSES: &[(&[&str], &str, &str)] = &[
     (&["ps", "sessions"], "list", "It shows every session"),
     (&["show", "info", "describe", "get"], "status", "It shows one session"),
     (&["logs", "history", "transcript", "cat"], "log", "It shows the conversation; events has the journal"),
+    (&["changes", "diff"], "log", "It lists the files that each turn changed in a worktree"),
     (&["tail", "follow", "watch"], "log --follow", "It shows the conversation as it goes on"),
     (&["result", "output", "fetch", "await"], "wait", "It prints a turn's answer, once there is one"),
     (&["allow", "accept", "yes"], "approve", "It allows what the agent asks to do"),
