@@ -93,8 +93,9 @@ pub fn mend(worktree: &Worktree) -> Result<Vec<String>, Failure> {
     Ok(mend_link(worktree)?.into_iter().collect())
 }
 
-/// A repository that has neither the entry nor the session's `commit` is another one, made at the same path.
+/// Fails if the repository is gone or replaced. A replacement has neither the worktree's entry nor its `commit`.
 pub fn check_same_repository(worktree: &Worktree, commit: &str) -> Result<(), Failure> {
+    check_repository(worktree)?;
     if files::is_folder(&path(worktree))
         || history::resolve(&Git::in_repository(worktree)?, &format!("{commit}^{{commit}}"))?.is_some()
     {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::command::{Git, as_path, split_at};
 use super::history::{self, Kind};
-use super::{branch, guard};
+use super::{branch, entry, guard};
 use crate::model::{Code, CommitId, Failure, SessionName, Worktree, head};
 
 #[derive(Debug)]
@@ -53,9 +53,12 @@ pub fn plan_fork(
         // HEAD means the user's checkout, as it does at any launch.
         Some(start) if other.origin.is_dir() => find_base(&Git::in_directory(&other.origin, &other.root)?, start)?,
         Some(start) => find_base(&git, start)?,
-        None => branch::tip(&git, other)?.ok_or_else(|| {
-            invalid(format!("the branch {} is gone", other.branch), "Say where the fork starts: --worktree=REF")
-        })?,
+        None => {
+            entry::check_same_repository(other, &other.base)?;
+            branch::tip(&git, other)?.ok_or_else(|| {
+                invalid(format!("the branch {} is gone", other.branch), "Say where the fork starts: --worktree=REF")
+            })?
+        }
     };
     let subdirectory = cwd.strip_prefix(&other.root).unwrap_or(&other.subdirectory).to_owned();
     let start = start.unwrap_or(&other.branch).to_owned();

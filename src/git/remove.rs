@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::command::{Git, check_repository, failed};
+use super::command::{Git, failed};
 use super::commit::{self, LEFTOVERS, Opened};
 use super::files::{self, cannot};
 use super::{branch, entry, guard, history, nested};
@@ -14,7 +14,7 @@ pub fn remove(worktree: &Worktree) -> Result<Vec<String>, Failure> {
     if let Some(place) = entry::moved_to(worktree) {
         return Ok(vec![format!("kept the branch {name} and its worktree, which was moved to {}", place.display())]);
     }
-    if let Err(Failure { message: gone, .. }) = check_repository(worktree) {
+    if let Err(Failure { message: gone, .. }) = entry::check_same_repository(worktree, &worktree.base) {
         return Ok(vec![if files::exists(root) {
             format!("kept the folder {}: {gone}", root.display())
         } else {

@@ -219,3 +219,16 @@ fn a_fresh_clone_in_the_same_place_serves_only_if_it_has_the_last_commit() {
     assert_eq!(report.changes.to, tip);
     assert_clean(&worktree);
 }
+
+#[test]
+fn another_repositorys_branch_of_the_same_name_is_neither_forked_nor_deleted() {
+    let repo = Repo::new();
+    let worktree = repo.create("x");
+    sh(&repo.home, "mv repo moved; rm -r worktrees/x-1; git init -q repo");
+    repo.sh("git commit -q --allow-empty -m Other; git branch sidecall/x");
+    let before = repo.sh("find . | sort");
+    let fork = crate::git::plan_fork(&worktree, &worktree.root, None, &"y".parse().unwrap(), repo.root("y"));
+    assert!(fork.is_err_and(|failure| failure.message.contains("has been replaced")));
+    assert_warns(&crate::git::remove(&worktree).unwrap(), "has been replaced");
+    assert_eq!(repo.sh("find . | sort"), before);
+}
