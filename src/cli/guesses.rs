@@ -24,7 +24,11 @@ const GUESSES: &[(&[&str], &str, &str)] = &[
     (&["delete", "del", "remove", "destroy"], "rm", "It deletes our record of a session"),
     (&["prune", "clean", "gc"], "rm --older-than", "It deletes the sessions of that age"),
     (&["undo", "revert", "rollback"], "rewind", "It goes back to before a turn"),
-    (&["config", "configure", "settings"], "set", "It changes a session's settings; defaults are in config.toml"),
+    (
+        &["config", "configure", "change", "settings"],
+        "set",
+        "It changes a session's settings; defaults are in config.toml",
+    ),
     (&["agents", "providers", "check"], "doctor", "It shows which agents are installed"),
     (&["models", "quota"], "inspect", "It asks a session's agent"),
 ];
