@@ -252,7 +252,8 @@ impl Person<'_> {
     pub fn await_exit(&self) -> i32 {
         await_some("the terminal's command to exit", || {
             // tmux can miss the SIGCHLD of a pane that is closing. At the next one it reaps all of its children.
-            self.run(&["run-shell", "true"]);
+            // It can miss this job's SIGCHLD as well, so we do not wait for the job.
+            self.run(&["run-shell", "-b", "true"]);
             self.run(&["display-message", "-p", "#{pane_dead_status}"]).trim().parse().ok()
         })
     }
