@@ -7,6 +7,8 @@ pub const IMAGE_BYTES: usize = 20 << 20;
 pub const QUEUED_TURNS: usize = 1_000;
 pub const KEY_BYTES: usize = 512;
 pub const AGENT_LINE_BYTES: usize = 64 << 20;
+/// The levels of arrays and objects in a schema, an answer to it, or a tool's input.
+pub const JSON_DEPTH: usize = 100;
 pub const PREVIEW_BYTES: usize = 4_096;
 /// A shell line or URL that an agent asks about. Linux takes no longer argument, so `sh -c` could not run more.
 pub const COMMAND_BYTES: usize = 128 << 10;

@@ -14,6 +14,7 @@ pub mod limits;
 mod macros;
 mod mcp;
 mod names;
+pub mod nesting;
 mod record;
 pub mod redact;
 mod report;

@@ -1,6 +1,7 @@
 //! What an agent says that it has used.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Number;
 
 use super::delivery::Delivery;
 
@@ -11,7 +12,14 @@ pub struct Usage {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cached_input_tokens: Option<u64>,
+    #[serde(deserialize_with = "read_cost")]
     pub cost_usd: Option<f64>,
+}
+
+/// serde_json keeps the digits of a fraction, and only a [`Number`] can be read from them once serde has buffered them,
+/// as it does with every record. A plain `f64` in a record would not be read back.
+fn read_cost<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
+    Ok(Option::<Number>::deserialize(from)?.and_then(|cost| cost.as_f64()))
 }
 
 impl Usage {

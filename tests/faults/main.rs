@@ -18,4 +18,5 @@ mod limits;
 mod privacy;
 mod processes;
 mod session;
+mod tool_input;
 mod versions;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::model::{
     Action, AgentCommand, Ask, Decider, Denial, Entry, Kind, Mode, Request, Rule, Settings, Subject, Verdict, digest,
-    head, limits, redact, to_json,
+    head, limits, nesting, redact, to_json,
 };
 use crate::session::output::Transaction;
 use crate::session::policy::{Policy, with_rules};
@@ -58,6 +58,7 @@ impl Approvals {
         let mut input = original.input.clone();
         // The record's number keeps two requests apart even if an agent repeats its ids.
         let digest = digest([state.marker().as_str(), &state.seq.to_string(), &call, &tool, &input.to_string()]);
+        nesting::cut(&mut input);
         let input_is_redacted = redact::input(&mut input);
         if input_is_redacted || matches!(subject, Subject::Approval { redacted: true, .. }) {
             self.originals.insert(digest.clone(), original);

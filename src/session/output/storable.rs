@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Failure, head, redact};
+use crate::model::{Failure, head, nesting, redact};
 
 /// The journal keeps this much of a tool's input or output, or of a notice. It keeps a request's input whole.
 const MAX_BYTES: usize = 16 << 10;
@@ -17,6 +17,7 @@ pub fn text(text: &str) -> String {
 }
 
 pub fn tool_input(mut input: Value) -> Value {
+    nesting::cut(&mut input);
     shorten(&mut input);
     redact::input(&mut input);
     input

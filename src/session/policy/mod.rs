@@ -20,7 +20,7 @@ pub use scope::Scope;
 
 use super::ports::Files;
 use super::state::State;
-use crate::model::{Action, Kind, OnApproval, Rule, Settings, Target, Verdict, head, limits};
+use crate::model::{Action, Kind, OnApproval, Rule, Settings, Target, Verdict, head, limits, nesting};
 
 /// A denial quotes this much of each list of rules.
 const QUOTED_BYTES: usize = 1_000;
@@ -61,6 +61,9 @@ impl<'a> Policy<'a> {
     pub fn objection(&self, action: &Action) -> Option<String> {
         if let Some(excess) = excess(&action.target) {
             return Some(format!("denied by policy: {excess}"));
+        }
+        if nesting::is_too_deep(&action.input) {
+            return Some(format!("denied by policy: its input {}", nesting::excess()));
         }
         let mut rules = self.scope.settings.deny.iter().filter(|rule| rule.kind == action.kind).peekable();
         rules.peek()?;
