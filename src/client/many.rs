@@ -125,7 +125,9 @@ pub struct Waited {
 
 /// Waits until all the turns, or with `any` one, have ended or are waiting. A name for no turn ends the wait at once.
 pub fn wait(turns: Vec<(SessionDir, Option<TurnNumber>)>, any: bool, deadline: Deadline) -> Waited {
-    let mut calls = CallSet::new(turns.into_iter().map(|(dir, turn)| begin(dir, Op::Wait { turn }, deadline)));
+    // A sidecar that was asked for many old turns would have to hold all their answers at once.
+    let begin_wait = |(dir, turn)| begin(dir, Op::Wait { turn }, deadline).reading_disk_first();
+    let mut calls = CallSet::new(turns.into_iter().map(begin_wait));
     let mut waited = Waited::default();
     let is_enough = |reply: &Report| !reply.fails_with(Code::Timeout) && (any || reply.turn().is_none());
     while !calls.is_done() && !calls.replies().any(is_enough) && waited.error.is_none() {

@@ -31,6 +31,7 @@ pub struct PendingCall {
     closed_sidecar: Option<ExitWatch>,
     met_older_sidecar: bool,
     is_probe: bool,
+    reads_disk_first: bool,
     deadline: Deadline,
     state: CallState,
     /// A sidecar that has since gone was sent the whole call.
@@ -57,6 +58,7 @@ impl PendingCall {
             closed_sidecar: None,
             met_older_sidecar: false,
             is_probe: false,
+            reads_disk_first: false,
             deadline,
             state,
             sent_before: false,
@@ -68,6 +70,11 @@ impl PendingCall {
     /// Makes it a call that only finds out whether a live sidecar would let it wait. It starts none.
     pub fn into_probe(self) -> Self {
         Self { is_probe: true, ..self }
+    }
+
+    /// Makes a `wait` for a turn that has ended read it from the journal, even if a sidecar listens.
+    pub fn reading_disk_first(self) -> Self {
+        Self { reads_disk_first: true, ..self }
     }
 
     pub fn dir(&self) -> &SessionDir {
@@ -191,6 +198,12 @@ impl PendingCall {
     }
 
     fn connect(&mut self) -> Result<Option<Report>, Failure> {
+        if std::mem::take(&mut self.reads_disk_first)
+            && let Op::Wait { turn: Some(number) } = self.call.op
+            && let Some(reply) = Stored::read(&self.dir).ok().and_then(|stored| stored.ended_turn(number))
+        {
+            return Ok(Some(reply));
+        }
         let later = || CallState::Scheduled(Instant::now() + RETRY_DELAY);
         let state = match Connection::open(&self.dir) {
             Ok(Some(connection)) => CallState::Connected(connection),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::model::{Call, Creation, Entry, Failure, Label, Op, Report, Rule, Source, TurnNumber};
+use crate::model::{Call, Creation, Entry, Failure, HistoryEntry, Label, Op, Report, Rule, Source, TurnNumber};
 use crate::os::process;
 use crate::session::view::{self, Presence};
 use crate::session::{self, State, asleep};
@@ -47,6 +47,11 @@ impl Stored {
         view::awaited(&self.state, &self.journal, number, self.presence)
     }
 
+    /// Every turn, read as it is asked for.
+    pub fn history(&self) -> impl Iterator<Item = Result<HistoryEntry, Failure>> {
+        self.state.turns().map(|turn| view::history_entry(&self.state, &self.journal, turn, self.presence))
+    }
+
     pub fn creation(&self) -> Result<Option<Box<Creation>>, Failure> {
         let first = self.journal.find(&Label::Creation)?.map(|record| record.entry);
         Ok(if let Some(Entry::Created(creation)) = first { Some(creation) } else { None })
@@ -68,6 +73,11 @@ impl Stored {
             Op::Status => Ok(Some(self.status())),
             _ => Ok(None),
         }
+    }
+
+    /// The turn, if it has ended.
+    pub(super) fn ended_turn(&self, number: TurnNumber) -> Option<Report> {
+        self.turn(Some(number)).ok().filter(|report| report.turn().is_some_and(|turn| turn.ended_at.is_some()))
     }
 
     /// The turn or the session that a call is about, as it stands.

@@ -1,5 +1,6 @@
 //! All that passes between the rules and the outside: inputs, effects, and the few questions that they may ask.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use serde_json::Value;
 use super::state::History;
 use crate::model::{
     AgentCommand, AgentEvent, Call, Event, Failure, GitJob, GitReport, Headless, IfHeld, NativeId, Opening,
-    ProcessIdentity, Program, Record, Report, Settings, Span, Timestamp, Tuning, TurnSettings,
+    ProcessIdentity, Program, Record, Report, Settings, Span, Timestamp, Tuning, TurnNumber, TurnSettings,
 };
 
 /// One connection.
@@ -89,6 +90,11 @@ pub enum Effect {
     Reply {
         caller: CallerId,
         report: Report,
+    },
+    /// A reply that lists these turns, and is made a turn at a time as the caller takes it.
+    ReplyWithHistory {
+        caller: CallerId,
+        turns: Range<TurnNumber>,
     },
     Stream {
         caller: CallerId,

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
@@ -10,7 +11,8 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 
 use super::child::WriteBuffer;
-use crate::model::{Call, Code, Event, Failure, Feature, Op, Report};
+use super::history_reply::HistoryReply;
+use crate::model::{Call, Code, Event, Failure, Feature, HistoryEntry, Op, Report, SessionName, TurnNumber};
 use crate::os::{self, Interest, Pid, Poller, Ready, would_block};
 use crate::session::CallerId;
 use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines};
@@ -44,6 +46,7 @@ enum ConnectionState {
         only_stops: bool,
         missed_events: bool,
     },
+    SendingHistory(HistoryReply),
     /// Closed once all is sent, unless it is a lease.
     Answered {
         is_lease: bool,
@@ -85,6 +88,7 @@ impl Callers {
         for (&caller, connection) in &self.open {
             let interest = match connection.state {
                 _ if !connection.out.is_empty() => Interest::Write,
+                ConnectionState::SendingHistory(_) => Interest::Write,
                 ConnectionState::Reading(_) => Interest::Read,
                 _ => Interest::Hangup,
             };
@@ -126,6 +130,26 @@ impl Callers {
     pub fn reply(&mut self, caller: CallerId, report: Report) {
         if let Some(connection) = self.open.get_mut(&caller) {
             connection.reply(report);
+        }
+    }
+
+    pub fn begin_history(&mut self, caller: CallerId, session: &SessionName, turns: Range<TurnNumber>) {
+        if let Some(CallerConnection { state, out, .. }) = self.open.get_mut(&caller)
+            && let ConnectionState::Called { id, .. } = state
+        {
+            *state = ConnectionState::SendingHistory(HistoryReply::begin(id, session, turns, out.buffer()));
+        }
+    }
+
+    /// Gives one more turn to each caller that has taken all of its history so far.
+    pub fn advance_histories(&mut self, entry: impl Fn(TurnNumber) -> Result<HistoryEntry, Failure>) {
+        for CallerConnection { state, out, .. } in self.open.values_mut() {
+            if let ConnectionState::SendingHistory(reply) = state
+                && out.is_empty()
+                && !reply.advance(&entry, out.buffer())
+            {
+                *state = ConnectionState::Answered { is_lease: false };
+            }
         }
     }
 

@@ -19,6 +19,7 @@ use super::sender;
 use super::world::{ConversationLock, SidecarWorld};
 use crate::model::{AgentEvent, Code, Failure, Op};
 use crate::os::{self, Alarm, ExitWatch, Interest, Poller, Signals, Sweep, process};
+use crate::session::view::{self, Presence};
 use crate::session::{CallerId, Effect, Input, Now, Sender, Session, Startup, State};
 use crate::store::{self, Batch, Lock, Log, SessionDir, Writer};
 
@@ -51,6 +52,7 @@ pub(super) struct Sidecar {
     job: JobRunner,
     holder: HolderWatcher,
     log: Log,
+    pid: u32,
     started: Instant,
     untrimmed_bytes: usize,
 }
@@ -97,6 +99,7 @@ impl Sidecar {
             notifier: Notifier::default(),
             job: JobRunner::default(),
             holder: HolderWatcher::default(),
+            pid: std::process::id(),
             started: Instant::now(),
             untrimmed_bytes: 0,
         };
@@ -154,6 +157,8 @@ impl Sidecar {
                 self.start_agent(pending_start.startup, Some(&pending_start.output.take()));
                 continue;
             }
+            let (state, presence) = (self.session.state(), Presence::Live { sidecar_pid: self.pid });
+            self.callers.advance_histories(|turn| view::history_entry(state, &self.writer, turn, presence));
             let gone = self.callers.flush();
             if gone.is_empty() {
                 break;
@@ -176,6 +181,7 @@ impl Sidecar {
     fn perform(&mut self, effect: Effect) -> Result<(), LoopExit> {
         match effect {
             Effect::Reply { caller, report } => self.callers.reply(caller, report),
+            Effect::ReplyWithHistory { caller, turns } => self.callers.begin_history(caller, self.dir.name(), turns),
             Effect::Stream { caller, event } => self.callers.stream(caller, event),
             Effect::Start(startup) => self.start_agent(*startup, None),
             Effect::Tell(command) => self.drive(|agent, _| agent.send(command)),

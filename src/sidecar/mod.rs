@@ -8,6 +8,7 @@ mod event_loop;
 pub mod fitness;
 mod held;
 mod helper;
+mod history_reply;
 mod holder_watch;
 mod job;
 mod launcher;

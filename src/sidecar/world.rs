@@ -33,6 +33,12 @@ impl History for Journal {
     }
 }
 
+impl History for Writer {
+    fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
+        Writer::find(self, label)
+    }
+}
+
 impl History for SidecarWorld<'_> {
     fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
         self.writer.find(label)

@@ -1,6 +1,6 @@
 //! Reading a session: its state, from the snapshot and the lines after it, and any earlier record by its label.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -23,8 +23,8 @@ pub struct Journal {
     index: Option<Index>,
     /// The labels since the snapshot.
     recent: Offsets,
-    /// A lookup found the index to be damaged.
-    index_is_wrong: Cell<bool>,
+    /// Once a lookup has found the index to be damaged, all labels as a scan of the journal gave them.
+    scanned: OnceCell<Offsets>,
 }
 
 /// How far a journal goes.
@@ -59,19 +59,20 @@ impl Journal {
         Ok((journal, state))
     }
 
-    /// The latest record with this label. A damaged index makes this slow, never wrong.
+    /// The latest record with this label. A damaged index costs one scan of the journal, and is never believed.
     pub fn find(&self, label: &Label) -> Result<Option<Record>, Failure> {
         if let Ok(found) = self.look_up(label) {
             return Ok(found);
         }
-        self.index_is_wrong.set(true);
-        let mut latest = None;
-        let keep = |_, record: Record| {
+        let (mut all, mut latest) = (Offsets::new(), None);
+        let keep = |offset, record: Record| {
+            all.extend(index::entries(&record, offset));
             if record.labels().contains(label) {
                 latest = Some(record);
             }
         };
         self.scan(keep).map_err(cannot("read", &self.dir.journal()))?;
+        self.scanned.get_or_init(|| all);
         Ok(latest)
     }
 
@@ -93,7 +94,7 @@ impl Journal {
     }
 
     pub(super) fn index_is_wrong(&self) -> bool {
-        self.index_is_wrong.get()
+        self.scanned.get().is_some()
     }
 
     #[cfg(test)]
@@ -111,7 +112,7 @@ impl Journal {
     pub(super) fn save_index(&mut self, mark: Mark) -> io::Result<bool> {
         let path = self.dir.path().join(INDEX);
         let damaged = match &mut self.index {
-            _ if self.index_is_wrong.take() => true,
+            _ if self.scanned.take().is_some() => true,
             Some(index) => match index.extend(&path, &self.recent, mark) {
                 Err(error) if error.kind() == ErrorKind::InvalidData => true,
                 extended => extended.map(|()| false)?,
@@ -132,9 +133,10 @@ impl Journal {
 
     fn look_up(&self, label: &Label) -> io::Result<Option<Record>> {
         let hash = index::hash(label);
-        let offset = match (self.recent.get(&hash), &self.index) {
-            (None, Some(index)) => index.get(hash)?,
-            (recent, _) => recent.copied(),
+        let offset = match (self.recent.get(&hash), self.scanned.get(), &self.index) {
+            (None, Some(scanned), _) => scanned.get(&hash).copied(),
+            (None, None, Some(index)) => index.get(hash)?,
+            (recent, ..) => recent.copied(),
         };
         let Some(offset) = offset else { return Ok(None) };
         let record = LineReader::new(&self.file, offset, self.position.end).read()?.and_then(|line| line.record());
@@ -195,7 +197,7 @@ impl<F: Fold> Opened<F> {
             position: Position::default(),
             index: None,
             recent: Offsets::new(),
-            index_is_wrong: false.into(),
+            scanned: OnceCell::new(),
         };
         let (mut state, saved, miss) = match caches {
             Ok((Snapshot { mark, seq, state, .. }, index)) => {

@@ -312,3 +312,15 @@ fn a_long_name_gets_a_line_of_its_own_in_the_list() {
     let screen = Terminal::run(&world, "list --format text").exits(0);
     assert!(screen.contains(&format!("\r\n{name}\r\n      idle ")), "{screen}");
 }
+
+#[test]
+fn the_history_is_indented_like_any_other_result() {
+    let world = launched("");
+    for text in ["", "one", "two\nlines"] {
+        if !text.is_empty() {
+            world.prompt("a", text).ok();
+        }
+        let screen = Terminal::run(&world, "inspect a history").exits(0).replace("\r\n", "\n");
+        assert_eq!(screen, format!("{:#}\n", world.ok("inspect a history").json));
+    }
+}

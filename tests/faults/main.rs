@@ -15,6 +15,7 @@ mod environment;
 mod formats;
 mod full_disk;
 mod limits;
+mod long_history;
 mod privacy;
 mod processes;
 mod session;

@@ -4,6 +4,7 @@
 mod ask;
 mod checkup;
 mod figures;
+mod history;
 mod layout;
 mod printer;
 mod printout;
@@ -19,6 +20,7 @@ mod wrap;
 
 pub use ask::ask;
 pub use checkup::{AgentCheck, Checkup, ConfigCheck, StateCheck};
+pub use history::print_history;
 pub use printer::{Format, Output};
 pub use printout::{Printout, SessionRow, TextLayout};
 pub use progress::Progress;

@@ -33,6 +33,8 @@ pub struct Output {
     pub(super) answer_shown: bool,
     /// The latest message that was streamed whole.
     pub(super) last_message: String,
+    /// The result has been printed piece by piece, and ended in this error.
+    pub(super) printed_error: Option<Code>,
     /// The call was given up because stdout failed.
     abandoned: bool,
 }
@@ -50,6 +52,7 @@ impl Output {
             json_lines: false,
             answer_shown: false,
             last_message: String::new(),
+            printed_error: None,
             abandoned: false,
         }
     }
@@ -115,6 +118,7 @@ impl Output {
 
     /// The exit status, given what became of stdout. A reader that left wanted no more; any other loss is a failure.
     pub fn exit_status(&mut self, status: u8) -> u8 {
+        let status = self.printed_error.map_or(status, Code::exit_status);
         self.stdout.flush();
         match self.stdout.error() {
             None => status,
@@ -144,6 +148,10 @@ impl Output {
         } else {
             self.stdout.push_line(json);
         }
+    }
+
+    pub(super) fn json_part(&mut self, json: &str) {
+        if self.stdout.is_terminal { self.stdout.push(sanitize::json(json)) } else { self.stdout.push(json) }
     }
 
     fn text(&mut self, printout: &Printout) {

@@ -9,8 +9,8 @@ use super::stream::Stream;
 use super::style::Style;
 use super::{sanitize, sessions};
 use crate::model::{
-    ApprovalView, Attention, DenialView, Event, EventFields, Finding, Gist, HistoryEntry, Kind, Question, Report,
-    RequestView, SessionName, SubjectView, ToolCall, TurnStatus,
+    ApprovalView, Attention, DenialView, Event, EventFields, Gist, HistoryEntry, Kind, Question, Report, RequestView,
+    SessionName, SubjectView, ToolCall, TurnStatus,
 };
 use crate::os;
 
@@ -27,11 +27,10 @@ pub fn result(Printout { report, layout }: &Printout) -> String {
 }
 
 fn view(report: &Report) -> String {
-    match (report.turn(), report.view().finding()) {
-        (Some(turn), _) => answer(&turn.text),
-        (_, Some(Finding::History(turns))) => turns.iter().map(history_entry).collect(),
-        _ if report.error.is_some() => String::new(),
-        _ => fields(report),
+    match report.turn() {
+        Some(turn) => answer(&turn.text),
+        None if report.error.is_some() => String::new(),
+        None => fields(report),
     }
 }
 
@@ -53,7 +52,7 @@ fn titled_answer(report: &Report) -> String {
     format!("==> {session}:{turn} <==\n{}", view(report))
 }
 
-fn history_entry(entry: &HistoryEntry) -> String {
+pub fn history_entry(entry: &HistoryEntry) -> String {
     let prompt: String = entry.prompt.iter().flat_map(|text| text.lines()).map(|line| format!("> {line}\n")).collect();
     let status = if entry.rewound { "rewound".to_owned() } else { entry.status.to_string() };
     format!("==> turn {}, {status} <==\n{prompt}{}", entry.turn, answer(&entry.text))

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::cli::default_timeout;
-use crate::cli::invocation::Invocation;
+use crate::cli::invocation::{Invocation, VerbResult};
+use crate::cli::output::print_history;
+use crate::client::Stored;
 use crate::model::{Body, Code, Failure, Inspect as Subject, Op, Report, SessionName, Topic, to_json};
 use crate::store::Log;
 use crate::wire;
@@ -27,18 +29,24 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(self, invocation: &mut Invocation) -> Result<Report, Failure> {
+    pub fn run(self, invocation: &mut Invocation) -> VerbResult {
         let (subject, timeout) = match (self.topic.as_str(), self.id) {
             ("request", Some(id)) => (Subject::Request(id), default_timeout::SHORT),
             (topic, Some(_)) => return Err(Failure::new(Code::Usage, format!("the topic {topic} takes no id"))),
-            ("diagnostics", None) => return diagnostics(&self.name, invocation),
+            ("diagnostics", None) => return Ok(Some(diagnostics(&self.name, invocation)?.into())),
             (topic, None) => match topic.parse() {
                 Ok(topic) => (Subject::Agent(topic), default_timeout::AGENT_START),
-                Err(_) => (Subject::History, default_timeout::SHORT),
+                Err(_) => return history(&self.name, invocation).map(|()| None),
             },
         };
-        invocation.call(&self.name, Op::Inspect { subject }, None, timeout)
+        Ok(Some(invocation.call(&self.name, Op::Inspect { subject }, None, timeout)?.into()))
     }
+}
+
+/// No sidecar takes part, so a long history holds up no turn.
+fn history(name: &SessionName, invocation: &mut Invocation) -> Result<(), Failure> {
+    let stored = Stored::read(invocation.client(name)?.dir())?;
+    print_history(&mut invocation.output, name, stored.history())
 }
 
 #[derive(Serialize)]

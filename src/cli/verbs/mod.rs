@@ -171,7 +171,7 @@ impl Verb {
             Self::Run(verb) => verb.run(invocation),
             Self::Steer(verb) => verb.run(invocation),
             Self::Status(verb) => verb.run(invocation),
-            Self::Inspect(verb) => verb.run(invocation),
+            Self::Inspect(verb) => return verb.run(invocation),
             Self::Set(verb) => verb.run(invocation),
             Self::Rewind(verb) => verb.run(invocation),
             Self::Mcp(verb) => verb.run(invocation),

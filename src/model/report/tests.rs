@@ -43,18 +43,13 @@ const CANCEL: &str = concat!(
     r#""dropped":[],"task":"t"}"#
 );
 
-fn of_this_release() -> [String; 8] {
+fn of_this_release() -> [String; 7] {
     let restored = r#"{"files":true,"conversation":false,"paths":["/w/f"]}"#;
-    let entry = format!(
-        r#"{{"provider":"demo","turn":1,"status":"lost","text":"",{USAGE},"origin":"agent",{}}}"#,
-        r#""started_at":null,"ended_at":null,"prompt":null,"rewound":false"#
-    );
     [
         turn(),
         status(),
         CANCEL.to_owned(),
         format!(r#"{{"session":"a","turn":3,"dry_run":false,"restored":{restored},"replayed":false}}"#),
-        format!(r#"{{"session":"a","history":[{entry}]}}"#),
         format!(
             r#"{{"session":"a","request":{{{},"open":true,"digest":"0abc","input":{{"z":1,"a":2}},"always":null}}}}"#,
             approval()

@@ -254,7 +254,6 @@ pub struct InspectionView {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
-    History(Vec<HistoryEntry>),
     Request(Box<RequestDetail>),
     Models(Value),
     Commands(Value),

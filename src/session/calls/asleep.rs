@@ -43,7 +43,6 @@ fn try_answer(state: &State, history: &dyn History, call: &Call) -> Result<Optio
 fn read(state: &State, history: &dyn History, call: &Call) -> Result<Option<Report>, Failure> {
     Ok(Some(match &call.op {
         Op::Status => view::status(state, Presence::Asleep),
-        Op::Inspect { subject: Inspect::History } => view::turn_history(state, history, Presence::Asleep)?,
         Op::Inspect { subject: Inspect::Request(name) } => {
             view::stored_request(state, history, name, Presence::Asleep, |_| None, |_| None)?
         }

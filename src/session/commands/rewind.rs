@@ -55,13 +55,17 @@ impl Rewind {
 
         let first_turn = state.conversation().map_or(TurnNumber::MAX, |own| own.first_turn);
         let (mut first, mut latest, mut unseen_from) = (None, None, None);
-        for number in (self.turn.max(first_turn)..state.next_turn).filter(|&turn| !state.is_rewound(turn)) {
+        for number in (self.turn.max(first_turn)..state.next_turn).rev().filter(|&turn| !state.is_rewound(turn)) {
+            // Between the first turn and the latest, only a handoff matters, so a long stretch need not be read.
+            if latest.is_some() && number != self.turn && Some(number) > state.conversations.last_handoff {
+                continue;
+            }
             let Some((outcome, at)) = history::outcome(tx, number)? else { continue };
-            for attempt in outcome.attempts(at).into_iter().filter(|attempt| attempt.provider == *provider) {
+            for attempt in outcome.attempts(at).into_iter().rev().filter(|attempt| attempt.provider == *provider) {
                 unseen_from = unseen_from.into_iter().chain(attempt.catches_up_from).min();
-                latest = attempt.native_turn.clone().or(latest);
+                latest = latest.or(attempt.native_turn.clone());
                 if number == self.turn {
-                    first = first.or(attempt.native_turn.map(|native| (native, outcome.previous)));
+                    first = attempt.native_turn.map(|native| (native, outcome.previous)).or(first);
                 }
             }
         }

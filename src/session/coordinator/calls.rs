@@ -8,7 +8,7 @@ use crate::session::commands::{
     AfterCancel, Command, Mcp, PendingControl, QueuedCommand, Rewind, Set, SetVerb, Steer, approve,
 };
 use crate::session::output::{Awaited, Caller, Operation, Repeat, Transaction, mark_replayed};
-use crate::session::ports::{CallerId, Sender};
+use crate::session::ports::{CallerId, Effect, Sender};
 use crate::session::shutdown::{CLOSE_TIMEOUT, close_session};
 use crate::session::turns::{CANCEL_GRACE, HaltReason, SHORT_GRACE, queue};
 use crate::session::view;
@@ -56,7 +56,7 @@ impl Coordinator {
             Op::Status | Op::Revive => tx.reply(caller.id, tx.status()),
             Op::Wait { turn } => wait_for_turn(tx, active, caller, view::awaited_turn(tx.state(), turn)?, Until::Done),
             Op::Inspect { subject: Inspect::History } => {
-                tx.reply(caller.id, view::turn_history(tx.state(), tx, tx.presence())?);
+                tx.effect(Effect::ReplyWithHistory { caller: caller.id, turns: tx.state().turns() });
             }
             Op::Inspect { subject: Inspect::Request(name) } => {
                 let original = |digest: &str| self.approvals.original(digest);

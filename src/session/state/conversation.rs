@@ -41,6 +41,8 @@ pub struct Conversations {
     inherits: bool,
     /// The newest link of the chain of completed turns.
     pub last_completed: Option<TurnNumber>,
+    /// No later turn has come with a handoff.
+    pub last_handoff: Option<TurnNumber>,
 }
 
 impl Conversation {
@@ -165,6 +167,9 @@ impl Conversations {
         let turn = &outcome.turn;
         let (apart, has_one_record) = (turn.is_apart(), outcome.recorded_attempts.is_empty());
         let completed = outcome.status == EndStatus::Completed;
+        if turn.catches_up_from.is_some() || outcome.recorded_attempts.iter().any(|one| one.catches_up_from.is_some()) {
+            self.last_handoff = self.last_handoff.max(Some(turn.number));
+        }
         for (provider, conversation) in &mut self.by_provider {
             if *provider != turn.provider || apart {
                 // A turn that the agent began can end before older ones that were queued.

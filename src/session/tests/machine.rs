@@ -241,6 +241,9 @@ impl Machine {
                 self.feed(Input::ClientEnded);
             }
             Some(Effect::Reply { caller, report }) => assert!(self.replies.insert(caller, report).is_none()),
+            Some(Effect::ReplyWithHistory { caller, .. }) => {
+                assert!(self.replies.insert(caller, Report::default()).is_none());
+            }
             Some(Effect::Stream { .. }) => {}
             Some(Effect::Notify { .. }) => self.notifies += 1,
             Some(Effect::Start(startup)) => {

@@ -16,12 +16,6 @@ pub struct Original {
     pub input: Value,
 }
 
-/// `inspect history`.
-pub fn turn_history(state: &State, history: &dyn History, presence: Presence) -> Result<Report, Failure> {
-    let entries = state.turns().map(|number| history_entry(state, history, number, presence));
-    Ok(report(state, Finding::History(entries.collect::<Result<_, _>>()?)))
-}
-
 /// `inspect request`. If `original` finds the request by its digest, that is shown in place of what is stored.
 pub fn stored_request<'a>(
     state: &State,
@@ -54,7 +48,8 @@ fn report(state: &State, finding: Finding) -> Report {
     Report::of(InspectionView { session: state.name.clone(), finding, replayed: None })
 }
 
-fn history_entry(
+/// One turn of `inspect history`. The whole is never in memory, since it grows without bound.
+pub fn history_entry(
     state: &State,
     history: &dyn History,
     number: TurnNumber,

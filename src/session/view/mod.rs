@@ -12,7 +12,8 @@ mod turn;
 
 pub(super) use event::text_delta;
 pub use event::{damage_event, event};
-pub(super) use inspection::{Original, agent_answer, rewound, stored_request, turn_history};
+pub use inspection::history_entry;
+pub(super) use inspection::{Original, agent_answer, rewound, stored_request};
 pub(super) use refusal::{failure, refusal};
 pub(super) use status::stopped_tasks;
 pub use status::{Presence, status};
