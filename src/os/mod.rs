@@ -24,7 +24,8 @@ pub use spawn::{
     release_heap,
 };
 pub use stdio::{
-    Peeked, discard_typeahead, is_foreground, peek, read_within, silence_stdio, terminal_width, write_all,
+    Peeked, discard_typeahead, is_foreground, peek, read_within, redirect_stderr, silence_stdio, terminal_width,
+    write_all,
 };
 pub use sweep::{Sweep, SweepStep, is_within, marker_of};
 

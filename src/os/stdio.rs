@@ -68,6 +68,10 @@ pub fn silence_stdio() -> io::Result<()> {
     Ok(rustix::stdio::dup2_stdout(&null)?)
 }
 
+pub fn redirect_stderr(to: impl AsFd) -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(to)?)
+}
+
 /// The number of columns, if this is a terminal that knows it.
 pub fn terminal_width(terminal: impl AsFd) -> Option<usize> {
     let size = rustix::termios::tcgetwinsize(terminal).ok()?;

@@ -15,8 +15,8 @@ use super::launcher::Launcher;
 use super::leftovers::discard;
 use super::notify::Notifier;
 use super::probe::PendingStart;
-use super::sender;
 use super::world::{ConversationLock, SidecarWorld};
+use super::{crash, sender};
 use crate::model::{AgentEvent, Code, Failure, Op};
 use crate::os::{self, Alarm, ExitWatch, Interest, Poller, Signals, Sweep, process};
 use crate::session::view::{self, Presence};
@@ -103,7 +103,8 @@ impl Sidecar {
             started: Instant::now(),
             untrimmed_bytes: 0,
         };
-        sidecar.feed(Input::Recovered("its sidecar died".to_owned()));
+        let cause = crash::take_cause(&sidecar.dir, &mut sidecar.log);
+        sidecar.feed(Input::Recovered(cause));
         // Its client was among the leftovers, and the first call must not find the session attached.
         if sidecar.forget_dead_attacher() {
             sidecar.feed(Input::ClientEnded);

@@ -4,6 +4,7 @@
 mod agent;
 mod callers;
 mod child;
+mod crash;
 mod event_loop;
 pub mod fitness;
 mod held;
@@ -23,6 +24,7 @@ mod vendor_client;
 mod world;
 
 pub use child::describe_exit;
+pub use crash::latest_crash;
 pub use held::HeldBy;
 pub use job::{GIT_VERB, run_git};
 pub use launcher::Launcher;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use super::crash::log_crashes;
 use super::event_loop::{Sidecar, cannot};
 use super::leftovers::end_leftovers;
 use crate::model::{Code, Failure, SessionName};
@@ -40,6 +41,7 @@ fn start(dir: &SessionDir) -> Result<Sidecar, Failure> {
         Failure::new(Code::SessionHeld, format!("process {pid} has session {}, and does not listen", dir.name()))
             .with_hint(format!("End it in good order, then try again: kill {pid}"))
     })?;
+    log_crashes(dir);
     let (writer, state) = Writer::open::<State>(dir, &life)?;
     end_leftovers(&state);
     dir.clear_scratch();

@@ -36,6 +36,11 @@ impl Log {
         let _ = self.append(line.as_bytes());
     }
 
+    /// The file, for one who appends to it unseen. Only the last words of a process may go there, or it has no bound.
+    pub fn open(&self) -> io::Result<File> {
+        files::open_private(&self.path, File::options().append(true))
+    }
+
     /// The last lines, oldest first.
     pub fn tail(&self, count: usize) -> Vec<String> {
         let bytes = std::fs::read(&self.path).unwrap_or_default();
@@ -49,7 +54,7 @@ impl Log {
         let (mut file, mut len) = match self.file.take() {
             Some(open) => open,
             None => {
-                let file = files::open_private(&self.path, File::options().append(true))?;
+                let file = self.open()?;
                 let len = file.metadata()?.len();
                 (file, len)
             }

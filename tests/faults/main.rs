@@ -9,6 +9,7 @@ mod any_bytes;
 mod cancel;
 mod chaos;
 mod clocks;
+mod crash;
 mod damage;
 mod deaths;
 mod environment;

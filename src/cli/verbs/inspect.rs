@@ -10,6 +10,7 @@ use crate::cli::invocation::{Invocation, VerbResult};
 use crate::cli::output::print_history;
 use crate::client::Stored;
 use crate::model::{Body, Code, Failure, Inspect as Subject, Op, Report, SessionName, Topic, to_json};
+use crate::sidecar::latest_crash;
 use crate::store::Log;
 use crate::wire;
 
@@ -86,15 +87,16 @@ fn diagnostics(name: &SessionName, invocation: &mut Invocation) -> Result<Report
     if status.fails_with(Code::UnknownSession) {
         return Ok(status);
     }
-    let dir = client.dir();
+    let (dir, log) = (client.dir(), Log::new(client.dir()));
+    let problems = status.error.map(|failure| failure.message).into_iter().chain(status.warnings);
     let diagnostics = Diagnostics {
         status: StatusExcerpt::deserialize(to_json(&status.body)).unwrap_or_default(),
         release: wire::RELEASE,
         protocol: wire::PROTOCOL,
         folder: dir.path().to_string_lossy().into_owned(),
         journal_bytes: dir.journal().metadata().map(|metadata| metadata.len()).ok(),
-        problems: status.error.map(|failure| failure.message).into_iter().chain(status.warnings).collect(),
-        log: Log::new(dir).tail(LOG_LINES),
+        problems: problems.chain(latest_crash(&log)).collect(),
+        log: log.tail(LOG_LINES),
     };
     Ok(Report::new(Body::custom(&DiagnosticsView { session: name, diagnostics })))
 }
