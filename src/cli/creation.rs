@@ -8,7 +8,7 @@ use super::invocation::Invocation;
 use super::worktree;
 use crate::agents::{ConversationHolder, Environment, registry};
 use crate::client::{Client, Stored, new_id};
-use crate::config::{Config, directory, env_file};
+use crate::config::{directory, env_file};
 use crate::git;
 use crate::model::{
     Change, Code, Creation, Failure, IfHeld, NativeId, Provider, Settings, Source, TurnSettings, WorktreeChoice,
@@ -37,7 +37,7 @@ pub fn fresh(
 ) -> Result<Creation, Failure> {
     let cwd = change.cwd.clone().map_or_else(|| directory(Path::new(".")), Ok)?;
     let env = Environment::current();
-    let config = Config::load()?;
+    let config = invocation.config()?;
     let change = config.complete(change.clone(), || only_installed_provider(&env, &cwd))?;
     let provider = change.provider.clone().ok_or_else(|| Failure::new(Code::Usage, "no provider was named"))?;
     let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));

@@ -1,9 +1,10 @@
 //! What every verb is given: the common flags, the way to a session, and where its result goes.
 
 use super::follow::Follower;
-use super::hints;
 use super::output::{Output, Printout};
+use super::{hints, slow_file};
 use crate::client::{Client, Deadline, interrupt, new_call};
+use crate::config::Config;
 use crate::model::{Call, Delivery, Failure, Key, Op, Report, Rule, SessionName, Span};
 use crate::session::rule_flaw;
 use crate::store::Home;
@@ -21,8 +22,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(output: Output, timeout: Option<Span>) -> Self {
-        let timeout = timeout.map(Deadline::after);
+    pub fn new(output: Output, timeout: Option<Deadline>) -> Self {
         Self { output, warnings: Vec::new(), timeout, session: None, sends_prompt: false }
     }
 
@@ -34,6 +34,10 @@ impl Invocation {
     pub fn begin_waiting(&self, default: Span) -> Deadline {
         interrupt::catch();
         self.deadline(default)
+    }
+
+    pub fn config(&self) -> Result<Config, Failure> {
+        slow_file::load_config(self.timeout)
     }
 
     /// From here on, errors name this session.

@@ -14,6 +14,7 @@ mod input;
 mod invocation;
 mod output;
 mod own_turn;
+mod slow_file;
 mod usage;
 mod verbs;
 mod worktree;
@@ -30,6 +31,8 @@ use self::args::Cli;
 use self::format::default_format;
 use self::invocation::Invocation;
 use self::output::Output;
+use crate::client::Deadline;
+use crate::model::Code;
 use crate::{agents, demo, os, sidecar};
 
 pub fn main() -> ExitCode {
@@ -52,11 +55,23 @@ fn run(args: &[OsString]) -> u8 {
     os::survive_file_size_limit();
     match Cli::try_parse_from(args).or_else(|error| usage::retry_as_text(error, args)) {
         Ok(Cli { verb, timeout, format }) => {
-            let format = format.or(verb.own_format()).map_or_else(default_format, Ok);
-            let mut invocation = Invocation::new(Output::new(format.clone().unwrap_or_default()), timeout);
-            // A fault in `config.toml` must not keep a person from a command that does not need it, such as `cancel`.
-            invocation.warnings.extend(format.err().map(|failure| failure.message));
-            let result = verb.run(&mut invocation, command);
+            let deadline = timeout.map(Deadline::after);
+            let format = format.or(verb.own_format()).map_or_else(|| default_format(deadline), Ok);
+            let mut invocation = Invocation::new(Output::new(format.clone().unwrap_or_default()), deadline);
+            let result = match format {
+                Err(failure) if failure.code == Code::Timeout => {
+                    if verb.sends_text() {
+                        invocation.will_send_prompt();
+                    }
+                    Err(failure)
+                }
+                // A fault in `config.toml` must not keep a person from a command that does not need it, such as
+                // `cancel`.
+                format => {
+                    invocation.warnings.extend(format.err().map(|failure| failure.message));
+                    verb.run(&mut invocation, command)
+                }
+            };
             invocation.finish(result)
         }
         Err(error) => usage::explain(&error, args),

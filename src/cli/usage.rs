@@ -12,7 +12,8 @@ use super::guesses;
 use super::help::{self, Depth};
 use super::output::{Format, Output};
 use super::verbs::SENDING_VERBS;
-use crate::model::{Code, Delivery, Failure, Report};
+use crate::client::Deadline;
+use crate::model::{Code, Delivery, Failure, Report, Span};
 
 /// Parses again if what looked like a flag is prose that starts with a dash, such as a list or Markdown's front matter.
 /// Anything that might be a mistyped flag stays an error: it must never be sent as a prompt.
@@ -70,7 +71,7 @@ fn format_in(words: &[&str], verb: Option<&str>) -> Format {
         _ if asks_for("text") => Format::Text,
         _ if asks_for("json") => Format::Json,
         Some("log") => Format::Text,
-        _ => default_format().unwrap_or_default(),
+        _ => default_format(Some(Deadline::after(Span::seconds(0)))).unwrap_or_default(),
     }
 }
 

@@ -39,7 +39,7 @@ pub fn leave_to_child() {
 
 /// Waits as [`Poller::wait`] does, and returns the tags of the ready descriptors. The tag `None` is kept for Ctrl-C,
 /// which ends the wait with an error.
-pub(super) fn wait<T>(mut poller: Poller<'_, Option<T>>, timeout: Option<Duration>) -> Result<Vec<T>, Failure> {
+pub fn wait<T>(mut poller: Poller<'_, Option<T>>, timeout: Option<Duration>) -> Result<Vec<T>, Failure> {
     if let Some(pressed) = descriptor() {
         poller.add(pressed, Interest::Read, None);
     }

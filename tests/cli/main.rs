@@ -25,6 +25,7 @@ mod rm;
 mod run;
 mod screen;
 mod settings;
+mod slow_input;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;

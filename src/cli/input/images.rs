@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use base64::Engine;
 
+use crate::cli::slow_file;
+use crate::client::Deadline;
 use crate::config::user_file;
 use crate::model::limits::IMAGE_BYTES;
 use crate::model::{Code, Failure, Image};
 
-pub fn read(paths: &[PathBuf]) -> Result<Vec<Image>, Failure> {
+pub fn read(paths: &[PathBuf], deadline: Option<Deadline>) -> Result<Vec<Image>, Failure> {
     let too_large = || {
         Failure::new(
             Code::TooLarge,
@@ -18,7 +20,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Image>, Failure> {
     };
     let mut bytes_left = IMAGE_BYTES;
     let read = |path: &PathBuf| {
-        let bytes = user_file::read_bytes(path, "the image", bytes_left)
+        let bytes = slow_file::read(path, deadline, move |path| user_file::read_bytes(path, "the image", bytes_left))
             .map_err(|failure| if failure.code == Code::TooLarge { too_large() } else { failure })?;
         bytes_left -= bytes.len();
         let media_type = media_type(&bytes).map_err(|cause| {

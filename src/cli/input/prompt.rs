@@ -10,6 +10,7 @@ use super::session::SessionFlags;
 use super::text::TextFlags;
 use crate::cli::default_timeout;
 use crate::cli::invocation::Invocation;
+use crate::cli::slow_file;
 use crate::client::new_call;
 use crate::config::{Tries, Words, one_of, schema_file};
 use crate::model::{
@@ -50,8 +51,9 @@ pub struct PromptFlags {
 impl PromptFlags {
     pub fn read(&self, purpose: Purpose, invocation: &mut Invocation) -> Result<Prompt, Failure> {
         invocation.will_send_prompt();
-        let images = images::read(&self.image)?;
-        let schema = self.schema.as_deref().map(schema_file::read).transpose()?;
+        let images = images::read(&self.image, invocation.timeout)?;
+        let read_schema = |path| slow_file::read(path, invocation.timeout, schema_file::read);
+        let schema = self.schema.as_deref().map(read_schema).transpose()?;
         let text = if purpose == Purpose::Compact && !self.text.are_given() {
             self.text.warn_of_unread_stdin(invocation);
             String::new()

@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use crate::agents::registry;
 use crate::cli::invocation::Invocation;
-use crate::config::{Config, SettingFlags, check_files, directory, one_of};
+use crate::config::{SettingFlags, check_files, directory, one_of};
 use crate::model::{Change, ContextChoice, Failure};
 
 #[derive(Args)]
@@ -26,13 +26,13 @@ impl SessionFlags {
     pub fn change(&self, invocation: &mut Invocation) -> Result<Change, Failure> {
         let mut change = self.settings.change(Path::new("."))?;
         match &self.settings.provider {
-            Some(name) if registry::find(name).is_err() => change = change.over(Config::load()?.agent(name)?),
+            Some(name) if registry::find(name).is_err() => change = change.over(invocation.config()?.agent(name)?),
             Some(name) => change.provider = Some(name.clone()),
             None if self.settings.names_a_command() => change.provider = registry::BY_COMMAND.parse().ok(),
             None => {}
         }
         if change.on_limit.as_ref().is_some_and(|policy| !policy.fallbacks.is_empty()) {
-            Config::load()?.spell_out_fallbacks(&mut change)?;
+            invocation.config()?.spell_out_fallbacks(&mut change)?;
         }
         check_files(&change)?;
         invocation.warn_of_rules(change.allow.iter().flatten());

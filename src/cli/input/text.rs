@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::{Args, ValueHint};
 
 use crate::cli::invocation::Invocation;
+use crate::cli::slow_file;
 use crate::client::Deadline;
 use crate::config::user_file;
 use crate::model::limits::PROMPT_BYTES;
@@ -60,7 +61,9 @@ impl TextFlags {
         for path in files {
             let part = match is_stdin(path) {
                 true => read_stdin(invocation)?,
-                false => user_file::read_text(path, "the prompt file", PROMPT_BYTES)?,
+                false => slow_file::read(path, invocation.timeout, |path| {
+                    user_file::read_text(path, "the prompt file", PROMPT_BYTES)
+                })?,
             };
             if part.is_empty() {
                 empty.push(format!("{} is empty", if is_stdin(path) { Path::new("stdin") } else { path }.display()));
@@ -118,8 +121,7 @@ fn read_stdin(invocation: &mut Invocation) -> Result<String, Failure> {
     // The default timeouts are the agent's: they start once a slow producer has finished.
     user_file::text_from(TimedStdin(invocation.timeout), "stdin", PROMPT_BYTES).map_err(|failure| {
         match invocation.timeout.filter(|deadline| deadline.has_passed()) {
-            Some(_) => Failure::new(Code::Timeout, "the timeout passed before stdin ended")
-                .with_hint("Allow more time: --timeout 1h"),
+            Some(_) => slow_file::timed_out("stdin"),
             None => failure,
         }
     })

@@ -50,7 +50,11 @@ pub fn run(invocation: &mut Invocation) -> Result<Printout, Failure> {
         invocation.warnings.push(NO_AGENT.to_owned());
     }
     let home = Home::from_env()?;
-    let (state, config) = (check_state(&home, &mut invocation.warnings), Config::load());
+    let state = check_state(&home, &mut invocation.warnings);
+    let config = match invocation.config() {
+        Err(failure) if failure.code == Code::Timeout => return Err(failure),
+        config => config,
+    };
     let checkup = Checkup {
         version: wire::RELEASE,
         state: StateCheck { path: lossy(home.path()), sound: state.is_ok(), sessions: state.as_ref().ok().copied() },

@@ -8,7 +8,6 @@ use crate::cli::default_timeout;
 use crate::cli::invocation::{Invocation, VerbResult};
 use crate::cli::output::{Printout, SessionRow};
 use crate::client::{Listed, many};
-use crate::config::Config;
 use crate::model::{Attention, Body, Code, Concern, Failure, Provider, Report, Span};
 use crate::store::Home;
 
@@ -44,7 +43,7 @@ struct Needs<'a> {
 impl List {
     pub fn run(self, invocation: &mut Invocation) -> VerbResult {
         let provider = match self.provider {
-            Some(name) if registry::find(&name).is_err() => Config::load()?.agent(&name)?.provider,
+            Some(name) if registry::find(&name).is_err() => invocation.config()?.agent(&name)?.provider,
             provider => provider,
         };
         if self.native

@@ -147,6 +147,12 @@ impl Verb {
         matches!(self, Self::Log(_)).then_some(Format::Text)
     }
 
+    /// Whether it is one of [`SENDING_VERBS`].
+    pub fn sends_text(&self) -> bool {
+        use Verb::{Compact, Launch, Prompt, Run, Steer, Wake};
+        matches!(self, Launch(_) | Prompt(_) | Wake(_) | Steer(_) | Compact(_) | Run(_))
+    }
+
     /// `command` builds the whole tree of commands, of which this enum is a part.
     pub fn run(self, invocation: &mut Invocation, command: fn() -> Command) -> VerbResult {
         let report = match self {
