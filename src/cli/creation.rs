@@ -12,6 +12,7 @@ use crate::config::{directory, env_file};
 use crate::git;
 use crate::model::{
     Change, Code, Creation, Failure, IfHeld, NativeId, Provider, Settings, Source, TurnSettings, WorktreeChoice,
+    check_change_size,
 };
 use crate::os::process;
 use crate::sidecar::{HeldBy, Launcher, fitness};
@@ -39,6 +40,7 @@ pub fn fresh(
     let env = Environment::current();
     let config = invocation.config()?;
     let change = config.complete(change.clone(), || only_installed_provider(&env, &cwd))?;
+    check_change_size(&change)?;
     let provider = change.provider.clone().ok_or_else(|| Failure::new(Code::Usage, "no provider was named"))?;
     let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));
     invocation.warn_of_rules(&settings.allow);

@@ -24,3 +24,21 @@ pub const CHECK_OUTPUT_BYTES: usize = 8 << 10;
 pub const TRIES: u32 = 100;
 /// All the attempts of one turn, those that met a rate limit included.
 pub const ATTEMPTS: usize = 500;
+
+/// The values in one line of JSON. Parsed, each takes some 100 bytes, however short it was.
+pub const JSON_VALUES: usize = 1_000_000;
+/// A vendor's file of settings or state, which is read whole.
+pub const VENDOR_FILE_BYTES: usize = 16 << 20;
+/// The tool calls of one turn that have begun and not ended.
+pub const OPEN_TOOL_CALLS: usize = 10_000;
+/// The denials that a turn lists. The journal has all.
+pub const LISTED_DENIALS: usize = 1_000;
+
+/// A limit as the documents spell it.
+pub fn size(bytes: usize) -> String {
+    match bytes.trailing_zeros() {
+        20..usize::BITS => format!("{} MiB", bytes >> 20),
+        13..20 => format!("{} KiB", bytes >> 10),
+        _ => format!("{bytes} bytes"),
+    }
+}

@@ -5,6 +5,7 @@ mod attempt;
 mod attention;
 mod budget;
 mod call;
+mod call_size;
 mod capability;
 mod delivery;
 mod failure;
@@ -31,6 +32,7 @@ pub use attempt::*;
 pub use attention::*;
 pub use budget::*;
 pub use call::*;
+pub use call_size::*;
 pub use capability::*;
 pub use delivery::*;
 pub use failure::*;
@@ -50,3 +52,10 @@ pub use worktree::*;
 
 use macros::stored_as_text;
 pub(crate) use macros::words;
+
+/// For a property test that tries the same cases on every run.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,5 +1,7 @@
 //! A turn: the prompt that starts it, and what is known of it while it runs.
 
+use std::num::NonZeroUsize;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -219,11 +221,27 @@ pub struct Turn {
     /// The agent's last message.
     pub text: String,
     pub denied: Vec<Denial>,
+    /// How many denials came after `denied` was full.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unlisted_denials: Option<NonZeroUsize>,
     /// Guidance that the agent was given and has not yet passed to its model.
     pub unread_guidance: Vec<Guidance>,
 }
 
 impl Turn {
+    pub fn deny(&mut self, denial: Denial) {
+        if self.denied.len() < super::limits::LISTED_DENIALS {
+            self.denied.push(denial);
+        } else {
+            self.unlisted_denials =
+                Some(self.unlisted_denials.map_or(NonZeroUsize::MIN, |count| count.saturating_add(1)));
+        }
+    }
+
+    pub fn denial_count(&self) -> usize {
+        self.denied.len().saturating_add(self.unlisted_denials.map_or(0, NonZeroUsize::get))
+    }
+
     /// Whether it ran outside the session's conversation, as a task in the vendor's cloud does.
     pub fn is_apart(&self) -> bool {
         self.route == Some(Route::Headless) && self.context == Some(Context::Fresh)

@@ -18,12 +18,17 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     Ok(renamed.map_err(|error| if error == Errno::NOTEMPTY { Errno::EXIST } else { error })?)
 }
 
-/// The last `bytes` of a regular file. A pipe or a device is refused, since reading one could block.
-pub fn read_tail(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
+/// A pipe or a device is refused, since even opening one could block.
+pub fn open_regular(path: &Path) -> io::Result<File> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let mut file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+/// The last `bytes` of a regular file.
+pub fn read_tail(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
+    let mut file = open_regular(path)?;
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
     let mut tail = Vec::new();
     file.take(bytes).read_to_end(&mut tail).map(|_| tail)

@@ -16,6 +16,7 @@ use crate::wire::frames::{self, Parsed};
 use crate::wire::{self, Line, Lines};
 
 const MAX_STDERR_LINE_BYTES: usize = 64 << 10;
+const MAX_UNREAD_BYTES: usize = 2 * wire::MAX_CALL_BYTES;
 /// More of a line is redacted than the log keeps, so that its cut does not separate a secret from its name.
 const REDACTED_BYTES: usize = 4 << 10;
 /// Bounds the reading of what an exited agent left in a pipe, since its children may keep the pipe full for ever.
@@ -142,8 +143,9 @@ impl Agent {
         self.child.input.buffer().extend(std::mem::take(&mut out.input));
         self.child.closes_input = out.input_closed;
         self.child.write();
-        if self.child.input.len() > 2 * wire::MAX_CALL_BYTES {
-            translator.fail("the agent has stopped reading its input".to_owned());
+        if self.child.input.len() > MAX_UNREAD_BYTES {
+            let limit = MAX_UNREAD_BYTES >> 20;
+            translator.fail(format!("the agent has stopped reading its input, of which more than {limit} MiB wait"));
         }
         std::mem::take(&mut translator.out.events)
     }
@@ -164,7 +166,11 @@ impl Agent {
 impl Translator {
     fn handle_line(&mut self, pipe: Pipe, line: Line<'_>, log: &mut Log) {
         match (pipe, line) {
-            (_, Line::Whole([])) | (Pipe::Stdin, _) | (Pipe::Stderr, Line::TooLong) => {}
+            (_, Line::Whole([])) | (Pipe::Stdin, _) => {}
+            (Pipe::Stderr, Line::TooLong) => {
+                let limit = MAX_STDERR_LINE_BYTES >> 10;
+                self.log_plain_line("stderr", &format!("(a line past the limit of {limit} KiB is left out)"), log);
+            }
             (Pipe::Stderr, Line::Whole(line)) => {
                 let line = String::from_utf8_lossy(line);
                 self.log_plain_line("stderr", &line, log);
@@ -175,6 +181,10 @@ impl Translator {
             }
             (Pipe::Stdout, Line::Whole(line)) => match str::from_utf8(line) {
                 Ok(line) => self.translate(line, log),
+                // Mending the bytes can triple them, and of a line that is no frame only the start is used.
+                Err(_) if !line.trim_ascii_start().starts_with(b"{") => {
+                    self.translate(&String::from_utf8_lossy(line.get(..MAX_STDERR_LINE_BYTES).unwrap_or(line)), log);
+                }
                 Err(_) => self.translate(&String::from_utf8_lossy(line), log),
             },
         }
@@ -187,6 +197,9 @@ impl Translator {
         match frames::parse(line) {
             Parsed::Frame(frame) => self.driver.frame(frame, &mut self.out),
             Parsed::TooDeep => self.fail(format!("the agent sent JSON nested more than {} deep", frames::MAX_DEPTH)),
+            Parsed::TooManyValues => {
+                self.fail(format!("the agent sent a line past the limit of {} JSON values", limits::JSON_VALUES));
+            }
             Parsed::Plain => {
                 self.log_plain_line("stdout", line, log);
                 self.driver.plain_line(line, &mut self.out);

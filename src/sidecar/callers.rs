@@ -12,10 +12,12 @@ use serde::Deserialize;
 
 use super::child::WriteBuffer;
 use super::history_reply::HistoryReply;
-use crate::model::{Call, Code, Event, Failure, Feature, HistoryEntry, Op, Report, SessionName, TurnNumber};
+use crate::model::{
+    Call, Code, Event, Failure, Feature, HistoryEntry, Op, Report, SessionName, TurnNumber, head, limits,
+};
 use crate::os::{self, Interest, Pid, Poller, Ready, would_block};
 use crate::session::CallerId;
-use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines};
+use crate::wire::{self, Envelope, Frame, Greeting, Line, Lines, frames};
 
 /// Leaves descriptors for the agent under the usual limit of 1,024. More callers wait in the backlog.
 const MAX_CONNECTIONS: usize = 950;
@@ -219,10 +221,7 @@ impl CallerConnection {
         let (parsed, bytes) = match lines.next_line() {
             None => return Received::Nothing,
             Some(Line::Whole(line)) => (parse(line), line.len()),
-            Some(Line::TooLong) => {
-                let message = format!("the call is longer than {} MiB", wire::MAX_CALL_BYTES >> 20);
-                (Err((String::new(), Failure::new(Code::TooLarge, message))), 0)
-            }
+            Some(Line::TooLong) => (Err((String::new(), too_large(&format!("{} MiB", wire::MAX_CALL_BYTES >> 20)))), 0),
         };
         match parsed {
             Ok(call) => {
@@ -258,6 +257,9 @@ impl CallerConnection {
 
 /// The call, or the id to refuse and why.
 fn parse(line: &[u8]) -> Result<Call, (String, Failure)> {
+    if frames::has_too_many_values(line) {
+        return Err((String::new(), too_large(&format!("{} JSON values", limits::JSON_VALUES))));
+    }
     let error = match serde_json::from_slice::<Envelope>(line) {
         Ok(Envelope { v, needs, call })
             if (v == wire::PROTOCOL || call.op.traits().crosses_versions)
@@ -273,9 +275,13 @@ fn parse(line: &[u8]) -> Result<Call, (String, Failure)> {
         (_, Some(feature)) => (id, wire::missing_feature(feature)),
         (_, None) => {
             let why = error.map(|error| error.to_string()).unwrap_or_default();
-            (id, Failure::new(Code::Usage, format!("the sidecar cannot read the call: {why}")))
+            (id, Failure::new(Code::Usage, format!("the sidecar cannot read the call: {}", head(&why, 1_000))))
         }
     })
+}
+
+fn too_large(limit: &str) -> Failure {
+    Failure::new(Code::TooLarge, format!("the call is past the limit of {limit}"))
 }
 
 #[cfg(test)]

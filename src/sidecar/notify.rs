@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::child::{OutputTail, Pipe, describe_exit};
 use super::helper::{Helper, HelperCommand, HelperEnd};
+use crate::model::limits;
 use crate::os::{self, Interest, Pid, Poller, Signals};
 use crate::store::Log;
 
@@ -33,7 +34,8 @@ impl Notifier {
     pub fn add(&mut self, command: HelperCommand, agent_marker: String) -> Result<(), String> {
         let bytes: usize = self.waiting.iter().map(|(waiting, _)| waiting.input.len()).sum();
         if self.waiting.len() >= MAX_WAITING || bytes > MAX_WAITING_BYTES {
-            return Err("--notify was not run: too many earlier runs are still waiting".to_owned());
+            let limit = format!("{MAX_WAITING} runs or {} of input", limits::size(MAX_WAITING_BYTES));
+            return Err(format!("--notify was not run, since those that wait for a slot are at the limit of {limit}"));
         }
         self.waiting.push_back((command, agent_marker));
         Ok(())
@@ -94,7 +96,9 @@ impl Notifier {
             let Ok(ready) = poller.wait(Some(deadline.saturating_duration_since(Instant::now()))) else { return };
             ready.into_iter().filter_map(|(pipe, _)| pipe).for_each(|(slot, pipe)| self.serve_pipe(slot, pipe));
             if signals.take().stop.is_some() {
-                self.waiting.clear();
+                if let count @ 1.. = std::mem::take(&mut self.waiting).len() {
+                    log.write(&format!("{count} runs of --notify that waited for a slot were dropped"));
+                }
                 self.slots.iter_mut().flatten().for_each(Helper::stop);
             }
         }

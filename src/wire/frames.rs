@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::model::limits::JSON_VALUES;
+
 /// `serde_json`'s bound on nesting, which keeps the stack safe.
 pub const MAX_DEPTH: usize = 127;
 
@@ -9,11 +11,15 @@ pub const MAX_DEPTH: usize = 127;
 pub enum Parsed {
     Frame(Value),
     TooDeep,
+    TooManyValues,
     /// Not a JSON object.
     Plain,
 }
 
 pub fn parse(line: &str) -> Parsed {
+    if has_too_many_values(line.as_bytes()) {
+        return if line.trim_start().starts_with('{') { Parsed::TooManyValues } else { Parsed::Plain };
+    }
     let parsed = serde_json::from_str(line)
         .or_else(|error| repair_surrogates(line).map_or(Err(error), |line| serde_json::from_str(&line)));
     match parsed {
@@ -21,6 +27,31 @@ pub fn parse(line: &str) -> Parsed {
         Err(error) if error.to_string().starts_with("recursion limit") => Parsed::TooDeep,
         _ => Parsed::Plain,
     }
+}
+
+/// Any JSON from outside, such as a line of a vendor's record. `None` if it is not JSON, or is past a limit.
+pub fn value(json: &[u8]) -> Option<Value> {
+    if has_too_many_values(json) { None } else { serde_json::from_slice(json).ok() }
+}
+
+/// Whether a tree of this JSON would take too much memory. None is built to find out.
+pub fn has_too_many_values(json: &[u8]) -> bool {
+    json.len() > JSON_VALUES && value_starts(json).nth(JSON_VALUES).is_some()
+}
+
+/// The commas and opening brackets outside strings. One comes before each value but the outermost.
+fn value_starts(json: &[u8]) -> impl Iterator<Item = &u8> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    json.iter().filter(move |byte| {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = in_string,
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' => return !in_string,
+            _ => {}
+        }
+        false
+    })
 }
 
 /// JavaScript cuts strings in the middle of a surrogate pair, and writes the halves as escapes that are not Unicode.
@@ -66,6 +97,30 @@ mod tests {
         assert_eq!(parse(&"[".repeat(100_000)), Parsed::TooDeep);
     }
 
+    #[test]
+    fn a_line_may_have_a_million_values() {
+        let line = |values: usize| format!(r#"{{"a":[{}null]}}"#, "null,".repeat(values - 2));
+        assert!(!has_too_many_values(line(JSON_VALUES).as_bytes()));
+        assert_eq!(parse(&line(JSON_VALUES + 1)), Parsed::TooManyValues);
+        assert_eq!(parse(&"1,".repeat(2 * JSON_VALUES)), Parsed::Plain);
+    }
+
+    fn any_json() -> impl Strategy<Value = Value> {
+        let text = || r#"[\\",\[{a]{0,6}"#;
+        text().prop_map(Value::from).prop_recursive(3, 20, 4, move |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 1..4).prop_map(Value::from),
+                prop::collection::vec((text(), inner), 1..4).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    fn values_within(value: &Value) -> usize {
+        let items = value.as_array().into_iter().flatten();
+        let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
+        items.chain(fields).map(|inner| 1 + values_within(inner)).sum()
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -73,6 +128,11 @@ mod tests {
         fn any_escapes_make_a_frame(text in r"(\\u[dD][89a-f][0-9a-f]{2}|\\\\|\\n|ud800|é|a){0,12}") {
             let line = format!(r#"{{"t":"{text}"}}"#);
             prop_assert!(matches!(parse(&line), Parsed::Frame(_)));
+        }
+
+        #[test]
+        fn values_are_counted_as_the_parser_finds_them(json in any_json()) {
+            prop_assert_eq!(value_starts(json.to_string().as_bytes()).count(), values_within(&json));
         }
 
         #[test]

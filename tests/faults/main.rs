@@ -4,8 +4,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agent_limits;
 mod agent_output;
 mod any_bytes;
+mod call_limits;
 mod cancel;
 mod chaos;
 mod clocks;

@@ -1,12 +1,12 @@
 //! Reads the JSON lines that are added to a vendor's record, in bounded memory.
 
-use std::fs::File;
 use std::io::{Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::model::limits;
+use crate::os;
 use crate::wire::frames::{self, Parsed};
 use crate::wire::{Line, Lines};
 
@@ -57,7 +57,7 @@ impl Follower {
 
     /// The file is opened anew each time, since another may have been put in its place.
     fn read_more(&mut self) -> Option<usize> {
-        let mut file = File::open(&self.path).ok()?;
+        let mut file = os::open_regular(&self.path).ok()?;
         let length = file.metadata().ok()?.len();
         if length < self.offset {
             self.start = self.start.min(length);

@@ -13,3 +13,4 @@ pub mod quota;
 pub mod rpc;
 pub mod session_dirs;
 pub mod usage_floor;
+pub mod vendor_file;

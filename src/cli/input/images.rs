@@ -8,9 +8,10 @@ use crate::cli::slow_file;
 use crate::client::Deadline;
 use crate::config::user_file;
 use crate::model::limits::IMAGE_BYTES;
-use crate::model::{Code, Failure, Image};
+use crate::model::{Code, Failure, Image, check_image_count};
 
 pub fn read(paths: &[PathBuf], deadline: Option<Deadline>) -> Result<Vec<Image>, Failure> {
+    check_image_count(paths.len())?;
     let too_large = || {
         Failure::new(
             Code::TooLarge,

@@ -7,7 +7,7 @@ use clap::{Args, ValueHint};
 use crate::agents::registry;
 use crate::cli::invocation::Invocation;
 use crate::config::{SettingFlags, check_files, directory, one_of};
-use crate::model::{Change, ContextChoice, Failure};
+use crate::model::{Change, ContextChoice, Failure, check_change_size};
 
 #[derive(Args)]
 pub struct SessionFlags {
@@ -34,6 +34,7 @@ impl SessionFlags {
         if change.on_limit.as_ref().is_some_and(|policy| !policy.fallbacks.is_empty()) {
             invocation.config()?.spell_out_fallbacks(&mut change)?;
         }
+        check_change_size(&change)?;
         check_files(&change)?;
         invocation.warn_of_rules(change.allow.iter().flatten());
         Ok(Change { context: self.context, cwd: self.cwd.as_deref().map(directory).transpose()?, ..change })

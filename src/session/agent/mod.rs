@@ -2,6 +2,7 @@
 //!
 //! It knows turns and commands only as the [`Owner`] of a start. It never ends a turn or answers a caller.
 
+pub mod bounds;
 mod controls;
 mod held;
 mod spec;

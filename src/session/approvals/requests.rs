@@ -35,8 +35,9 @@ impl Approvals {
     ) -> (Request, Option<Verdict>) {
         let state = tx.state();
         let by_policy = if let Ask::Approval(action) = &ask { policy(tx).verdict(action) } else { None };
-        let is_one_too_many = state.requests.len() >= MAX_OPEN;
-        let verdict = by_policy.or_else(|| is_one_too_many.then(|| refusal(&ask, "too many requests are open")));
+        let excess = (by_policy.is_none() && state.requests.len() >= MAX_OPEN)
+            .then(|| format!("a request was refused, since the limit of {MAX_OPEN} are open"));
+        let verdict = by_policy.or_else(|| Some(refusal(&ask, excess.as_ref()?)));
         let mut kept_action = None;
         let (call, tool, subject, original) = match ask {
             Ask::Questions(mut questions) => {
@@ -70,6 +71,9 @@ impl Approvals {
         let (turn, created_at) = (state.running_turn(), tx.now.wall.utc());
         let request = Request { digest, turn, handle, outlives_turn, subject, created_at, expires_at };
         tx.record(turn, Entry::Requested { request: Box::new(request.clone()), input });
+        if let Some(excess) = excess {
+            tx.warn(excess);
+        }
         (request, verdict)
     }
 

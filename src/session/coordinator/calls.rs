@@ -1,7 +1,7 @@
 //! Routes what callers do: their calls, their hanging up, and signals.
 
 use super::parts::Coordinator;
-use crate::model::{Attacher, Call, Control, Decider, Failure, Inspect, Op, Purpose, Span, Until};
+use crate::model::{Attacher, Call, Control, Decider, Failure, Inspect, Op, Purpose, Span, Until, check_call_size};
 use crate::session::calls::waiting::wait_for_turn;
 use crate::session::calls::{admission, deadlock, idempotency};
 use crate::session::commands::{
@@ -22,6 +22,7 @@ impl Coordinator {
     }
 
     fn admit(&mut self, tx: &mut Transaction, id: CallerId, call: Call, sender: Sender) -> Result<(), Failure> {
+        check_call_size(&call)?;
         let (ticket, deadline) = (idempotency::ticket(&call), tx.now.after(call.timeout));
         let mut caller = Caller { id, ticket, deadline, stream: call.stream, attended: call.attended, replayed: false };
         let prior = idempotency::prior_call(tx, &call)?;

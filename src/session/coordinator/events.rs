@@ -2,7 +2,7 @@
 
 use super::parts::Coordinator;
 use crate::model::{AgentEvent, Ask, Code, Decider, Entry, Failure, Task, TurnEnd, TurnNumber};
-use crate::session::agent::{AgentStage, Stop, Swept, with_stderr_tail};
+use crate::session::agent::{AgentStage, Stop, Swept, bounds, with_stderr_tail};
 use crate::session::approvals;
 use crate::session::calls::waiting;
 use crate::session::commands::PendingControl;
@@ -23,7 +23,7 @@ impl Coordinator {
     /// These came in one read. If a turn ends among them, the next is not dispatched until all are taken, because
     /// none of them can be about it.
     pub fn agent_events(&mut self, tx: &mut Transaction, events: Vec<AgentEvent>) {
-        let mut events = events.into_iter().peekable();
+        let mut events = events.into_iter().map(bounds::bounded).peekable();
         while let Some(event) = events.next() {
             let is_ready = matches!(event, AgentEvent::Ready(_));
             self.agent_event(tx, event);
@@ -133,6 +133,12 @@ impl Coordinator {
     }
 
     fn asked(&mut self, tx: &mut Transaction, handle: String, ask: Ask, outlives_turn: bool) {
+        if let Ask::Questions(questions) = &ask
+            && let Some(excess) = bounds::excess_of(questions)
+        {
+            tx.warn(excess);
+            return approvals::refuse_unheard(tx, handle, &ask);
+        }
         let is_ending = self.turn.as_ref().is_some_and(|turn| !turn.is_running());
         match (self.agent.stage(), &ask) {
             (AgentStage::Headless, Ask::Approval(action)) if !is_ending => {

@@ -6,7 +6,7 @@ use crate::session::ports::{CallerId, Decision, Effect, Now, Tick, World};
 use crate::session::state::{History, State};
 use crate::session::view::{self, Presence};
 
-/// A reply holds no more warnings than this. The journal has all of them.
+/// A reply holds so many warnings, and then one that says that the journal has more.
 const MAX_WARNINGS: usize = 32;
 
 /// What lasts from one transaction to the next: waiting callers, unsent warnings and running `--notify` commands.
@@ -150,6 +150,9 @@ impl<'a> Transaction<'a> {
         }
         if warnings.len() < MAX_WARNINGS {
             warnings.push(message.clone());
+        } else if warnings.len() == MAX_WARNINGS {
+            let name = &self.state.name;
+            warnings.push(format!("there are more warnings than the limit of {MAX_WARNINGS}: sidecall events {name}"));
         }
         self.record(self.state.running_turn(), Entry::Notice { message });
     }
@@ -189,6 +192,11 @@ impl<'a> Transaction<'a> {
         if let Some(message) = failure {
             self.record(None, Entry::NotifyFailed { message });
         }
+    }
+
+    pub fn notify_dropped(&mut self, cause: String) {
+        self.notify_ended(Some(cause.clone()));
+        self.warn(cause);
     }
 
     pub fn is_notifying(&self) -> bool {

@@ -234,7 +234,14 @@ impl State {
             (subject, decision)
             && let Some(running) = self.running.as_mut().filter(|running| Some(running.turn.number) == turn)
         {
-            running.deny(Denial { id: Some(id.to_owned()), kind, tool, preview, by, reason: Some(reason.clone()) });
+            running.turn.deny(Denial {
+                id: Some(id.to_owned()),
+                kind,
+                tool,
+                preview,
+                by,
+                reason: Some(reason.clone()),
+            });
         }
     }
 

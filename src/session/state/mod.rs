@@ -283,6 +283,7 @@ impl State {
             catches_up_from: None,
             text: String::new(),
             denied: Vec::new(),
+            unlisted_denials: None,
             unread_guidance: Vec::new(),
         }
     }

@@ -7,12 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
-    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, Denial, EndStatus, Entry, Fallback, Provider, Settings,
-    Span, Spending, Timestamp, Turn, Usage, UsageSum,
+    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, EndStatus, Entry, Fallback, Provider, Settings, Span,
+    Spending, Timestamp, Turn, Usage, UsageSum,
 };
-
-/// The state lists at most this many denials for a turn. The journal has all.
-const MAX_DENIALS: usize = 1_000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Running {
@@ -161,7 +158,7 @@ impl Running {
             Entry::ToolEnded { id, .. } => {
                 self.open_tools.remove(id);
             }
-            Entry::Denied(denial) => self.deny(denial.clone()),
+            Entry::Denied(denial) => self.turn.deny(denial.clone()),
             Entry::Steered(guidance) => self.turn.unread_guidance.push(guidance.clone()),
             Entry::GuidanceRead { id } => self.turn.unread_guidance.retain(|guidance| guidance.id != *id),
             Entry::Cancelling { phase } if !self.is_in_attempt() => {
@@ -174,12 +171,6 @@ impl Running {
                 }
             }
             _ => {}
-        }
-    }
-
-    pub(super) fn deny(&mut self, denial: Denial) {
-        if self.turn.denied.len() < MAX_DENIALS {
-            self.turn.denied.push(denial);
         }
     }
 }

@@ -9,6 +9,7 @@ use super::halt::{self, Halt, HaltReason, SHORT_GRACE};
 use super::message::{MessageBuffer, record_accepted};
 use super::usage::UsageMeter;
 use super::{attempts, budget};
+use crate::model::limits::OPEN_TOOL_CALLS;
 use crate::model::{
     AgentCommand, AgentEvent, Attempt, AttemptEnd, Code, Delivery, Entry, Failure, Report, Settings, Span, TurnEnd,
     TurnNumber, Unit, Usage, millis,
@@ -149,6 +150,11 @@ impl ActiveTurn {
             AgentEvent::Message(whole) => self.message.replace(tx, whole)?,
             AgentEvent::MessageBreak => self.message.mark_whole(),
             AgentEvent::ToolStarted { id, tool, kind, input } => {
+                if tx.state().running.as_ref().is_some_and(|running| running.open_tools.len() >= OPEN_TOOL_CALLS) {
+                    let message =
+                        format!("the agent is past the limit of {OPEN_TOOL_CALLS} tool calls that have not ended");
+                    return Err(Failure::new(Code::AgentError, message));
+                }
                 self.expectation.tool_started();
                 self.message.flush(tx);
                 tx.record(turn, Entry::ToolStarted { id, tool, kind, input: storable::tool_input(input) });

@@ -220,9 +220,9 @@ fn check_support(message: &Message, agent: &Supervisor, settings: &Settings) -> 
 }
 
 /// Tells of the turns that the conversation has not seen. It is empty if there are none.
-fn handoff_text(tx: &Transaction, settings: &Settings, unseen_from: Option<TurnNumber>) -> Result<String, Failure> {
+fn handoff_text(tx: &mut Transaction, settings: &Settings, unseen_from: Option<TurnNumber>) -> Result<String, Failure> {
     let Some(from) = unseen_from else { return Ok(String::new()) };
-    Ok(handoff::preface(tx.state(), tx, &settings.provider, from)?.unwrap_or_default())
+    handoff::preface(tx, &settings.provider, from)
 }
 
 /// Returns where the text itself now starts.

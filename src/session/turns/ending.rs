@@ -144,7 +144,7 @@ pub(super) fn record(tx: &mut Transaction, turn: Turn, ending: Ending, results: 
 
 /// The error that `--fail-on-denied` gives a completed turn.
 fn denial_failure(turn: &Turn) -> Option<Failure> {
-    let denied = turn.denied.len();
+    let denied = turn.denial_count();
     (turn.fail_on_denied && denied > 0)
         .then(|| Failure::new(Code::Denied, format!("{denied} of the turn's tool calls were denied")))
 }

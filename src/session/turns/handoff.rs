@@ -5,6 +5,7 @@ use std::fmt::Write;
 use crate::model::{
     Capability, Entry, Exchange, Failure, Label, Outcome, Provider, Purpose, Source, TurnNumber, limits, tail,
 };
+use crate::session::output::Transaction;
 use crate::session::state::conversation::{Conversation, INHERITED};
 use crate::session::state::{History, State, history};
 
@@ -16,16 +17,15 @@ pub fn fork(state: &State, history: &dyn History) -> Result<Source, Failure> {
     Ok(Source::Forked { session: state.name.clone(), original, history: newest(state, history, None, INHERITED)?.0 })
 }
 
-/// The text that goes ahead of the next prompt. `None` if there is nothing to tell.
-pub(super) fn preface(
-    state: &State,
-    history: &dyn History,
-    reader: &Provider,
-    from: TurnNumber,
-) -> Result<Option<String>, Failure> {
-    let (exchanges, is_cut) = newest(state, history, Some(reader), from)?;
+/// The text that goes ahead of the next prompt, which is empty if there is nothing to tell.
+pub(super) fn preface(tx: &mut Transaction, reader: &Provider, from: TurnNumber) -> Result<String, Failure> {
+    let (exchanges, is_cut) = newest(tx.state(), tx, Some(reader), from)?;
     if exchanges.is_empty() {
-        return Ok(None);
+        return Ok(String::new());
+    }
+    if is_cut {
+        let limit = limits::size(limits::HANDOFF_BYTES);
+        tx.warn(format!("the handoff to {reader} is at the limit of {limit}, so older text was left out"));
     }
     let mut text =
         "These turns of our conversation were handled elsewhere. They are done, and are here for context only."
@@ -34,7 +34,7 @@ pub(super) fn preface(
     for Exchange { prompt, answer } in exchanges {
         let _ = writeln!(text, "<user>{prompt}</user>\n<assistant>{answer}</assistant>");
     }
-    Ok(Some(text + "</earlier_turns>\n\n"))
+    Ok(text + "</earlier_turns>\n\n")
 }
 
 /// The completed turns since `from`, oldest first, as far back as the limit allows, and whether it cut any.

@@ -1,8 +1,10 @@
 //! The message that the agent is streaming. It is journalled when something follows it, or with the outcome.
 
-use crate::model::{Code, Delivery, Entry, Failure, TurnNumber, limits};
+use crate::model::{Code, Delivery, Entry, Failure, TurnNumber, head, limits};
 use crate::session::output::Transaction;
 use crate::session::view;
+
+const RUNAWAY_BYTES: usize = 1 << 20;
 
 pub struct MessageBuffer {
     turn: TurnNumber,
@@ -30,10 +32,7 @@ impl MessageBuffer {
             return Ok(());
         }
         self.begin_output(tx);
-        if self.text.len() + delta.len() > limits::AGENT_LINE_BYTES {
-            let message = format!("the agent's message passed the limit of {} MiB", limits::AGENT_LINE_BYTES >> 20);
-            return Err(Failure::new(Code::AgentError, message));
-        }
+        self.check_size(self.text.len() + delta.len())?;
         self.text.push_str(delta);
         tx.stream(self.turn, |_| view::text_delta(self.turn, delta));
         Ok(())
@@ -47,7 +46,10 @@ impl MessageBuffer {
         match whole.strip_prefix(&self.text) {
             _ if self.is_whole => {}
             Some(rest) => self.append(tx, rest)?,
-            None => self.text = whole,
+            None => {
+                self.check_size(whole.len())?;
+                self.text = whole;
+            }
         }
         Ok(())
     }
@@ -64,6 +66,17 @@ impl MessageBuffer {
         if !text.is_empty() {
             tx.record(Some(self.turn), Entry::Message { text });
         }
+    }
+
+    /// The outcome is copied several times on its way out, so only the start of a runaway message is kept for it.
+    fn check_size(&mut self, bytes: usize) -> Result<(), Failure> {
+        if bytes <= limits::AGENT_LINE_BYTES {
+            return Ok(());
+        }
+        self.text = head(&self.text, RUNAWAY_BYTES).to_owned();
+        let [limit, kept] = [limits::AGENT_LINE_BYTES, RUNAWAY_BYTES].map(limits::size);
+        let message = format!("the agent's message passed the limit of {limit}; at most its first {kept} is kept");
+        Err(Failure::new(Code::AgentError, message))
     }
 
     fn begin_output(&mut self, tx: &mut Transaction) {

@@ -224,5 +224,12 @@ fn outline(state: &State, turn: &Turn, status: TurnStatus) -> Report<TurnView> {
         changes: None,
         blocking_requests: Vec::new(),
     };
-    Report { body, error: None, warnings: damage_warnings(state) }
+    let mut warnings = damage_warnings(state);
+    if turn.unlisted_denials.is_some() {
+        let (count, limit, name, number) = (turn.denial_count(), turn.denied.len(), &state.name, turn.number);
+        warnings.push(format!(
+            "{count} tool calls were denied, and `denied` stops at the limit of {limit}: sidecall events {name} --turn {number}"
+        ));
+    }
+    Report { body, error: None, warnings }
 }

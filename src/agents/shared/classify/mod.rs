@@ -52,11 +52,9 @@ impl VendorError<'_> {
         let reason = if let ErrorCause::Because(reason) = cause { Some(reason) } else { None };
         let is_worth_a_wait = cause.code() == Code::RateLimited && reason != Some(Reason::OutOfCredit);
         let retry_at = if is_worth_a_wait { self.retry_at } else { None };
-        Failure {
-            reason,
-            retry_at,
-            ..Failure::new(cause.code(), redact::excerpt(self.message.trim(), MAX_MESSAGE_BYTES))
-        }
+        let cut = if message.len() < self.message.trim().len() { "…" } else { "" };
+        let shown = redact::excerpt(self.message.trim(), MAX_MESSAGE_BYTES) + cut;
+        Failure { reason, retry_at, ..Failure::new(cause.code(), shown) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads Claude Code's own files: the transcripts, and the register of its running processes.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::fs;
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Deserializer, Value};
@@ -10,9 +10,11 @@ use uuid::Uuid;
 use super::errors::no_conversation;
 use super::message::text_of;
 use crate::agents::shared::json::non_empty;
+use crate::agents::shared::vendor_file;
 use crate::agents::{ConversationHolder, Environment, NativeConversation};
 use crate::model::{Failure, NativeId, Opening, Timestamp, head, limits};
-use crate::os::process;
+use crate::os::{self, process};
+use crate::wire::frames;
 
 pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
@@ -98,7 +100,8 @@ pub fn checked_id(id: &NativeId) -> Result<&str, Failure> {
 
 /// Only the first value is read, because the remains of a longer entry may follow it.
 pub fn first_value(path: &Path) -> Option<Value> {
-    Deserializer::from_slice(&fs::read(path).ok()?).into_iter().next()?.ok()
+    let json = vendor_file::read(path).filter(|json| !frames::has_too_many_values(json))?;
+    Deserializer::from_slice(&json).into_iter().next()?.ok()
 }
 
 /// The entry was made in a container that shares this folder, so its pid means nothing here.
@@ -109,7 +112,7 @@ fn is_in_other_namespace(entry: &Value) -> bool {
 /// `None` unless `path` is a transcript with a message in it. Others cannot be resumed.
 fn conversation(path: &Path) -> Option<NativeConversation> {
     let native_id = path.file_stem()?.to_str()?.parse().ok().filter(|id| checked_id(id).is_ok())?;
-    let mut file = File::open(path).ok()?;
+    let mut file = os::open_regular(path).ok()?;
     let metadata = file.metadata().ok()?;
     let first = entries((&file).take(limits::AGENT_LINE_BYTES as u64)).find(|entry| entry["type"] == "user")?;
     file.seek(SeekFrom::Start(metadata.len().saturating_sub(TITLE_WINDOW))).ok()?;
@@ -127,7 +130,7 @@ fn conversation(path: &Path) -> Option<NativeConversation> {
 }
 
 fn entries(lines: impl Read) -> impl Iterator<Item = Value> {
-    BufReader::new(lines).split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok())
+    vendor_file::lines(lines, frames::value)
 }
 
 pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

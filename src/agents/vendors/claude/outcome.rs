@@ -6,6 +6,7 @@ use super::errors::{self, ApiError};
 use crate::agents::shared::classify::{self, ErrorCause, StopReason, VendorError};
 use crate::agents::shared::json::{list, non_empty, string};
 use crate::model::{Code, Failure, NativeId, Reason, TurnEnd};
+use crate::wire::frames;
 
 /// What a run has said that its result leaves out.
 #[derive(Default)]
@@ -30,7 +31,7 @@ impl RunNotes {
 
     /// Takes in a `hook_response`. Nothing else tells why a tool's hook stopped the run.
     pub fn note_hook(&mut self, frame: &Value) {
-        let output: Value = serde_json::from_str(string(&frame["stdout"])).unwrap_or_default();
+        let output = frames::value(string(&frame["stdout"]).as_bytes()).unwrap_or_default();
         if output["continue"] == false {
             self.hook_words = Some(string(&output["stopReason"]).to_owned());
         }

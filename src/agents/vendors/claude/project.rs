@@ -13,7 +13,7 @@ pub const USER_SETTINGS_ONLY: &str = "--setting-sources=user";
 /// Enough for the front matter of a definition.
 const HEAD_BYTES: u64 = 8 << 10;
 /// This runs before every start, so a huge folder is not read to its end.
-const MAX_DEFINITIONS: usize = 100;
+const MAX_DEFINITIONS: usize = 1_000;
 /// The keys by which a subagent, skill or command runs or allows something.
 const ACTIVE_KEYS: [&str; 4] = ["hooks:", "mcpServers:", "permissionMode:", "allowed-tools:"];
 
@@ -34,11 +34,13 @@ pub fn settings(cwd: &Path, user_folder: Option<&Path>) -> Vec<PathBuf> {
     files
 }
 
-/// `folder`, if a definition in it does more than instruct the model.
+/// `folder`, if a definition in it does more than instruct the model, or if there are too many to read.
 fn active(folder: &Path) -> Option<PathBuf> {
     let definition = |entry: PathBuf| head(&entry).or_else(|| head(&entry.join("SKILL.md")));
     let is_active = |text: String| text.lines().any(|line| ACTIVE_KEYS.iter().any(|key| line.starts_with(key)));
-    children(folder).take(MAX_DEFINITIONS).filter_map(definition).any(is_active).then(|| folder.to_owned())
+    let mut entries = children(folder);
+    let has_active = entries.by_ref().take(MAX_DEFINITIONS).filter_map(definition).any(is_active);
+    (has_active || entries.next().is_some()).then(|| folder.to_owned())
 }
 
 /// `None` for anything but a regular file, since opening a pipe would block.

@@ -1,6 +1,5 @@
 //! The `.codex` folders of a project, whose settings, hooks and rules Codex loads if the user has marked it trusted.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -8,6 +7,7 @@ use serde_json::Value;
 use super::records;
 use crate::agents::Environment;
 use crate::agents::shared::git::{linked_git_dir, work_tree};
+use crate::agents::shared::vendor_file;
 
 const SETTINGS: [&str; 3] = ["config.toml", "hooks.json", "rules"];
 
@@ -48,7 +48,7 @@ fn all_settings(cwd: &Path, env: &Environment) -> Vec<(PathBuf, bool)> {
 
 /// The folder's own entry counts first, then its repository's, then that of the repository whose worktree it is.
 fn is_trusted(folder: &Path, root: &Path, home: &Path) -> bool {
-    let config = fs::read_to_string(home.join("config.toml")).unwrap_or_default();
+    let config = vendor_file::read_text(&home.join("config.toml")).unwrap_or_default();
     let config: Value = toml::from_str(&config).unwrap_or_default();
     let git_dir = linked_git_dir(root);
     let main = git_dir.as_deref().and_then(|git_dir| git_dir.rsplit_once("/.git/worktrees/"));

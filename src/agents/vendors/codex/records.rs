@@ -2,17 +2,19 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::fs;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::agents::shared::json::{list, non_empty, string};
+use crate::agents::shared::vendor_file;
 use crate::agents::{ConversationHolder, Environment, NativeConversation};
 use crate::model::{Code, Failure, NativeId, ProcessIdentity, Timestamp, head};
-use crate::os::process;
+use crate::os::{self, process};
+use crate::wire::frames;
 
 pub const HOME_VARIABLE: &str = "CODEX_HOME";
 
@@ -142,8 +144,5 @@ fn title_in(event: &Value) -> Option<String> {
 
 /// The JSON lines that lie whole in the first `bytes` of a file.
 fn lines(path: &Path, bytes: u64) -> impl Iterator<Item = Value> + use<> {
-    let file = path.is_file().then(|| File::open(path).ok()).flatten();
-    let lines =
-        file.into_iter().flat_map(move |file| BufReader::new(file.take(bytes)).split(b'\n').map_while(Result::ok));
-    lines.filter_map(|line| serde_json::from_slice(&line).ok())
+    os::open_regular(path).into_iter().flat_map(move |file| vendor_file::lines(file.take(bytes), frames::value))
 }

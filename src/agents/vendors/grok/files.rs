@@ -1,12 +1,12 @@
 //! Where Grok keeps its files, and what they say about a stored conversation.
 
-use std::fs;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
 use crate::agents::shared::json::{non_empty, string};
-use crate::agents::shared::session_dirs::{SessionDirs, read_json};
+use crate::agents::shared::session_dirs::SessionDirs;
+use crate::agents::shared::vendor_file::{read_json, read_text};
 use crate::agents::{Environment, LaunchContext, NativeConversation};
 use crate::model::{NativeId, Opening, Timestamp};
 
@@ -58,6 +58,6 @@ impl GrokConversation {
     }
 
     pub fn system_prompt(&self) -> Option<String> {
-        fs::read_to_string(self.folder.join("system_prompt.txt")).ok()
+        read_text(&self.folder.join("system_prompt.txt"))
     }
 }

@@ -11,6 +11,7 @@ use crate::agents::ReadTail;
 use crate::agents::shared::json::string;
 use crate::agents::shared::session_dirs::SessionDirs;
 use crate::model::NativeId;
+use crate::wire::frames;
 
 const UPDATES: &str = "updates.jsonl";
 const TAIL_BYTES: u64 = 32 << 10;
@@ -58,7 +59,7 @@ impl ForeignTurnWatch {
         let tail = read_tail(file, TAIL_BYTES).unwrap_or_default();
         let tail = String::from_utf8_lossy(&tail);
         let marks = tail.lines().filter(|line| line.contains("turn_completed") || line.contains("user_message_chunk"));
-        marks.filter_map(|line| serde_json::from_str::<Value>(line).ok()).any(|line| self.is_foreign(&line["params"]))
+        marks.filter_map(|line| frames::value(line.as_bytes())).any(|line| self.is_foreign(&line["params"]))
     }
 
     fn is_foreign(&self, params: &Value) -> bool {

@@ -1,7 +1,6 @@
 //! What Grok is started with beyond its quirks: the variables and the `_meta` that depend on the session's settings.
 
 use std::ffi::OsString;
-use std::fs;
 
 use serde_json::json;
 
@@ -9,6 +8,7 @@ use super::dialect::{GrokDialect, QUIRKS};
 use super::files::{GrokConversation, home};
 use super::sandbox::SandboxProfile;
 use super::{screen, trust};
+use crate::agents::shared::vendor_file;
 use crate::agents::{Environment, Launch, LaunchContext, acp};
 use crate::model::{Code, Failure, Opening};
 
@@ -41,7 +41,7 @@ pub fn launch(start: &LaunchContext<'_>, is_headless: bool) -> Result<Launch, Fa
 /// Grok retries a 429 only once. This makes it twice, unless the user has a setting or an overlay of their own.
 fn more_retries(env: &Environment) -> Option<(OsString, Option<OsString>)> {
     const SETTING: &str = "rate_limit_retry_threshold";
-    let config = fs::read_to_string(home(env)?.join("config.toml")).unwrap_or_default();
+    let config = vendor_file::read_text(&home(env)?.join("config.toml")).unwrap_or_default();
     let is_set = config.contains(SETTING) || env.get("GROK_CONFIG").or(env.get("GROK_CONFIG_PATH")).is_some();
     (!is_set).then(|| ("GROK_CONFIG".into(), Some(json!({"models": {SETTING: 3}}).to_string().into())))
 }

@@ -9,6 +9,7 @@ use super::files::{GrokConversation, sessions};
 use crate::agents::{ClientLaunch, LaunchContext, Outbox};
 use crate::model::{Code, Failure, Sandbox};
 use crate::os;
+use crate::wire::frames;
 
 const OFF: &str = "off";
 /// Grok's record of each attempt to apply a profile.
@@ -65,7 +66,7 @@ impl SandboxProfile {
 
     /// An error if the latest attempt in our directory did not confine it.
     pub fn check(&self, events: &[u8]) -> Result<(), Failure> {
-        let mut events = events.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+        let mut events = events.rsplit(|byte| *byte == b'\n').filter_map(frames::value);
         let is_attempt = |event: &Value| {
             event["workspace"].as_str().map(Path::new) == Some(&self.cwd)
                 && matches!(event["event_type"].as_str(), Some("ProfileApplied" | "ApplyFailed"))

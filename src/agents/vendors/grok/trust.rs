@@ -2,13 +2,13 @@
 //! turned that check off. The check can be turned on for one process, but a folder's trust cannot be withdrawn.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::files::home;
 use crate::agents::shared::git::{linked_git_dir, work_tree};
+use crate::agents::shared::vendor_file;
 use crate::agents::{Environment, LaunchContext};
-use crate::model::{Code, Failure};
+use crate::model::{Code, Failure, limits};
 
 const CHECK: &str = "GROK_FOLDER_TRUST";
 const STORE: &str = "trusted_folders.toml";
@@ -77,6 +77,9 @@ fn is_trusted(cwd: &Path, env: &Environment) -> bool {
         return true;
     }
     let Some(home) = home(env) else { return false };
+    if home.join(STORE).metadata().is_ok_and(|store| store.len() > limits::VENDOR_FILE_BYTES as u64) {
+        return true;
+    }
     let store = read(&home.join(STORE)).unwrap_or_default();
     let Some(folders) = store.get("folders").and_then(toml::Value::as_table) else { return false };
     let trusts = |record: &toml::Value| record.get("trusted").and_then(toml::Value::as_bool) != Some(false);
@@ -95,10 +98,10 @@ fn is_trusted(cwd: &Path, env: &Environment) -> bool {
 /// A path inside the repository of which `root` is a linked worktree.
 fn worktree_source(root: &Path) -> Option<PathBuf> {
     let git_dir = root.join(linked_git_dir(root).as_deref().unwrap_or(".git"));
-    let common = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
+    let common = vendor_file::read_text(&git_dir.join("commondir")).unwrap_or_default();
     git_dir.join(common.trim()).canonicalize().ok()
 }
 
 fn read(file: &Path) -> Option<toml::Table> {
-    fs::read_to_string(file).ok()?.parse().ok()
+    vendor_file::read_text(file)?.parse().ok()
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::agents::shared::json::non_empty;
-use crate::agents::shared::session_dirs::{SessionDirs, read_json};
+use crate::agents::shared::session_dirs::SessionDirs;
+use crate::agents::shared::vendor_file::read_json;
 use crate::agents::{Environment, NativeConversation};
 use crate::model::{NativeId, Timestamp};
 

@@ -1,8 +1,7 @@
 //! `kimi -S ID -p TEXT`, which approves every tool.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -17,8 +16,11 @@ use crate::agents::acp::WORD_JOINER;
 use crate::agents::shared::classify::{self, StopReason};
 use crate::agents::shared::headless_command::{self, EXIT_TIMEOUT};
 use crate::agents::shared::json::{list, non_empty};
+use crate::agents::shared::vendor_file;
 use crate::agents::{Driver, Launch, LaunchContext, Outbox};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, Headless, Mode, NativeId, Reason, TurnEnd};
+use crate::os;
+use crate::wire::frames;
 
 /// The pause between reads of the journal.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -59,9 +61,11 @@ pub fn launch(start: &LaunchContext<'_>, turn: &Headless) -> Result<Launch, Fail
 }
 
 fn was_opened_by_acp(folder: &Path) -> bool {
-    let Ok(journal) = File::open(journal_of(folder, "main")) else { return false };
-    let is_binding = |line: String| line.starts_with(r#"{"type":"runtime.set_binding""#) && line.contains(r#""acp:"#);
-    BufReader::new(journal).lines().map_while(Result::ok).any(is_binding)
+    let Ok(journal) = os::open_regular(&journal_of(folder, "main")) else { return false };
+    let is_binding = |line: &[u8]| {
+        line.starts_with(br#"{"type":"runtime.set_binding""#) && String::from_utf8_lossy(line).contains(r#""acp:"#)
+    };
+    vendor_file::lines(journal, |line| is_binding(line).then_some(())).next().is_some()
 }
 
 /// Stdout has the messages and the tool calls. All else, from the acceptance to the ending, is only in the journal.
@@ -205,6 +209,6 @@ impl KimiHeadless {
 
 fn started(call: &Value) -> Option<AgentEvent> {
     let name = call["function"]["name"].as_str()?;
-    let input = serde_json::from_str(call["function"]["arguments"].as_str()?).unwrap_or_default();
+    let input = frames::value(call["function"]["arguments"].as_str()?.as_bytes()).unwrap_or_default();
     Some(tools::started(non_empty(&call["id"])?, name, input))
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::files::journal_of;
 use crate::agents::Outbox;
 use crate::agents::shared::json::{non_empty, string};
+use crate::wire::frames;
 
 const MIN_WINDOW: u64 = 32 << 10;
 /// Room for the largest prompt with its images, which the journal holds three times.
@@ -236,5 +237,5 @@ fn records(lines: &[u8]) -> impl Iterator<Item = Value> {
         let end = String::from_utf8_lossy(line.get(line.len().saturating_sub(ORIGIN_BYTES)..).unwrap_or_default());
         !COPIES.iter().any(|copy| line.starts_with(copy)) || RELEVANT_ORIGINS.iter().any(|origin| end.contains(origin))
     };
-    lines.split(|byte| *byte == b'\n').filter(is_relevant).filter_map(|line| serde_json::from_slice(line).ok())
+    lines.split(|byte| *byte == b'\n').filter(is_relevant).filter_map(frames::value)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::home;
 use crate::agents::shared::git::work_tree;
-use crate::agents::shared::session_dirs::read_json;
+use crate::agents::shared::vendor_file::read_json;
 use crate::agents::{Environment, LaunchContext};
 use crate::model::{AgentEvent, Code, Failure, Kind, Tuning};
 

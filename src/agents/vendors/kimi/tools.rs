@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::agents::acp::ToolCall;
 use crate::model::AgentEvent;
+use crate::wire::frames;
 
 /// A tool's kind in ACP's words.
 pub fn kind_of(tool: &str) -> &'static str {
@@ -28,7 +29,7 @@ pub fn complete(call: &mut ToolCall) -> bool {
     call.kind = kind_of(&call.name).to_owned();
     if call.input.is_null() && call.succeeded.is_none() {
         let arguments = call.texts.first().filter(|text| text.trim_end().ends_with('}'));
-        call.input = arguments.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        call.input = arguments.and_then(|text| frames::value(text.as_bytes())).unwrap_or_default();
     }
     !call.input.is_null()
 }

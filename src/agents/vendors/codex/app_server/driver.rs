@@ -134,7 +134,7 @@ impl CodexDriver {
                 handshake.handle_response(purpose, result, settings, &self.servers, connection, out);
                 self.finish_handshake(out);
             }
-            (incoming, Some(handshake)) => handshake.defer(incoming),
+            (incoming, Some(handshake)) => handshake.defer(incoming, out),
             (Incoming::Response { purpose, result }, None) => {
                 self.handle_response(purpose, result.map_err(|error| errors::of_call(&error)), out);
             }

@@ -120,9 +120,12 @@ impl Handshake {
         }
     }
 
-    pub fn defer(&mut self, incoming: Incoming<Purpose>) {
+    pub fn defer(&mut self, incoming: Incoming<Purpose>, out: &mut Outbox) {
         if self.deferred.len() < MAX_DEFERRED {
             self.deferred.push(incoming);
+        } else {
+            let message = format!("Codex sent more than the limit of {MAX_DEFERRED} messages before it was ready");
+            out.emit(AgentEvent::Failed(Failure::new(Code::StartFailed, message)));
         }
     }
 

@@ -8,6 +8,7 @@ use crate::agents::shared::json::{list, non_empty, string};
 use crate::agents::vendors::codex::errors::{self, RateLimits};
 use crate::agents::vendors::codex::tools::{self, ToolItem};
 use crate::model::{AgentEvent, TurnEnd, Usage};
+use crate::wire::frames;
 
 #[derive(Default)]
 pub struct Progress<'a> {
@@ -40,7 +41,7 @@ struct Turn {
 impl<'a> Progress<'a> {
     /// `before` is the end of the rollout as it was before the message was sent.
     pub fn new(id: &'a str, before: &[u8]) -> Self {
-        let entries = before.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+        let entries = before.rsplit(|byte| *byte == b'\n').filter_map(frames::value);
         let last = entries.filter_map(|entry| thread_after(&entry)).next();
         Self { id, thread: last.filter(|last| *last == Thread::Interrupted).unwrap_or_default(), ..Self::default() }
     }

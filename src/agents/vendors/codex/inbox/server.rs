@@ -15,7 +15,7 @@ use crate::agents::Outbox;
 use crate::agents::shared::rpc::{Incoming, Rpc, RpcError};
 use crate::model::limits;
 use crate::os::{self, ExitWatch, Pid, socket};
-use crate::wire::{self, Line, Lines};
+use crate::wire::{self, Line, Lines, frames};
 
 const DAEMON_SOCKET: &str = "app-server-control/app-server-control.sock";
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -101,7 +101,7 @@ impl Link {
 
     /// Null for what is not JSON.
     fn receive(&mut self) -> io::Result<Value> {
-        let parse = |bytes: &[u8]| Ok(serde_json::from_slice(bytes).unwrap_or_default());
+        let parse = |bytes: &[u8]| Ok(frames::value(bytes).unwrap_or_default());
         match self {
             Self::Daemon(socket) => parse(&socket.read().map_err(io::Error::other)?.into_data()),
             Self::Own(child, lines) => loop {

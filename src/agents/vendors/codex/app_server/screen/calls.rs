@@ -14,6 +14,7 @@ use crate::agents::shared::json::{list, string};
 use crate::agents::vendors::codex::app_server::connection::{Connection, Purpose, ScreenPurpose, TimerKind};
 use crate::agents::{LaunchContext, Outbox};
 use crate::model::{Action, AgentEvent, Kind, Verdict};
+use crate::wire::frames;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -89,12 +90,12 @@ impl Screen {
             }
             ScreenPurpose::ReadFile(file) => {
                 let bytes = STANDARD.decode(string(&result["dataBase64"])).unwrap_or_default();
-                match serde_json::from_slice::<Value>(&bytes) {
-                    Ok(call) if actions::is_mcp(&call) && self.denied_kinds.contains(&Kind::Mcp) => {
+                match frames::value(&bytes) {
+                    Some(call) if actions::is_mcp(&call) && self.denied_kinds.contains(&Kind::Mcp) => {
                         connection.list_servers(Purpose::Screen(ScreenPurpose::NameTool(file, call)), out);
                     }
-                    Ok(call) => self.screen_next(file, actions::of(&call, &[], &self.cwd), connection, out),
-                    Err(_) => {
+                    Some(call) => self.screen_next(file, actions::of(&call, &[], &self.cwd), connection, out),
+                    None => {
                         let verdict = "Denied: the call could not be checked against the deny rules";
                         self.write_verdict(&file, verdict, connection, out);
                     }
