@@ -13,8 +13,8 @@ use serde_json::Value;
 use super::Environment;
 use super::inbox::Inbox;
 use crate::model::{
-    Action, AgentCommand, AgentEvent, Code, ControlId, ControlReply, Failure, Headless, McpServer, NativeId, Opening,
-    Tuning, Utc,
+    Action, AgentCommand, AgentEvent, Code, ControlId, ControlReply, Failure, Headless, McpServer, McpSupport,
+    NativeId, Opening, Tuning, Utc,
 };
 use crate::wire;
 
@@ -49,6 +49,11 @@ pub trait Vendor: Sync {
     /// Whether its drivers honour [`Tuning::untrusted`]. If not, that setting is refused before anything starts.
     fn can_distrust(&self) -> bool {
         false
+    }
+
+    /// What it may be given of an MCP file. An ACP agent's handshake has the last word on SSE.
+    fn mcp_support(&self) -> McpSupport {
+        McpSupport { sse: true, ..McpSupport::PLAIN }
     }
 
     /// Whether its drivers honour [`Tuning::sandbox`].

@@ -24,7 +24,12 @@ impl Environment {
 
     /// An empty variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        self.get_exact(name).filter(|value| !value.is_empty())
+    }
+
+    /// An empty variable counts as set.
+    pub fn get_exact(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
     }
 
     pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {

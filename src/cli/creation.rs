@@ -8,7 +8,7 @@ use super::invocation::Invocation;
 use super::worktree;
 use crate::agents::{ConversationHolder, Environment, registry};
 use crate::client::{Client, Stored, new_id};
-use crate::config::{directory, env_file};
+use crate::config::directory;
 use crate::git;
 use crate::model::{
     Change, Code, Creation, Failure, IfHeld, NativeId, Provider, Settings, Source, TurnSettings, WorktreeChoice,
@@ -149,8 +149,8 @@ impl AdoptionFlags {
     ) -> Result<Creation, Failure> {
         let mut creation = in_place(dir, change, invocation)?;
         let provider = &creation.settings.provider;
-        let env = env_file::overlay(Environment::current(), creation.settings.env_file.as_deref())?;
         let program = creation.settings.program();
+        let env = Launcher::planned(&creation).environment(&program)?;
         let vendor = registry::for_program(&program)?.vendor;
         fitness::check_if_held(&program, if_held)?;
         let holder = vendor.holder(id, &creation.cwd, &env, &|_| false);

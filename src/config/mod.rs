@@ -3,14 +3,18 @@
 
 mod config_file;
 pub mod env_file;
+mod expansion;
 pub mod mcp_file;
 mod resolve;
 pub mod schema_file;
 mod settings;
+#[cfg(test)]
+mod tests;
 pub mod user_file;
 mod values;
 
 pub use config_file::{Config, TerminalFormat};
+pub use expansion::{Expansion, Findings};
 pub use resolve::directory;
 pub use settings::{SettingFlags, check_files};
 pub use values::{Tries, Words, one_of};

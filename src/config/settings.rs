@@ -6,10 +6,12 @@ use std::path::Path;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
+use super::env_file::EnvFile;
+use super::mcp_file::McpFile;
+use super::resolve;
 use super::values::{DenyRule, RuleOrNone, Tries, Words, one_of, parsed};
-use super::{env_file, mcp_file, resolve};
 use crate::model::{
-    Budget, Change, Code, Failure, Mode, OnApproval, OnLimit, Provider, Rule, Sandbox, Span, WorktreeChoice,
+    Budget, Change, Failure, Mode, OnApproval, OnLimit, Provider, Rule, Sandbox, Span, WorktreeChoice,
     with_setting_flags,
 };
 
@@ -55,22 +57,14 @@ impl SettingFlags {
     }
 }
 
-/// A file that the agent's start would refuse is refused now, while nothing has happened.
+/// A file that is malformed is refused now, while nothing has happened. Its variables are the sidecar's to fill in.
 pub fn check_files(change: &Change) -> Result<(), Failure> {
     let (env, mcp) = (change.env_file.value(), change.mcp_config.value());
-    for path in env.into_iter().chain(mcp) {
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
-            || path.starts_with("/dev") && !path.starts_with("/dev/shm")
-        {
-            let message = format!("{} is not a plain file, so it cannot be read at each start", path.display());
-            return Err(Failure::new(Code::InvalidInput, message).with_hint("Save it as a file, and name that"));
-        }
-    }
     if let Some(path) = env {
-        env_file::read(path)?;
+        EnvFile::read(path)?;
     }
     if let Some(path) = mcp {
-        mcp_file::read(path)?;
+        McpFile::read(path)?;
     }
     Ok(())
 }

@@ -21,6 +21,18 @@ pub fn read_text(path: &Path, what: &str, limit: usize) -> Result<String, Failur
     text_from(open(path, &name)?, &name, limit)
 }
 
+/// The text of a file that is read at each start of an agent. A pipe could be read only once, and would hold the
+/// sidecar up.
+pub fn read_settings(path: &Path, what: &str) -> Result<String, Failure> {
+    // `/dev/stdin` may be a plain file now, but is another one in the sidecar.
+    let is_descriptor = path.starts_with("/dev") && !path.starts_with("/dev/shm");
+    if is_descriptor || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
+        let message = format!("{} is not a plain file, so it cannot be read at each start", path.display());
+        return Err(invalid(message).with_hint("Save it as a file, and name that"));
+    }
+    read_text(path, what, MAX_SETTINGS_BYTES)
+}
+
 /// As [`read_text`], from a stream that messages call `name`.
 pub fn text_from(source: impl Read, name: &str, limit: usize) -> Result<String, Failure> {
     // UTF-16 takes at most twice the room of UTF-8, and a mark at most three bytes.

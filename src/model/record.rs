@@ -1,6 +1,6 @@
 //! The journal's records. A session's state is a fold of them, and `events` shows them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -49,6 +49,9 @@ pub enum Entry {
     },
     AgentSpawned {
         process: ProcessIdentity,
+        /// The names of the variables that the env and MCP files took from the environment for the first time.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        inherited: BTreeSet<String>,
     },
     AgentReady {
         provider: Provider,

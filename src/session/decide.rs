@@ -53,7 +53,7 @@ impl Session {
             Input::Call { caller, call, sender } => coordinator.call(tx, caller, *call, sender),
             Input::HungUp(caller) => coordinator.hung_up(tx, caller),
             Input::Signalled(signal) => coordinator.signalled(tx, signal),
-            Input::Spawned(process) => tx.record(None, Entry::AgentSpawned { process }),
+            Input::Spawned { process, inherited } => tx.record(None, Entry::AgentSpawned { process, inherited }),
             Input::Heard => coordinator.heard(tx),
             Input::Agent(events) => coordinator.agent_events(tx, events),
             Input::Exited { how, last_events } => coordinator.exited(tx, &how, last_events),

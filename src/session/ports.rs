@@ -1,5 +1,6 @@
 //! All that passes between the rules and the outside: inputs, effects, and the few questions that they may ask.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -57,7 +58,11 @@ pub enum Input {
         sender: Sender,
     },
     HungUp(CallerId),
-    Spawned(ProcessIdentity),
+    Spawned {
+        process: ProcessIdentity,
+        /// The variables that its files took from the environment, less [`Startup::inherited`].
+        inherited: BTreeSet<String>,
+    },
     /// The agent wrote something, whatever it meant.
     Heard,
     /// What came in one read. The agent said it all before it could know of anything that we decide now.
@@ -159,6 +164,8 @@ pub struct Startup {
     pub process: ProcessKind,
     /// The caller may believe that nothing runs unasked, and is to hear of hooks that the directory brings along.
     pub warns_of_project: bool,
+    /// The variables that the env and MCP files took from the environment at earlier starts.
+    pub inherited: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -209,5 +216,5 @@ pub trait World: History + Files {
     fn check_if_held(&self, program: &Program, if_held: IfHeld) -> Result<(), Failure>;
 
     /// The names in an `--mcp-config` file.
-    fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure>;
+    fn mcp_servers(&self, program: &Program) -> Result<Vec<String>, Failure>;
 }

@@ -41,6 +41,8 @@ struct Translator {
     out: Outbox,
     tail: OutputTail,
     redactor: redact::LineRedactor,
+    /// The values of the env and MCP files.
+    secrets: redact::KnownValues,
 }
 
 impl Agent {
@@ -50,11 +52,12 @@ impl Agent {
         startup: &Startup,
         env: Environment,
         directory: Option<File>,
+        secrets: redact::KnownValues,
     ) -> Self {
         let (marker, program) = (startup.marker.clone(), startup.program.clone());
         let (stdout, stderr) = (Lines::new(limits::AGENT_LINE_BYTES), Lines::new(MAX_STDERR_LINE_BYTES));
         let (out, tail, redactor) = Default::default();
-        let translator = Translator { driver, out, tail, redactor };
+        let translator = Translator { driver, out, tail, redactor, secrets };
         Self { program, env, directory, marker, child, stdout, stderr, translator, timer: None }
     }
 
@@ -85,7 +88,7 @@ impl Agent {
     /// The end of its stderr, and of the stdout lines that were not JSON.
     pub fn stderr_tail(&self) -> String {
         let plain = Some(self.stdout.unfinished()).filter(|line| !line.starts_with(b"{"));
-        self.translator.tail.quote(plain.into_iter().chain([self.stderr.unfinished()]))
+        self.translator.secrets.hide(&self.translator.tail.quote(plain.into_iter().chain([self.stderr.unfinished()])))
     }
 
     pub fn watch<'fd, T>(&'fd self, poller: &mut Poller<'fd, T>, tag: impl Fn(Pipe) -> T) {
@@ -136,7 +139,9 @@ impl Agent {
         let translator = &mut self.translator;
         translator.read_files();
         let out = &mut translator.out;
-        out.log.drain(..).for_each(|line| log.write(&redact::text(head(&line, REDACTED_BYTES))));
+        out.log
+            .drain(..)
+            .for_each(|line| log.write(&redact::text(&translator.secrets.hide(head(&line, REDACTED_BYTES)))));
         if let Some(after) = out.timer.take() {
             self.timer = Instant::now().checked_add(after);
         }
@@ -146,6 +151,14 @@ impl Agent {
         if self.child.input.len() > MAX_UNREAD_BYTES {
             let limit = MAX_UNREAD_BYTES >> 20;
             translator.fail(format!("the agent has stopped reading its input, of which more than {limit} MiB wait"));
+        }
+        for event in &mut translator.out.events {
+            if let AgentEvent::Warning(message)
+            | AgentEvent::Notice(message)
+            | AgentEvent::Failed(Failure { message, .. }) = event
+            {
+                *message = translator.secrets.hide(message);
+            }
         }
         std::mem::take(&mut translator.out.events)
     }
@@ -211,7 +224,8 @@ impl Translator {
 
     fn log_plain_line(&mut self, stream: &str, line: &str, log: &mut Log) {
         self.tail.add(line);
-        log.write(&format!("{stream}: {}", self.redactor.line(head(line, REDACTED_BYTES))));
+        let line = self.redactor.line(head(line, REDACTED_BYTES));
+        log.write(&format!("{stream}: {}", self.secrets.hide(&line)));
     }
 
     /// A line that cannot be read may have been the turn's end, so the process cannot be trusted any more.

@@ -11,7 +11,7 @@ use super::callers::{Callers, Received};
 use super::child::{Pipe, describe_exit};
 use super::holder_watch::HolderWatcher;
 use super::job::JobRunner;
-use super::launcher::Launcher;
+use super::launcher::{Launcher, Started};
 use super::leftovers::discard;
 use super::notify::Notifier;
 use super::probe::PendingStart;
@@ -213,14 +213,14 @@ impl Sidecar {
 
     /// The session is not told of a probe's process, since that never sees the prompt.
     fn start_agent(&mut self, startup: Startup, probed: Option<&str>) {
-        let (agent, output) = match self.launcher.start(&self.dir, &startup, probed) {
+        let Started { agent, probe, inherited } = match self.launcher.start(&self.dir, &startup, probed) {
             Ok(started) => started,
             Err(failure) => return self.feed(Input::Agent(vec![AgentEvent::Failed(failure)])),
         };
-        let identity = self.agent.insert(agent).identity().clone();
-        match output {
+        let process = self.agent.insert(agent).identity().clone();
+        match probe {
             Some(output) => self.pending_start = Some(PendingStart { startup, output, has_exited: false }),
-            None => self.feed(Input::Spawned(identity)),
+            None => self.feed(Input::Spawned { process, inherited }),
         }
         self.drive(|agent, _| agent.start());
     }

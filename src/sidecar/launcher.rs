@@ -1,7 +1,7 @@
 //! Prepares the program, environment and files of the agent and of `--notify` commands, and starts the agent. The
 //! session decides when; the vendor decides the arguments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::path::PathBuf;
@@ -14,8 +14,9 @@ use super::helper::HelperCommand;
 use super::notify;
 use super::probe::ProbeOutput;
 use crate::agents::{Environment, Launch, LaunchContext, courier, registry};
-use crate::config::{env_file, mcp_file};
-use crate::model::{Code, Creation, Failure, Program, SessionName};
+use crate::config::mcp_file::{McpFile, Recipient};
+use crate::config::{Expansion, Findings, env_file};
+use crate::model::{Code, Creation, Failure, Kind, McpServer, Program, SessionName, Tuning};
 use crate::session::{ProcessKind, Startup, State};
 use crate::store::{self, SessionDir};
 use crate::{git, os, wire};
@@ -25,6 +26,20 @@ pub struct Launcher {
     pub(super) cwd: PathBuf,
     pinned: BTreeMap<String, String>,
     has_worktree: bool,
+}
+
+/// What the session's env and MCP files come to at one start.
+pub(super) struct AgentFiles {
+    pub env: Environment,
+    pub mcp_servers: Vec<McpServer>,
+    pub findings: Findings,
+}
+
+pub(super) struct Started {
+    pub agent: Agent,
+    /// It is only the probe that must come first.
+    pub probe: Option<ProbeOutput>,
+    pub inherited: BTreeSet<String>,
 }
 
 impl Launcher {
@@ -58,21 +73,47 @@ impl Launcher {
     }
 
     /// The base environment, overlaid with the env file as it is now.
-    pub(super) fn environment(&self, program: &Program) -> Result<Environment, Failure> {
-        let mut env = env_file::overlay(self.base_environment(program.clean_env), program.env_file.as_deref())?;
+    pub fn environment(&self, program: &Program) -> Result<Environment, Failure> {
+        self.environment_with(program, &mut self.expansion(BTreeSet::new()))
+    }
+
+    /// `inherited` is as in [`Startup`].
+    pub(super) fn read_files(
+        &self,
+        program: &Program,
+        tuning: &Tuning,
+        inherited: &BTreeSet<String>,
+    ) -> Result<AgentFiles, Failure> {
+        let mut expansion = self.expansion(inherited.clone());
+        let env = self.environment_with(program, &mut expansion)?;
+        let support = registry::for_program(program)?.vendor.mcp_support();
+        let has_deny_rules = tuning.denied_kinds.contains(&Kind::Mcp);
+        let recipient = Recipient { cwd: &self.cwd, support, disabled: &tuning.mcp_disabled, has_deny_rules };
+        let mcp_servers = match &program.mcp_config {
+            Some(path) => McpFile::read(path)?.servers(&recipient, &mut expansion)?,
+            None => Vec::new(),
+        };
+        Ok(AgentFiles { env, mcp_servers, findings: expansion.finish() })
+    }
+
+    fn expansion(&self, inherited: BTreeSet<String>) -> Expansion {
+        Expansion::new(self.with_own_variables(self.base_environment(false)), inherited)
+    }
+
+    fn environment_with(&self, program: &Program, expansion: &mut Expansion) -> Result<Environment, Failure> {
+        let base = self.base_environment(program.clean_env);
+        Ok(self.with_own_variables(env_file::overlay(base, program.env_file.as_deref(), expansion)?))
+    }
+
+    fn with_own_variables(&self, mut env: Environment) -> Environment {
         env.set("PWD", &self.cwd);
         env.set(os::SESSION_VAR, self.name.as_str());
-        Ok(env)
+        env
     }
 
     /// Starts the agent, or else the probe that must come first, whose output comes back as `probed`.
-    pub(super) fn start(
-        &self,
-        dir: &SessionDir,
-        startup: &Startup,
-        probed: Option<&str>,
-    ) -> Result<(Agent, Option<ProbeOutput>), Failure> {
-        let Startup { marker, program, tuning, opening, process, warns_of_project } = startup;
+    pub(super) fn start(&self, dir: &SessionDir, startup: &Startup, probed: Option<&str>) -> Result<Started, Failure> {
+        let Startup { marker, program, tuning, opening, process, warns_of_project, inherited } = startup;
         let cwd = &self.cwd;
         self.directory()?;
         let directory = File::open(cwd).ok();
@@ -81,9 +122,8 @@ impl Launcher {
             let message = format!("{} cannot be kept from loading the directory's own settings", program.provider);
             return Err(Failure::new(Code::Unsupported, format!("--untrusted is not supported: {message}")));
         }
-        let env = self.environment(program)?;
+        let AgentFiles { env, mcp_servers, findings } = self.read_files(program, tuning, inherited)?;
         let mut words = entry.program(program.command.as_deref(), &env, cwd)?;
-        let mcp_servers = program.mcp_config.as_deref().map(mcp_file::read).transpose()?.unwrap_or_default();
         let scratch = dir.scratch()?;
         let mcp_servers = &mcp_servers;
         let start = LaunchContext { cwd, opening, tuning, mcp_servers, env: &env, scratch: &scratch };
@@ -110,13 +150,20 @@ impl Launcher {
         words.extend(args);
         let child = Child::spawn(&words, cwd, &whole_env, marker)
             .map_err(|error| Failure::new(Code::StartFailed, format!("{error:#}")))?;
-        let may_warn = *warns_of_project && output.is_none() && !matches!(process, ProcessKind::Courier(_));
+        let is_agent = output.is_none() && !matches!(process, ProcessKind::Courier(_));
+        let may_warn = *warns_of_project && is_agent;
         let project_settings = if may_warn { entry.vendor.project_settings(cwd, &env) } else { Vec::new() };
-        let mut agent = Agent::new(child, driver, startup, env, directory);
+        // A value such as `postgres` may be a server's name too, which a warning must still show.
+        let is_name = |value: &String| mcp_servers.iter().any(|server| server.name.contains(value));
+        let secrets = findings.values.into_iter().filter(|value| !is_name(value)).collect();
+        let mut agent = Agent::new(child, driver, startup, env, directory, secrets);
         if !project_settings.is_empty() {
             agent.warn(self.trust_warning(&project_settings, entry.vendor.can_distrust()));
         }
-        Ok((agent, output))
+        if is_agent {
+            findings.warnings.into_iter().for_each(|warning| agent.warn(warning));
+        }
+        Ok(Started { agent, probe: output, inherited: findings.inherited })
     }
 
     fn trust_warning(&self, files: &[PathBuf], can_distrust: bool) -> String {

@@ -8,10 +8,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
-use super::launcher::{Launcher, apply_changes};
+use super::launcher::{AgentFiles, Launcher, apply_changes};
 use super::{rehearsal, screen};
 use crate::agents::{ClientLaunch, Environment, LaunchContext, registry};
-use crate::config::mcp_file;
 use crate::model::{Code, Failure, Opening};
 use crate::os::{self, ExitWatch, Interest, Poller, Sweep};
 use crate::session::State;
@@ -45,14 +44,14 @@ impl ClientPlan {
         let (launcher, program) = (Launcher::new(state), state.settings.program());
         let (cwd, entry) = (&launcher.cwd, registry::for_program(&program)?);
         launcher.directory()?;
-        let env = launcher.environment(&program)?;
-        let mcp_servers = program.mcp_config.as_deref().map(mcp_file::read).transpose()?.unwrap_or_default();
         let id = state.native_id()?;
         let (opening, tuning) = (&Opening::Resume(id.clone()), &state.settings.tuning(None));
+        let AgentFiles { env, mcp_servers, findings } = launcher.read_files(&program, tuning, &state.inherited)?;
         // A sandbox could write to the system's temporary folder. And if we are killed, the sidecar empties this one.
         let scratch = dir.client_files();
         let start = LaunchContext { cwd, opening, tuning, mcp_servers: &mcp_servers, env: &env, scratch: &scratch };
-        let launch = entry.vendor.client(&start, &screen::command(entry.name, dir)?)?;
+        let mut launch = entry.vendor.client(&start, &screen::command(entry.name, dir)?)?;
+        launch.warnings.extend(findings.warnings);
         if !state.may_open_empty(id) {
             let hint = "If it is a fork that has had no turn yet, send one first: sidecall prompt NAME TEXT";
             entry.vendor.locate(id, &env).map_err(|failure| failure.with_hint(hint))?;

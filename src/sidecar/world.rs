@@ -10,7 +10,7 @@ use super::held::HeldBy;
 use super::launcher::Launcher;
 use super::rehearsal;
 use crate::agents::registry;
-use crate::config::mcp_file;
+use crate::config::mcp_file::McpFile;
 use crate::model::{Failure, IfHeld, Label, NativeId, Program, Provider, Record, Settings, TurnSettings};
 use crate::session::{Files, History, World};
 use crate::store::{Journal, Lock, SessionDir, Writer};
@@ -123,8 +123,10 @@ impl World for SidecarWorld<'_> {
         fitness::check_if_held(program, if_held)
     }
 
-    fn mcp_servers(&self, config: &Path) -> Result<Vec<String>, Failure> {
-        Ok(mcp_file::read(config)?.into_iter().map(|server| server.name).collect())
+    fn mcp_servers(&self, program: &Program) -> Result<Vec<String>, Failure> {
+        let Some(config) = &program.mcp_config else { return Ok(Vec::new()) };
+        let support = registry::for_program(program)?.vendor.mcp_support();
+        Ok(McpFile::read(config)?.names().map(|name| support.spelling(name)).collect())
     }
 }
 

@@ -146,7 +146,7 @@ fn an_answer_is_held_to_its_schema() {
 #[test]
 fn a_bad_env_or_mcp_file_is_refused_before_anything_happens() {
     let world = launched("");
-    world.write("env", "A=1\nhunter2\n");
+    world.write("env", "A=1\nB='hunter2\n");
     world.write("mcp", r#"{"mcpServers": {"x": {}}}"#);
     refused(world.run("prompt a hi --env-file env"), "invalid_input", "line 2");
     refused(world.run("prompt a hi --mcp-config mcp"), "invalid_input", "mcp");

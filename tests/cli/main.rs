@@ -8,6 +8,7 @@ mod checks;
 mod completion;
 mod config;
 mod events;
+mod files;
 mod help;
 mod input;
 mod keys;

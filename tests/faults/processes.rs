@@ -97,7 +97,12 @@ fn record_as_agent(world: &World, process: ProcessIdentity) {
     let dir = Home::at(world.state()).session(&"a".parse().unwrap());
     let life = dir.lock_life(None).unwrap().unwrap();
     let (mut writer, state) = Writer::open::<State>(&dir, &life).unwrap();
-    writer.append(&Record { seq, at: state.updated_at, turn: None, entry: Entry::AgentSpawned { process } });
+    writer.append(&Record {
+        seq,
+        at: state.updated_at,
+        turn: None,
+        entry: Entry::AgentSpawned { process, inherited: Default::default() },
+    });
     writer.sync(Batch::Ordinary).unwrap();
 }
 

@@ -1,16 +1,17 @@
 //! `lab mcp`: an MCP server, on stdio or HTTP, whose tool `ping` answers `pong` and then `$LAB_MCP_WORD`, if set.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::http;
+use crate::http::{self, Response};
 use crate::log::Log;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Serve HTTP on loopback instead of stdio, and print the port
+    /// Serve HTTP on loopback instead of stdio, and print the port. The older SSE transport is at /sse
     #[arg(long)]
     http: bool,
     /// Refuse HTTP requests that lack `Authorization: Bearer TOKEN`
@@ -32,13 +33,29 @@ pub fn run(options: Options) -> Result<()> {
         return Ok(());
     }
     let expected = options.token.map(|token| format!("Bearer {token}"));
+    let streams = Mutex::new(Vec::new());
     http::serve(|mut request| {
         let message = http::json_body(&mut request)?;
         let given = request.headers().iter().find(|header| header.field.equiv("authorization"));
         if expected.is_some() && given.map(|header| header.value.as_str()) != expected.as_deref() {
             return http::respond(request, 403, &json!({"error": "wrong token"}));
         }
-        if message.is_null() {
+        if request.url() == "/sse" && message.is_null() {
+            let mut streams = streams.lock().unwrap();
+            let mut stream = Response::begin(request, 200, "text/event-stream")?;
+            send_event(&mut stream, "endpoint", &format!("/messages/{}", streams.len()))?;
+            streams.push(stream);
+            return Ok(());
+        }
+        if let Some(number) = request.url().strip_prefix("/messages/") {
+            if let Some(reply) = answer(&message, &log) {
+                let mut streams = streams.lock().unwrap();
+                let stream = streams.get_mut(number.parse::<usize>()?).context("no such stream")?;
+                send_event(stream, "message", &reply.to_string())?;
+            }
+            return http::respond(request, 202, &Value::Null);
+        }
+        if message.is_null() || request.url() == "/sse" {
             return http::respond(request, 405, &Value::Null);
         }
         match answer(&message, &log) {
@@ -46,6 +63,11 @@ pub fn run(options: Options) -> Result<()> {
             None => http::respond(request, 202, &Value::Null),
         }
     })
+}
+
+fn send_event(stream: &mut Response, name: &str, data: &str) -> Result<()> {
+    stream.write(&format!("event: {name}\ndata: {data}\n\n"))?;
+    stream.flush()
 }
 
 fn answer(message: &Value, log: &Log) -> Option<Value> {

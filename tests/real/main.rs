@@ -109,6 +109,7 @@ macro_rules! suite {
             mcp: [
                 servers_are_reached_and_their_secrets_kept,
                 a_server_is_switched_for_one_session,
+                an_editors_file_works_as_it_is,
             ],
             background: [
                 a_task_is_listed_and_stopped,

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::rig::Rig;
-use crate::support::{Server, eventually, json_lines, lab};
+use crate::rig::{Rig, mentions};
+use crate::support::{Server, eventually, json_lines, lab, quote};
 
 /// Launches `s` with these servers, unless the vendor has no MCP.
 fn launch(rig: &Rig, servers: Value, settings: &str) -> bool {
@@ -74,4 +74,49 @@ pub fn a_server_is_switched_for_one_session(rig: &Rig) {
     rig.ok("mcp s enable near");
     await_server(rig, "near", "connected");
     assert!(pongs("s"));
+}
+
+pub fn an_editors_file_works_as_it_is(rig: &Rig) {
+    let remote = Server::start(&["mcp", "--http", "--token", "opensesame1"]);
+    rig.write("agent.env", "TOKEN=opensesame1\n");
+    rig.write(".env", "LAB_MCP_WORD=from a file\n");
+    let script = format!("export LAB_MCP_WORD=\"$LAB_MCP_WORD, $1, ${{PWD##*/}}\"; exec {} mcp", quote(lab()));
+    rig.write_script("my tools/server", &script);
+    let headers = json!({"Authorization": "Bearer ${TOKEN}"});
+    let servers = json!({
+        "near": {"command": "./server", "args": ["${REGION:-north}"], "cwd": "${workspaceFolder}/my tools",
+            "envFile": "${workspaceFolder}/.env", "timeout": 60_000, "autoApprove": ["ping"]},
+        "old": {"type": "sse", "url": format!("{}/sse", remote.url), "headers": headers},
+        "io.example/My server": {"type": "http", "url": format!("{}/mcp", remote.url), "headers": headers},
+        "dead": {"type": "http", "url": format!("{}/${{TOKEN}}", Server::start(&["mcp", "--http"]).url)},
+        "missing": {"command": "./${TOKEN}", "args": ["${TOKEN}"]},
+        "loud": {"command": "sh", "args": ["-c", "echo $0 >&2", "${TOKEN}"]},
+    });
+    rig.write(".vscode/mcp.json", format!("{{\n// Ours\n\"servers\": {servers},\n}}"));
+    let launched = rig.start("--env-file agent.env --mcp-config .vscode/mcp.json --on-approval allow");
+    let warnings = &launched["warnings"];
+    assert!(mentions(warnings, "`autoApprove`"), "{launched}");
+    assert_eq!(mentions(warnings, "`timeout`"), rig.vendor.name() != "claude", "{launched}");
+
+    let odd_name = match rig.vendor.name() {
+        "codex" => "io.example/My_server",
+        "grok" => "io_example_My_server",
+        _ => "io.example/My server",
+    };
+    await_server(rig, odd_name, "connected");
+    await_server(rig, "near", "connected");
+    assert!(rig.answer("[[mcp near]]").contains("pong from a file, north, my tools"));
+    assert!(rig.answer("[[mcp io_example_My_server]]").contains("pong"));
+    match rig.vendor.name() {
+        "codex" => assert!(mentions(warnings, "old is left out"), "{launched}"),
+        // It offers SSE, but speaks only the newer HTTP to such a server.
+        "grok" => await_server(rig, "old", "failed"),
+        _ => {
+            await_server(rig, "old", "connected");
+            assert!(rig.answer("[[mcp old]]").contains("pong"));
+        }
+    }
+    await_server(rig, "dead", "failed");
+    rig.sleep();
+    assert_eq!(rig.stored().lines().find(|line| line.contains("opensesame")), None);
 }

@@ -3,6 +3,7 @@
 
 mod attach;
 mod completion;
+mod compose;
 mod install;
 mod man;
 mod recipes;

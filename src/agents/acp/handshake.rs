@@ -14,7 +14,8 @@ use crate::agents::shared::json::non_empty;
 use crate::agents::shared::rpc::RpcError;
 use crate::agents::{LaunchContext, Outbox};
 use crate::model::{
-    AgentEvent, Capabilities, Capability, Code, Failure, McpServer, McpTransport, NativeId, Opening, Readiness, redact,
+    AgentEvent, Capabilities, Capability, Code, Failure, McpServer, McpSupport, McpTransport, NativeId, Opening,
+    Readiness, RemoteKind, redact,
 };
 use crate::wire;
 
@@ -160,7 +161,8 @@ impl Handshake {
     }
 
     fn open(&self, settings: &AppliedSettings, out: &mut Outbox) -> Next {
-        let servers: Vec<_> = settings.enabled_servers().map(|it| self.server_params(it)).collect::<Result<_, _>>()?;
+        let servers = settings.enabled_servers().filter_map(|server| self.server_params(server, out).transpose());
+        let servers = servers.collect::<Result<Vec<_>, _>>()?;
         let mut params = json!({"cwd": self.cwd, "mcpServers": servers});
         let directories = &settings.tuning().add_dirs;
         if !directories.is_empty() && self.has_session_capability("additionalDirectories") {
@@ -188,19 +190,27 @@ impl Handshake {
         send(HandshakeStep::Open, method, params)
     }
 
-    fn server_params(&self, McpServer { name, transport }: &McpServer) -> Result<Value, Failure> {
+    /// `None` for a server that is left out.
+    fn server_params(&self, server: &McpServer, out: &mut Outbox) -> Result<Option<Value>, Failure> {
         let pairs = |map: &BTreeMap<String, String>| {
             map.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>()
         };
-        match transport {
+        let name = &server.name;
+        let (kind, url, headers) = match &server.transport {
             McpTransport::Stdio { command, args, env } => {
-                Ok(json!({"name": name, "command": command, "args": args, "env": pairs(env)}))
+                return Ok(Some(json!({"name": name, "command": command, "args": args, "env": pairs(env)})));
             }
-            McpTransport::Http { url, headers } if self.advertises("mcpCapabilities/http") => {
-                Ok(json!({"type": "http", "name": name, "url": url, "headers": pairs(headers)}))
-            }
-            McpTransport::Http { .. } => {
+            McpTransport::Remote { kind, url, headers } => (*kind, url, headers),
+        };
+        let support = McpSupport { sse: self.advertises("mcpCapabilities/sse"), ..McpSupport::PLAIN };
+        match support.reaches(kind) {
+            Some(RemoteKind::Http) if !self.advertises("mcpCapabilities/http") => {
                 Err(Failure::new(Code::Unsupported, format!("this agent cannot reach the MCP server {name} over HTTP")))
+            }
+            Some(kind) => Ok(Some(json!({"type": kind.name(), "name": name, "url": url, "headers": pairs(headers)}))),
+            None => {
+                out.emit(AgentEvent::Warning(format!("the MCP server {name} is left out: {}", kind.unreachable())));
+                Ok(None)
             }
         }
     }

@@ -7,6 +7,7 @@ mod approval;
 mod find;
 mod hide;
 mod json;
+mod known;
 mod names;
 mod output;
 mod private_key;
@@ -16,6 +17,7 @@ mod values;
 
 pub use approval::{preview, preview_excerpt};
 pub use json::input;
+pub use known::KnownValues;
 pub use names::is_secret_name;
 pub use output::{LineRedactor, excerpt, text};
 

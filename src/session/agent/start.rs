@@ -70,7 +70,9 @@ impl Supervisor {
         tx.record(None, Entry::AgentStarting { generation, provider: settings.provider.clone() });
         let (marker, program, tuning) = (tx.state().marker(), settings.program(), tuning.clone());
         let warns_of_project = settings.untrusted.is_none() && settings.on_approval != OnApproval::Allow;
-        tx.effect(Effect::Start(Box::new(Startup { marker, program, tuning, opening, process, warns_of_project })));
+        let inherited = tx.state().inherited.clone();
+        let startup = Startup { marker, program, tuning, opening, process, warns_of_project, inherited };
+        tx.effect(Effect::Start(Box::new(startup)));
     }
 
     pub fn ready(&mut self, tx: &mut Transaction, readiness: Readiness) {

@@ -95,9 +95,8 @@ impl Mcp {
 /// The servers that the agent lists, and then those that only we know of.
 fn servers(tx: &Transaction, reply: ControlReply) -> Result<Vec<McpStatus>, Failure> {
     let ControlReply::Inspection(Inspection::Mcp(mut servers)) = reply else { return Err(unexpected_reply()) };
-    let Settings { mcp_config, mcp_disabled, .. } = &tx.state().settings;
-    let configured = mcp_config.as_ref().map(|file| tx.world.mcp_servers(file)).transpose()?;
-    for name in configured.iter().flatten().chain(mcp_disabled) {
+    let settings @ Settings { mcp_disabled, .. } = &tx.state().settings;
+    for name in tx.world.mcp_servers(&settings.program())?.iter().chain(mcp_disabled) {
         McpStatus::add_if_missing(&mut servers, name, mcp_disabled.contains(name).then_some(McpState::Disabled));
     }
     Ok(servers)

@@ -2,7 +2,7 @@
 //!
 //! Any record may be missing, since a garbled line is skipped, so none counts on the ones before it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::conversation::Conversations;
 use super::limits::Limits;
@@ -27,6 +27,7 @@ impl Fold for State {
             cwd: creation.cwd.clone(),
             settings: creation.settings.clone(),
             pinned_env: creation.pinned_env.clone(),
+            inherited: BTreeSet::new(),
             worktree: creation.worktree.clone(),
             branch_tip: None,
             closed: false,
@@ -85,7 +86,8 @@ impl Fold for State {
                     self.branch_tip.get_or_insert_with(|| worktree.base.clone());
                 }
             }
-            Entry::AgentSpawned { process: identity } => {
+            Entry::AgentSpawned { process: identity, inherited } => {
+                self.inherited.extend(inherited.iter().cloned());
                 self.process = Some(Process { identity: Some(identity.clone()), ready: false });
             }
             Entry::AgentReady { provider, opening, fresh, readiness } => {

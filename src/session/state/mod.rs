@@ -8,7 +8,7 @@ pub(super) mod limits;
 mod running;
 mod setbacks;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,8 @@ pub struct State {
     pub cwd: PathBuf,
     pub settings: Settings,
     pub pinned_env: BTreeMap<String, String>,
+    /// The names of the variables that the env and MCP files have taken from the environment at any start.
+    pub inherited: BTreeSet<String>,
     pub worktree: Option<Worktree>,
     /// Where the worktree's branch was last seen. `None` until the worktree has been made.
     pub(super) branch_tip: Option<CommitId>,

@@ -123,7 +123,7 @@ impl World for Disk {
         Ok(())
     }
 
-    fn mcp_servers(&self, _: &Path) -> Result<Vec<String>, Failure> {
+    fn mcp_servers(&self, _: &Program) -> Result<Vec<String>, Failure> {
         Ok(Vec::new())
     }
 }
@@ -254,7 +254,8 @@ impl Machine {
                     self.receive(Some(text), resumed);
                 }
                 self.process = Some(Process { startup: *startup, told: VecDeque::new(), is_swept: false });
-                self.feed(Input::Spawned(ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() }));
+                let process = ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() };
+                self.feed(Input::Spawned { process, inherited: Default::default() });
             }
             Some(Effect::Tell(command)) => {
                 if let AgentCommand::Prompt(message) = &command {

@@ -119,7 +119,7 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         Entry::Created(new) => Fields::Created { cwd: &new.cwd, settings: RawJson::of(&new.settings.shown()) },
         Entry::SettingsChanged { settings } => Fields::SettingsChanged { settings: RawJson::of(&settings.shown()) },
         Entry::Attached(attacher) => Fields::Attached { pid: attacher.process.pid },
-        Entry::AgentSpawned { process } => Fields::AgentSpawned { pid: process.pid },
+        Entry::AgentSpawned { process, .. } => Fields::AgentSpawned { pid: process.pid },
         Entry::AgentReady { provider, opening, fresh, readiness } => Fields::AgentReady {
             provider,
             opening,

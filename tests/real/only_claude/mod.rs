@@ -1,6 +1,7 @@
 //! What only Claude Code does.
 
 mod endings;
+mod mcp;
 mod mentions;
 mod rules;
 mod session;

@@ -6,7 +6,7 @@ use super::bench::{Bench, PLAIN, Setup, introduction, options, session};
 use crate::agents::acp::{Plain, Quirks};
 use crate::model::{
     AgentCommand, AgentEvent, Capability, Code, Control, ControlReply, Inspection, McpServer, McpState, McpTransport,
-    Mode, Opening, Topic, Tuning,
+    Mode, Opening, RemoteKind, Topic, Tuning,
 };
 
 fn tuning(model: &str, effort: &str) -> Tuning {
@@ -16,9 +16,9 @@ fn tuning(model: &str, effort: &str) -> Tuning {
 fn with_servers() -> Setup {
     let secret = || [("TOKEN".to_owned(), "t".to_owned())].into();
     let stdio = McpTransport::Stdio { command: "/bin/serve".into(), args: vec!["-v".into()], env: secret() };
-    let http = McpTransport::Http { url: "http://127.0.0.1/mcp".into(), headers: secret() };
+    let http = McpTransport::Remote { kind: RemoteKind::Http, url: "http://127.0.0.1/mcp".into(), headers: secret() };
     let servers = [("near", stdio.clone()), ("far", http), ("off", stdio)];
-    let servers = servers.map(|(name, transport)| McpServer { name: name.into(), transport }).into();
+    let servers = servers.map(|(name, transport)| McpServer::new(name, transport)).into();
     Setup {
         servers,
         tuning: Tuning { mcp_disabled: ["off".to_owned()].into(), ..Tuning::default() },

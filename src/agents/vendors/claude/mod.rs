@@ -40,7 +40,7 @@ use self::launch::launch;
 use crate::agents::inbox::Inbox;
 use crate::agents::shared::{classify, one_turn};
 use crate::agents::{ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
-use crate::model::{Action, Code, Failure, Headless, NativeId};
+use crate::model::{Action, Code, Failure, Headless, McpSupport, NativeId};
 
 pub struct Claude;
 
@@ -65,6 +65,11 @@ impl Vendor for Claude {
 
     fn hooked_actions(&self, call: &Value, cwd: &Path) -> Option<Vec<Action>> {
         call["tool_name"].is_string().then(|| hooks::action(call, cwd).into_iter().collect())
+    }
+
+    fn mcp_support(&self) -> McpSupport {
+        let keys = &["timeout", "alwaysLoad", "headersHelper", "oauth"];
+        McpSupport { sse: true, web_socket: true, keys, name_punctuation: None }
     }
 
     fn can_distrust(&self) -> bool {

@@ -53,10 +53,14 @@ impl Servers {
 }
 
 fn server_config(server: &McpServer) -> Value {
-    match &server.transport {
+    let mut config = match &server.transport {
         McpTransport::Stdio { command, args, env } => {
             json!({"type": "stdio", "command": command, "args": args, "env": env})
         }
-        McpTransport::Http { url, headers } => json!({"type": "http", "url": url, "headers": headers}),
+        McpTransport::Remote { kind, url, headers } => json!({"type": kind.name(), "url": url, "headers": headers}),
+    };
+    for (key, value) in &server.vendor_keys {
+        config[key] = value.clone();
     }
+    config
 }

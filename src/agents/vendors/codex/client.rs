@@ -57,9 +57,9 @@ fn without_secrets(
             let args = vec![script.to_string_lossy().into_owned()];
             client.files.push((script, format!("{exports}exec {words}\n").into()));
             let transport = McpTransport::Stdio { command: "/bin/sh".to_owned(), args, env: BTreeMap::new() };
-            Some(McpServer { name, transport })
+            Some(McpServer::new(name, transport))
         }
-        McpTransport::Http { .. } => {
+        McpTransport::Remote { .. } => {
             let cause = "its URL and headers may hold a secret, and every user could read them in the command line";
             client.warnings.push(format!("Codex's client lacks the MCP server {name}: {cause}"));
             None

@@ -21,7 +21,7 @@ use crate::agents::inbox::Inbox;
 use crate::agents::{
     ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Probe, Vendor,
 };
-use crate::model::{Action, Failure, Headless, NativeId};
+use crate::model::{Action, Failure, Headless, McpSupport, NativeId};
 
 pub use records::HOME_VARIABLE;
 
@@ -46,6 +46,10 @@ impl Vendor for Codex {
 
     fn hooked_actions(&self, call: &Value, cwd: &Path) -> Option<Vec<Action>> {
         call["tool_name"].is_string().then(|| app_server::hooked_actions(call, &[], cwd))
+    }
+
+    fn mcp_support(&self) -> McpSupport {
+        McpSupport { name_punctuation: Some("_-:@/."), ..McpSupport::PLAIN }
     }
 
     fn can_distrust(&self) -> bool {

@@ -33,7 +33,7 @@ use self::launch::launch;
 use crate::agents::shared::session_dirs::SessionDirs;
 use crate::agents::shared::{classify, headless_command, one_turn};
 use crate::agents::{ClientLaunch, ConversationHolder, Environment, Launch, LaunchContext, NativeConversation, Vendor};
-use crate::model::{Code, Failure, Headless, NativeId};
+use crate::model::{Code, Failure, Headless, McpSupport, NativeId};
 use crate::os::process;
 
 const NAME: &str = "Grok";
@@ -58,6 +58,11 @@ impl Vendor for Grok {
 
     fn client(&self, start: &LaunchContext<'_>, _screen: &str) -> Result<ClientLaunch, Failure> {
         client::launch(start)
+    }
+
+    /// It connects to a server of any name, but drops its tools in silence unless the name is plain.
+    fn mcp_support(&self) -> McpSupport {
+        McpSupport { sse: true, name_punctuation: Some("_-"), ..McpSupport::PLAIN }
     }
 
     fn can_distrust(&self) -> bool {

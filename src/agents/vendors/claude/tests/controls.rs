@@ -1,6 +1,7 @@
 //! The start, settings and controls.
 
 use super::*;
+use crate::model::RemoteKind;
 
 fn reply(events: Vec<AgentEvent>) -> Result<ControlReply, Failure> {
     let [AgentEvent::Done { id: 7, reply }] = &events[..] else { panic!("{events:?}") };
@@ -15,8 +16,8 @@ fn tuning(model: &str, effort: &str) -> Tuning {
 #[test]
 fn what_is_private_goes_over_stdin() {
     let headers = [("Authorization".into(), "secret".into())].into();
-    let server = |name: &str, transport| McpServer { name: name.into(), transport };
-    let http = McpTransport::Http { url: "http://localhost".into(), headers };
+    let server = |name: &str, transport| McpServer::new(name, transport);
+    let http = McpTransport::Remote { kind: RemoteKind::Http, url: "http://localhost".into(), headers };
     let servers = [server("on", http.clone()), server("off", http)];
     let tuning =
         Tuning { instructions: Some("secret".into()), mcp_disabled: ["off".into()].into(), ..Tuning::default() };

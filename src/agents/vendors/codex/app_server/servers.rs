@@ -66,6 +66,6 @@ fn entry(transport: &McpTransport) -> Value {
         McpTransport::Stdio { command, args, env } => {
             json!({"command": command, "args": args, "env": env, "enabled": true})
         }
-        McpTransport::Http { url, headers } => json!({"url": url, "http_headers": headers, "enabled": true}),
+        McpTransport::Remote { url, headers, .. } => json!({"url": url, "http_headers": headers, "enabled": true}),
     }
 }

@@ -1,7 +1,7 @@
 //! Opening a thread, and changing its settings.
 
 use super::*;
-use crate::model::{Code, ControlReply, McpTransport, Mode, Sandbox};
+use crate::model::{Code, ControlReply, McpTransport, Mode, RemoteKind, Sandbox};
 
 fn failure_code(events: &[AgentEvent]) -> Option<Code> {
     match events {
@@ -89,7 +89,7 @@ fn a_model_that_was_cleared_while_asleep_goes_and_a_foreign_threads_own_stays() 
 #[test]
 fn mcp_servers_are_given_to_the_thread_alone() {
     let headers = [("Authorization".to_owned(), "Bearer secret".to_owned())].into();
-    let servers = [McpServer { name: "web".into(), transport: McpTransport::Http { url: "u".into(), headers } }];
+    let servers = [McpServer::new("web", McpTransport::Remote { kind: RemoteKind::Http, url: "u".into(), headers })];
     let tuning = Tuning { mcp_disabled: ["mine", "long-gone"].map(String::from).into(), ..Tuning::default() };
     assert_eq!(starting(&Opening::New, &tuning, &servers, |start| Codex.live(start)).unwrap().args, ["app-server"]);
     let mut rig = Rig::greeted(&Opening::New, &tuning, &servers, json!({"mcp_servers": {"mine": {"command": "x"}}}));

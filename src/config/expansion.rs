@@ -1,0 +1,114 @@
+//! What the env and MCP files share while their variables are filled in: the caller's environment, a bound on what the
+//! files may grow to, and a note of every variable that was used or missed.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::user_file::size;
+use crate::agents::Environment;
+use crate::model::{Code, Failure};
+
+/// All the text that one start reads and makes. Without a bound, twenty lines like `B=$A$A` would make gigabytes.
+const MAX_BYTES: usize = 8 << 20;
+const MAX_WARNINGS: usize = 20;
+
+pub struct Expansion {
+    /// What the agent would get if no file said otherwise, before `--clean-env`. So `KEY=${KEY}` lets one through.
+    inherited: Environment,
+    /// What the env file has set so far.
+    defined: Environment,
+    /// The names that the files took from the environment at earlier starts.
+    inherited_before: BTreeSet<String>,
+    missing: BTreeSet<String>,
+    findings: Findings,
+    left_out_warnings: usize,
+    bytes: usize,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// The names that the files took from the environment for the first time.
+    pub inherited: BTreeSet<String>,
+    pub warnings: Vec<String>,
+    /// What the files gave the agent that may be secret, line by line. It is kept out of all that is stored.
+    pub values: BTreeSet<String>,
+}
+
+impl Expansion {
+    pub fn new(inherited: Environment, inherited_before: BTreeSet<String>) -> Self {
+        let (defined, missing, findings) = Default::default();
+        Self { inherited, defined, inherited_before, missing, findings, left_out_warnings: 0, bytes: 0 }
+    }
+
+    pub fn finish(mut self) -> Findings {
+        if self.left_out_warnings > 0 {
+            let count = self.left_out_warnings;
+            self.findings.warnings.push(format!("the env and MCP files have {count} more warnings"));
+        }
+        self.findings
+    }
+
+    pub(super) fn define(&mut self, name: &str, value: &OsStr) {
+        self.defined.set(name, value);
+        self.note_value(value);
+    }
+
+    /// The path of something that exists is no secret, and messages would be of little use without it.
+    pub(super) fn note_value(&mut self, value: impl AsRef<OsStr>) {
+        let path = Path::new(&value);
+        if !(path.is_absolute() && path.exists()) {
+            self.findings.values.extend(path.to_string_lossy().lines().map(str::to_owned));
+        }
+    }
+
+    /// A variable that an earlier start had is missed even where it has a default, because the agent then gets another
+    /// value than before. `place` says where the variable is used.
+    pub(super) fn get(&mut self, name: &str, place: &dyn Fn() -> String) -> Option<OsString> {
+        if let Some(value) = self.defined.get_exact(name) {
+            return Some(value.to_owned());
+        }
+        let value = self.inherited.get_exact(name).map(OsStr::to_owned);
+        match (&value, self.inherited_before.contains(name)) {
+            (Some(_), false) => drop(self.findings.inherited.insert(name.to_owned())),
+            (None, true) => self.miss(name, || {
+                format!("{} uses {name}, which was set at an earlier start of the agent and is not set now", place())
+            }),
+            (Some(_), true) | (None, false) => {}
+        }
+        value
+    }
+
+    /// Warns once of each variable that is not set.
+    pub(super) fn miss(&mut self, name: &str, warning: impl FnOnce() -> String) {
+        if self.missing.insert(name.to_owned()) {
+            self.warn(warning());
+        }
+    }
+
+    pub(super) fn warn(&mut self, warning: String) {
+        if self.findings.warnings.len() < MAX_WARNINGS {
+            self.findings.warnings.push(warning);
+        } else {
+            self.left_out_warnings += 1;
+        }
+    }
+
+    /// Counts text that is about to be read or made.
+    pub(super) fn count(&mut self, bytes: usize, place: &dyn Fn() -> String) -> Result<(), Failure> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes <= MAX_BYTES {
+            return Ok(());
+        }
+        let message = format!("at {}, the files and their variables pass the limit of {}", place(), size(MAX_BYTES));
+        Err(Failure::new(Code::TooLarge, message).with_hint("Look for a variable that is repeated over and over"))
+    }
+}
+
+/// The length of the variable's name that `text` starts with.
+pub(super) fn name_length(text: &str) -> usize {
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        return 0;
+    }
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+}
