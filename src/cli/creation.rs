@@ -44,7 +44,8 @@ pub fn fresh(
     let provider = change.provider.clone().ok_or_else(|| Failure::new(Code::Usage, "no provider was named"))?;
     let (settings, pinned_env) = (Settings::new(provider).changed(&change), registry::pinned(&env));
     invocation.warn_of_rules(&settings.allow);
-    invocation.warn_of_check(settings.check.as_ref());
+    invocation.warn_of_command("--check", settings.check.as_ref());
+    invocation.warn_of_command("--notify", settings.notify.as_ref());
     invocation.warnings.extend(settings.replaced_denials(&config.default_denials()));
     let (id, name) = (new_id(), dir.name().clone());
     let mut creation =

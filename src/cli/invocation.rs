@@ -5,6 +5,7 @@ use super::output::{Output, Printout};
 use super::{hints, slow_file};
 use crate::client::{Client, Deadline, interrupt, new_call};
 use crate::config::Config;
+use crate::config::shell_syntax;
 use crate::model::{Call, Delivery, Failure, Key, Op, Report, Rule, SessionName, Span};
 use crate::session::rule_flaw;
 use crate::store::Home;
@@ -73,15 +74,10 @@ impl Invocation {
         self.warnings.extend(allow.into_iter().filter_map(rule_flaw));
     }
 
-    /// Warns of a check that was written for a shell. `cargo test | tail` would run no test, and pass.
-    pub fn warn_of_check(&mut self, check: Option<&Vec<String>>) {
-        let is_operator = |word: &&String| {
-            ["&&", "||", "|", "|&", ";", "&", "<"].contains(&word.as_str())
-                || word.starts_with('>')
-                || word.starts_with("2>")
-        };
-        self.warnings.extend(check.into_iter().flatten().find(is_operator).map(|word| {
-            format!("no shell reads --check, so {word} is only an argument; use: --check 'sh -c \"COMMANDS\"'")
+    /// Warns of a command that was written for a shell. The check `cargo test | tail` would run no test, and pass.
+    pub fn warn_of_command(&mut self, flag: &str, words: Option<&Vec<String>>) {
+        self.warnings.extend(words.and_then(|words| shell_syntax(words)).map(|word| {
+            format!("no shell reads {flag}, so {word} is taken as it stands; use: {flag} 'sh -c \"COMMANDS\"'")
         }));
     }
 

@@ -25,6 +25,7 @@ use super::settings::{SettingFlags, check_files};
 use super::user_file::{self, MAX_SETTINGS_BYTES};
 use crate::agents::registry;
 use crate::model::{Change, Code, Failure, Fallback, Provider, Rule};
+use crate::os;
 
 const TERMINAL_FORMAT: [&str; 2] = ["terminal-format", "terminal_format"];
 
@@ -51,8 +52,11 @@ pub struct Config {
 
 impl Config {
     pub fn path() -> Option<PathBuf> {
-        let xdg = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-        Some(xdg.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("sidecall/config.toml"))
+        let home = std::env::home_dir();
+        let xdg = std::env::var_os("XDG_CONFIG_HOME").map(|path| os::expand_home(path, home.as_deref()));
+        Some(
+            xdg.filter(|path| path.is_absolute()).or_else(|| Some(home?.join(".config")))?.join("sidecall/config.toml"),
+        )
     }
 
     /// A missing file counts as an empty one.

@@ -17,4 +17,4 @@ pub use config_file::{Config, TerminalFormat};
 pub use expansion::{Expansion, Findings};
 pub use resolve::directory;
 pub use settings::{SettingFlags, check_files};
-pub use values::{Tries, Words, one_of};
+pub use values::{Tries, Words, one_of, shell_syntax};

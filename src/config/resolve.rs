@@ -3,16 +3,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::values::{DenyRule, RuleOrNone, Tries, Words};
-use crate::model::{Code, Failure, Rule};
+use super::values::{DenyRule, RuleOrNone, SpanOr, Tries, Words};
+use crate::model::{Code, Failure, Rule, Span};
+use crate::os;
 
 /// An absolute path, since a sidecar has no directory of its own. The empty path stays, and clears the setting.
 pub(super) fn path(given: &str, base: &Path) -> Result<PathBuf, Failure> {
-    let whole = match (given.strip_prefix("~/"), std::env::home_dir()) {
-        _ if given.is_empty() => return Ok(PathBuf::new()),
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => base.join(given),
-    };
+    if given.is_empty() {
+        return Ok(PathBuf::new());
+    }
+    let whole = base.join(os::expand_home(given, std::env::home_dir().as_deref()));
     std::path::absolute(whole).ok().filter(|whole| whole.to_str().is_some()).ok_or_else(|| {
         Failure::new(Code::InvalidInput, format!("cannot tell where {given} is")).with_hint("Give its absolute path")
     })
@@ -59,6 +59,10 @@ pub(super) fn deny_rules(given: &[DenyRule], _base: &Path) -> Result<Vec<Rule>, 
 /// A check's `./test` means the one in the session's directory, which may be a worktree.
 pub(super) fn check(given: &Words, _base: &Path) -> Result<Vec<String>, Failure> {
     Ok(given.0.clone())
+}
+
+pub(super) fn span<const DEFAULT: u64>(given: &SpanOr<DEFAULT>, _base: &Path) -> Result<Span, Failure> {
+    Ok(given.0)
 }
 
 pub(super) fn tries(given: &Tries, _base: &Path) -> Result<u32, Failure> {

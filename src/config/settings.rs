@@ -9,17 +9,17 @@ use serde::Deserialize;
 use super::env_file::EnvFile;
 use super::mcp_file::McpFile;
 use super::resolve;
-use super::values::{DenyRule, RuleOrNone, Tries, Words, one_of, parsed};
+use super::values::{DenyRule, RuleOrNone, SpanOr, Tries, Words, one_of, parsed};
 use crate::model::{
-    Budget, Change, Failure, Mode, OnApproval, OnLimit, Provider, Rule, Sandbox, Span, WorktreeChoice,
-    with_setting_flags,
+    Budget, Change, Failure, IDLE_SECONDS, Mode, OnApproval, OnLimit, Provider, REQUEST_TTL_SECONDS, Rule,
+    SILENCE_SECONDS, Sandbox, WorktreeChoice, with_setting_flags,
 };
 
 macro_rules! define_flags {
     ($($(#[$attribute:meta])* $name:ident: $flag:ty $(=> $resolve:path)?,)*) => {
         #[derive(Args, Deserialize, Default)]
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-        #[command(next_help_heading = "Settings (they stay until changed; '' clears one)")]
+        #[command(next_help_heading = "Settings (they stay until changed; '' clears a text, a path or a time)")]
         pub struct SettingFlags {
             /// The agent, such as claude, codex or demo. Also kimi, grok, cursor, a known ACP agent, or one named in
             /// config.toml

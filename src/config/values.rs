@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Rule, limits};
+use crate::model::{Rule, Span, limits};
 use crate::session::rule_flaw;
 
 /// A rule, or `none`, which clears those before it.
@@ -82,6 +82,33 @@ impl TryFrom<String> for Words {
 
     fn try_from(line: String) -> Result<Self, String> {
         line.parse()
+    }
+}
+
+/// The first of a command's words that only a shell would understand.
+pub fn shell_syntax(words: &[String]) -> Option<&String> {
+    let (program, arguments) = words.split_first()?;
+    let is_syntax = |word: &&String| {
+        let is_redirection = word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
+        let is_expansion = word.starts_with("~/") || word.starts_with('$') && word.len() > 1;
+        let is_operator = ["&&", "||", "|", "|&", "&"].contains(&word.as_str()) || word.ends_with(';');
+        (is_redirection || is_expansion || is_operator) && !word.contains(char::is_whitespace)
+    };
+    // What follows `-c` is a script, which its own shell reads.
+    let mut unread = arguments.iter().take_while(|word| !matches!(word.as_str(), "-c" | "-lc" | "-ec"));
+    let is_program = !program.contains(['>', '|', ';']) && program.split('/').next().is_none_or(|it| !it.contains('='));
+    if is_program { unread.find(is_syntax) } else { Some(program) }
+}
+
+/// A duration, or the empty text for the default.
+#[derive(Clone, Copy)]
+pub struct SpanOr<const DEFAULT_SECONDS: u64>(pub Span);
+
+impl<const DEFAULT_SECONDS: u64> FromStr for SpanOr<DEFAULT_SECONDS> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.is_empty() { Ok(Self(Span::seconds(DEFAULT_SECONDS))) } else { text.parse().map(Self) }
     }
 }
 

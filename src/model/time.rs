@@ -109,12 +109,14 @@ impl FromStr for Span {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text == "never" {
+        // The parser takes `5M` for five months, and knows no `2H`.
+        let plain = text.trim().to_ascii_lowercase();
+        if plain == "never" {
             return Ok(Self::NEVER);
         }
-        let length = match text.parse::<f64>() {
+        let length = match plain.parse::<f64>() {
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-            Err(_) => humantime::parse_duration(text).ok(),
+            Err(_) => humantime::parse_duration(&plain).ok(),
         };
         length.map(Self::new).ok_or_else(|| format!("{text:?} is not a duration such as 90s, 5m, 2h, 30 or never"))
     }
@@ -136,6 +138,28 @@ mod tests {
         assert_eq!("1e15".parse(), Ok(Span::NEVER));
         for bad in ["", "-1", "soon", "NaN", "inf"] {
             assert!(bad.parse::<Span>().is_err(), "{bad:?}");
+        }
+    }
+
+    #[test]
+    fn a_unit_means_the_same_in_upper_case() {
+        for (typed, plain) in [("5M", "5m"), ("2H", "2h"), ("1H30M", "90m"), (" 90S ", "90"), ("Never", "never")] {
+            assert_eq!(typed.parse::<Span>().unwrap(), plain.parse().unwrap());
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn whatever_parses_is_stored_as_it_was_meant(text in "([0-9]{1,20}(\\.[0-9]{1,3})? ?([smhdwyMH]|ms|months|e9)?){1,2}") {
+            if let Ok(span) = text.parse::<Span>() {
+                proptest::prop_assert_eq!(span.to_string().parse(), Ok(span));
+            }
         }
     }
 

@@ -3,10 +3,17 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags};
 use rustix::io::Errno;
+
+/// The path with a leading `~` or `$HOME` spelt out. A crontab, a unit file and `--flag=~/x` leave those as they are.
+pub fn expand_home(path: impl AsRef<Path>, home: Option<&Path>) -> PathBuf {
+    let path = path.as_ref();
+    let rest = ["~", "$HOME", "${HOME}"].iter().find_map(|prefix| path.strip_prefix(prefix).ok());
+    rest.zip(home).map_or_else(|| path.to_owned(), |(rest, home)| home.iter().chain(rest).collect())
+}
 
 /// Renames a folder, or fails with `AlreadyExists` if `to` is taken.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {

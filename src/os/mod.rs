@@ -15,7 +15,7 @@ mod sweep;
 pub mod watch;
 
 pub use alarm::Alarm;
-pub use files::{open_regular, read_tail, rename_new, reserve_space};
+pub use files::{expand_home, open_regular, read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Signals, is_background_job, survive_file_size_limit};

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, cannot};
 use crate::model::{Code, Failure, SessionName, head};
+use crate::os;
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
 pub(super) const SNAPSHOT: &str = "snapshot.json";
@@ -31,6 +32,8 @@ impl Home {
 
     pub(super) fn from_vars(var: impl Fn(&str) -> Option<OsString>) -> Result<Self, Failure> {
         let var = |name| var(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let home = var("HOME");
+        let var = |name| var(name).map(|path| os::expand_home(path, home.as_deref()));
         // The XDG specification says to ignore a relative path.
         let xdg = || var("XDG_STATE_HOME").filter(|path| path.is_absolute()).map(|path| path.join("sidecall"));
         let Some(path) = var("SIDECALL_HOME").or_else(xdg).or_else(|| Some(var("HOME")?.join(".local/state/sidecall")))
@@ -38,6 +41,13 @@ impl Home {
             let message = "there is no state folder: SIDECALL_HOME, XDG_STATE_HOME and HOME are all unset";
             return Err(Failure::new(Code::StorageFailed, message).with_hint("Name one: export SIDECALL_HOME=DIR"));
         };
+        // It would make a folder of that very name in each directory.
+        if path.to_string_lossy().starts_with(['~', '$']) {
+            let message = format!("the state folder {} starts with a word that no shell has expanded", path.display());
+            return Err(
+                Failure::new(Code::StorageFailed, message).with_hint("Give its absolute path: SIDECALL_HOME=DIR")
+            );
+        }
         std::path::absolute(&path).map(Self).map_err(cannot("resolve", &path))
     }
 

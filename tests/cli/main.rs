@@ -30,6 +30,7 @@ mod slow_input;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod typed;
 mod usage;
 mod wait;
 mod wake;

@@ -63,7 +63,7 @@ impl PromptFlags {
         let (turn_limit, fail_on_denied) = (self.turn_limit.unwrap_or_default(), self.fail_on_denied);
         let typed_bytes = self.text.typed_bytes(&text);
         let (settings, route) = (self.turn_settings(), RouteChoice::default());
-        invocation.warn_of_check(settings.check.value());
+        invocation.warn_of_command("--check", settings.check.value());
         if purpose == Purpose::Compact && settings.check.value().is_some() {
             return Err(Failure::new(Code::Usage, "a compaction changes no file, so there is nothing to --check"));
         }

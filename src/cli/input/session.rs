@@ -8,6 +8,7 @@ use crate::agents::registry;
 use crate::cli::invocation::Invocation;
 use crate::config::{SettingFlags, check_files, directory, one_of};
 use crate::model::{Change, ContextChoice, Failure, check_change_size};
+use crate::os;
 
 #[derive(Args)]
 pub struct SessionFlags {
@@ -37,6 +38,8 @@ impl SessionFlags {
         check_change_size(&change)?;
         check_files(&change)?;
         invocation.warn_of_rules(change.allow.iter().flatten());
-        Ok(Change { context: self.context, cwd: self.cwd.as_deref().map(directory).transpose()?, ..change })
+        invocation.warn_of_command("--notify", change.notify.value());
+        let cwd = self.cwd.as_ref().map(|cwd| directory(&os::expand_home(cwd, std::env::home_dir().as_deref())));
+        Ok(Change { context: self.context, cwd: cwd.transpose()?, ..change })
     }
 }

@@ -15,7 +15,7 @@ pub use agent::{Program, Tuning};
 pub use on_limit::{Fallback, OnLimit};
 pub use patch::Patch;
 pub(crate) use table::with_setting_flags;
-pub use table::{Change, Settings};
+pub use table::{Change, IDLE_SECONDS, REQUEST_TTL_SECONDS, SILENCE_SECONDS, Settings};
 pub use turn::TurnSettings;
 pub use values::{ContextChoice, Mode, OnApproval, Sandbox, WorktreeChoice};
 

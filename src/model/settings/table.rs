@@ -43,6 +43,10 @@ use super::patch::{Apply, Holds, Patch, is_unset, layer, overrule};
 use super::values::{ContextChoice, Mode, OnApproval, Sandbox, WorktreeChoice};
 use crate::model::{Amount, Budget, Feature, NativeId, Provider, Rule, Span};
 
+pub const REQUEST_TTL_SECONDS: u64 = 12 * 3600;
+pub const IDLE_SECONDS: u64 = 30 * 60;
+pub const SILENCE_SECONDS: u64 = 30 * 60;
+
 define_settings! {
     command {
         /// Any ACP agent's command; with --provider, what stands for that program. Never run by a shell
@@ -147,27 +151,27 @@ define_settings! {
         /// Deny or dismiss a request that has waited this long [default: 12h]
         #[arg(long, value_name = "D")]
         #[serde(alias = "request_ttl", deserialize_with = "parsed")]
-        flag: Span,
+        flag: SpanOr<REQUEST_TTL_SECONDS> => resolve::span,
         change: Option<Span>,
-        stored: Span = Span::seconds(12 * 3600),
+        stored: Span = Span::seconds(REQUEST_TTL_SECONDS),
         in_first_release: true,
     }
     idle {
         /// Sleep after this long with nothing to do [default: 30m]
         #[arg(long, value_name = "D")]
         #[serde(deserialize_with = "parsed")]
-        flag: Span,
+        flag: SpanOr<IDLE_SECONDS> => resolve::span,
         change: Option<Span>,
-        stored: Span = Span::seconds(30 * 60),
+        stored: Span = Span::seconds(IDLE_SECONDS),
         in_first_release: true,
     }
     silence_limit {
         /// Fail a turn whose agent sends nothing for this long [default: 30m]
         #[arg(long, value_name = "D")]
         #[serde(alias = "silence_limit", deserialize_with = "parsed")]
-        flag: Span,
+        flag: SpanOr<SILENCE_SECONDS> => resolve::span,
         change: Option<Span>,
-        stored: Span = Span::seconds(30 * 60),
+        stored: Span = Span::seconds(SILENCE_SECONDS),
         in_first_release: true,
     }
     notify {

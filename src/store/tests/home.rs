@@ -16,6 +16,13 @@ fn the_state_folder_is_found_by_the_first_variable_that_is_set() {
         (["relative", "", ""], Some(here.join("relative"))),
         (["", "/xdg", "/home"], Some("/xdg/sidecall".into())),
         (["", "relative", "/home"], Some("/home/.local/state/sidecall".into())),
+        (["~/state", "", "/home"], Some("/home/state".into())),
+        (["$HOME/state", "", "/home"], Some("/home/state".into())),
+        (["", "${HOME}/xdg", "/home"], Some("/home/xdg/sidecall".into())),
+        (["./~/state", "", "/home"], Some(here.join("~/state"))),
+        (["~/state", "", ""], None),
+        (["~other/state", "", "/home"], None),
+        (["$STATE/sidecall", "", "/home"], None),
         (["", "", ""], None),
     ] {
         let vars = [("SIDECALL_HOME", own), ("XDG_STATE_HOME", xdg), ("HOME", home)];
