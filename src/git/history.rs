@@ -102,3 +102,30 @@ fn changed_file(record: &[u8]) -> ChangedFile {
     let path = String::from_utf8_lossy(path).into_owned();
     ChangedFile { path, added: trimmed(added).parse().ok(), removed: trimmed(removed).parse().ok() }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_changed_file_keeps_its_path_and_a_binary_one_has_no_counts(path in "[a1\t\n é-]{1,8}", counts in any::<Option<(u32, u32)>>()) {
+            let figures = counts.map_or("-\t-".to_owned(), |(added, removed)| format!("{added}\t{removed}"));
+            let file = changed_file(format!("{figures}\t{path}").as_bytes());
+            let (added, removed) = counts.map(|(added, removed)| (added.into(), removed.into())).unzip();
+            prop_assert_eq!((file.path, file.added, file.removed), (path, added, removed));
+        }
+
+        #[test]
+        fn a_path_of_a_tree_never_leads_out(path in "/?((a|\\.|\\.\\.|)/){0,5}(a|\\.\\.)") {
+            if let Some(plain) = tree_path(Path::new(&path)) {
+                prop_assert!(!path.starts_with('/') && plain.components().all(|part| matches!(part, Component::Normal(_))));
+            }
+        }
+    }
+}

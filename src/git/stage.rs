@@ -159,3 +159,24 @@ impl Status {
         Ok(warnings)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_path_is_read_whole_from_any_record_of_status(path in prop::collection::vec(prop::sample::select(&b"a ?#1\t\n\xff"[..]), 1..12)) {
+            let mut status = Status::default();
+            for start in ["? ", "1 .M N... 100644 100644 100644 a a ", "u UU N... 100644 100644 100644 100644 a b c "] {
+                status.read_record(&[start.as_bytes(), &path].concat(), "main");
+            }
+            prop_assert_eq!(status.changed, [as_path(&path); 3]);
+        }
+    }
+}

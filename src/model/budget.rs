@@ -145,7 +145,10 @@ stored_as_text!(Budget);
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::model::seeded;
 
     #[test]
     fn amounts_parse_and_print_back() {
@@ -174,5 +177,22 @@ mod tests {
         let usage =
             Usage { input_tokens: Some(100), output_tokens: Some(7), cached_input_tokens: Some(90), cost_usd: None };
         assert_eq!(Unit::ALL.map(|unit| unit.of(usage)), [Some(17), None]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_budget_reads_back_as_it_is_stored(unit in prop::sample::select(&Unit::ALL[..]), digits in 0..1_000_000_000u64, zeros in 0..=6u32) {
+            let budget = Budget(Some(Amount { unit, count: digits * 10u64.pow(zeros) }));
+            prop_assert_eq!(budget.to_string().parse(), Ok(budget));
+        }
+
+        #[test]
+        fn what_is_taken_for_a_budget_can_be_stored(text in "[0-9.é -]{0,18}(usd|USD|[kM]?-?tokens|none|)") {
+            if let Ok(budget) = text.parse::<Budget>() {
+                prop_assert_eq!(budget.to_string().parse(), Ok(budget));
+            }
+        }
     }
 }

@@ -81,7 +81,12 @@ impl NativeId {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::model::seeded;
 
     #[test]
     fn no_name_is_an_option_or_a_path() {
@@ -97,5 +102,18 @@ mod tests {
             assert!(bad.parse::<NativeId>().is_err(), "{bad:?}");
         }
         assert_eq!("/etc/passwd".parse::<NativeId>().unwrap().as_file_name(), None);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_name_that_is_taken_is_one_plain_part_of_a_path(text in "[a.._/é\\x00 -]{0,4}") {
+            let (session, id) = (text.parse::<SessionName>().ok(), text.parse::<NativeId>().ok());
+            for name in session.iter().map(SessionName::as_str).chain(id.iter().filter_map(NativeId::as_file_name)) {
+                prop_assert_eq!(Path::new(name).file_name(), Some(text.as_ref()));
+                prop_assert!(!name.starts_with('-') && !name.contains('\0'));
+            }
+        }
     }
 }

@@ -166,3 +166,22 @@ impl fmt::Display for Rule {
 }
 
 stored_as_text!(Rule);
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_rule_is_stored_as_it_was_written(kind in prop::sample::select(Kind::WORDS), glob in "(:[a:*é \n]{1,6})?") {
+            let text = format!("{kind}{glob}");
+            let rule: Rule = text.parse().unwrap();
+            prop_assert_eq!((rule.kind.as_str(), rule.to_string()), (kind, text));
+        }
+    }
+}

@@ -244,3 +244,31 @@ fn raw_pid(pid: Pid) -> Option<rustix::process::Pid> {
 fn entry(pid: Pid, name: &str) -> String {
     format!("/proc/{pid}/{name}")
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_name_of_a_process_changes_what_is_read_of_it(name in prop::collection::vec(prop::sample::select(&b"() \nZ1\xff"[..]), 0..16), parent: u32, started: u64) {
+            let rest = format!(") S {parent} 5 6 0 -1 0 {}1 0 {started} {}\n", "0 ".repeat(10), "7 ".repeat(30));
+            let stat = Stat::parse(9, &[b"9 (", name.as_slice(), rest.as_bytes()].concat()).unwrap();
+            prop_assert_eq!((stat.parent, stat.session, stat.started, stat.alive), (parent, 6, started, true));
+        }
+
+        #[test]
+        fn a_lock_is_held_only_by_a_line_about_its_file(pid: u32, is_waiter: bool, inode_offset in 0..2u64) {
+            let file = fs::metadata("/").unwrap();
+            let device = format!("{:02x}:{:02x}", rustix::fs::major(file.dev() as _), rustix::fs::minor(file.dev() as _));
+            let (arrow, inode) = (if is_waiter { "-> " } else { "" }, file.ino() + inode_offset);
+            let line = format!("1: {arrow}FLOCK  ADVISORY  WRITE {pid} {device}:{inode} 0 EOF");
+            prop_assert_eq!(holder_in(&line, &file, Path::new("/")), (!is_waiter && inode_offset == 0).then_some(pid));
+        }
+    }
+}

@@ -249,3 +249,22 @@ fn is_dying(pid: Pid) -> bool {
 fn is_sidecar(pid: Pid) -> bool {
     process::arguments(pid).get(1).is_some_and(|verb| verb == SIDECAR_VERB)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn only_the_marker_variable_itself_gives_the_marker(marker in "[a=:]{0,6}", near in "[X_]{1,2}") {
+            let others = format!("{near}{MARKER_VAR}=no\0{MARKER_VAR}{near}=no\0{near}={MARKER_VAR}=no\0");
+            let marked = format!("{others}{MARKER_VAR}={marker}\0{others}");
+            prop_assert_eq!((marker_in(others.as_bytes()), marker_in(marked.as_bytes())), (None, Some(marker.as_bytes())));
+        }
+    }
+}

@@ -295,11 +295,31 @@ impl<F: std::borrow::Borrow<File>> Read for FileRange<F> {
 
 #[cfg(test)]
 mod tests {
-    use super::is_known_type;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
 
     #[test]
     fn a_type_is_known_with_or_without_its_fields() {
         assert!(["closed", "created", "agent_ready", "settings_changed"].into_iter().all(is_known_type));
         assert!(!["", "levitated", "Closed"].into_iter().any(is_known_type));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_sealed_line_is_intact_until_any_byte_changes(seq: u64, turn: Option<u64>, text in "[,\"}\\\\né]{0,20}", place: prop::sample::Index, flip in 1u8..) {
+            let record = Record { seq, at: std::time::UNIX_EPOCH.into(), turn, entry: Entry::Message { text } };
+            let mut bytes = Vec::new();
+            seal(&NewLine::of(&record), &mut bytes)?;
+            bytes.pop();
+            let mut line = RawLine { offset: 0, bytes };
+            prop_assert!(line.seq() == Some(seq) && line.may_be_of(turn.unwrap_or(1)) == turn.is_some());
+            prop_assert_eq!(line.record(), Some(record));
+            *place.get_mut(&mut line.bytes) ^= flip;
+            prop_assert!(matches!(line.content(), Content::Garbled) && line.seq().is_none());
+        }
     }
 }

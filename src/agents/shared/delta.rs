@@ -50,9 +50,11 @@ fn unquote(literal: &str) -> Option<Cow<'_, str>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use std::collections::BTreeMap;
 
     use super::*;
+    use crate::model::seeded;
 
     #[test]
     fn only_a_line_that_differs_in_its_text_alone_skips_the_parser() {
@@ -73,5 +75,19 @@ mod tests {
         }
         shortcut.forget();
         assert_eq!(shortcut.text(r#"{"text":"a","n":1}"#, |_| None), None);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn the_shortcut_never_differs_from_the_parser(inside in r#"(a|é|"|\\|\\"|\\n|\\u00e9|\\ud800|","n":1,"m":"|\t){0,5}"#) {
+            let mut shortcut = DeltaShortcut::default();
+            let parse = |line| serde_json::from_str::<BTreeMap<&str, &RawValue>>(line).ok()?.remove("text");
+            shortcut.text(r#"{"text":"a","n":1}"#, parse);
+            let line = format!(r#"{{"text":"{inside}","n":1}}"#);
+            let text = shortcut.text(&line, |_| None).map(Cow::into_owned);
+            prop_assert_eq!(text, serde_json::from_str::<String>(&format!("\"{inside}\"")).ok());
+        }
     }
 }

@@ -55,3 +55,28 @@ fn flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
         None => flag.get_short().is_some_and(|short| word.chars().eq(['-', short])),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_is_completed_is_the_end_of_the_last_word(words in prop::collection::vec("(a|é|-|--|-p|--allow|--allow=re|--untrusted|=|)", 1..6)) {
+            thread_local!(static ROOT: Command = crate::cli::args::command());
+            let words: Vec<_> = ["prompt"].into_iter().chain(words.iter().map(String::as_str)).collect();
+            ROOT.with(|root| {
+                if let Some(Position { verb, operands, typed, .. }) = Position::find(root, &words) {
+                    let (last, earlier) = words.split_last().unwrap();
+                    prop_assert!(verb == "prompt" && last.ends_with(typed) && operands.iter().all(|word| earlier.contains(word)));
+                }
+                Ok(())
+            })?;
+        }
+    }
+}

@@ -76,7 +76,10 @@ fn is_dangerous(c: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::model::seeded;
 
     const TRICKS: &str = "rm -rf ~\r\x1b[2Kls\u{9b}1m\u{202e}\x08\u{e0041}";
 
@@ -102,5 +105,17 @@ mod tests {
         let shown = json(&serde_json::json!(TRICKS).to_string());
         assert!(shown.is_ascii());
         assert_eq!(serde_json::from_str::<String>(&shown).unwrap(), TRICKS);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_text_becomes_safe_and_fits(words in "[\\x00-\\xa0日\u{202e}\u{301}\u{e0041}]{0,30}", columns in 1..20usize) {
+            let (row, shown) = (fit(&words, columns), json(&serde_json::json!(words).to_string()));
+            prop_assert!(![&text(&words), &row, &shown].iter().any(|safe| safe.contains(is_dangerous)));
+            prop_assert!(width(&row) <= columns && !row.contains('\n'));
+            prop_assert_eq!(serde_json::from_str::<String>(&shown)?, words);
+        }
     }
 }

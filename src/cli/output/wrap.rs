@@ -68,9 +68,11 @@ impl<F: FnMut(&str)> Row<F> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use unicode_width::UnicodeWidthStr;
 
     use super::*;
+    use crate::model::seeded;
 
     fn wrapped(line: &str, columns: usize) -> Vec<String> {
         let mut all = Vec::new();
@@ -101,6 +103,17 @@ mod tests {
                 }
                 assert_eq!(rows.concat().replace(' ', ""), line.replace(' ', ""));
             }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_line_is_shown_whole_in_rows_that_fit(line in "[a 日❤\u{fe0f}\u{301}\u{200d}\t\x1b]{0,60}", columns in 4..20usize) {
+            let rows = wrapped(&line, columns);
+            prop_assert!(rows.iter().all(|row| row.width() <= columns && !row.contains(char::is_control)), "{:?}", rows);
+            prop_assert_eq!(rows.concat().replace(' ', ""), sanitize::text(&line).replace([' ', '\t'], ""));
         }
     }
 }

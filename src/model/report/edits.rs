@@ -82,3 +82,35 @@ fn skip_hunk<'a>(header: &str, lines: &mut Peekable<impl Iterator<Item = &'a str
     }
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::head;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_content_of_a_file_passes_for_another_file(
+            files in prop::collection::vec(("[a-c]{1,3}", prop::collection::vec("(-- x|\\+\\+ x|@@ -1 \\+1 @@|é|)", 1..4)), 1..4),
+            kept in 0..200usize,
+        ) {
+            let diff_of = |(path, lines): &(String, Vec<String>)| {
+                let sides: String = ["-", "+"].iter().flat_map(|tag| lines.iter().map(move |line| format!("{tag}{line}\n"))).collect();
+                format!("--- {path}\n+++ {path}\n@@ -1,{0} +1,{0} @@\n{sides}", lines.len())
+            };
+            let whole: String = files.iter().map(diff_of).collect();
+            let preview = head(&whole, kept);
+            let is_cut = preview.len() < whole.len();
+            let found = Edits::of_preview(preview, is_cut).unwrap_or(Edits { files: Vec::new(), is_partial: true });
+            prop_assert!(found.is_partial == is_cut && (is_cut || found.files.len() == files.len()));
+            for (at, edit) in found.files.iter().enumerate() {
+                prop_assert!(matches!(edit, Edit::Write(path) if *path == files[at].0));
+            }
+        }
+    }
+}

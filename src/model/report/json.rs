@@ -101,3 +101,22 @@ pub(super) fn join_objects(objects: &[&str]) -> String {
     joined.push('}');
     joined
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn joined_objects_have_all_their_fields(objects in prop::collection::vec(prop::collection::btree_map("[a{}\",]{0,3}", "[{} ,]{0,2}", 0..3), 0..4)) {
+            let texts: Vec<_> = objects.iter().map(to_text).collect();
+            let joined = join_objects(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+            prop_assert_eq!(serde_json::from_str::<Value>(&joined)?, Value::from_iter(objects.into_iter().flatten()));
+        }
+    }
+}

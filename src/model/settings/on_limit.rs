@@ -95,7 +95,10 @@ impl FromStr for OnLimit {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::model::seeded;
 
     #[test]
     fn policies_parse_and_print_back() {
@@ -106,6 +109,20 @@ mod tests {
         }
         for bad in ["wait,a", "a,,b", ",wait", "fail,wait", "a,", "a b"] {
             assert!(bad.parse::<OnLimit>().is_err(), "{bad:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_policy_keeps_its_agents_in_order_and_reads_back(text in "( ?(a|b\\.c|wait|fail|é|) ?,){0,3}(a|wait|fail|)") {
+            if let Ok(policy) = text.parse::<OnLimit>() {
+                let named = text.split(',').map(str::trim).filter(|word| !["", "wait", "fail"].contains(word));
+                prop_assert!(policy.fallbacks.iter().map(|fallback| fallback.name.as_str()).eq(named));
+                prop_assert_eq!(policy.waits, text.contains("wait"));
+                prop_assert_eq!(policy.to_string().parse(), Ok(policy));
+            }
         }
     }
 }

@@ -101,3 +101,28 @@ fn paths(url: &Url) -> [String; 2] {
     let path = &url[Position::BeforePath..Position::AfterQuery];
     [path.to_owned(), percent_decode_str(path).decode_utf8_lossy().into_owned()]
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_rule_for_a_site_fits_by_the_host_alone(
+            user in "((a\\.test|x)(:a\\.test)?@)?",
+            host in "(www\\.)?(a\\.test|b\\.test|a\\.test\\.b\\.test|xa\\.test)",
+            rest in "([/?#](a\\.test|\\.a\\.test/|@|:|\\*|x){0,3})?",
+        ) {
+            let url = format!("https://{user}{host}{rest}");
+            prop_assert_eq!(fits("https://*.a.test/*", &url), host.ends_with(".a.test"));
+            prop_assert_eq!(fits("a.test", &url), host == "a.test");
+            prop_assert_eq!(may_fit("a.test", &url), host == "a.test" || host.ends_with(".a.test"));
+            prop_assert!(fits(&exact_glob(&url), &url));
+        }
+    }
+}

@@ -94,3 +94,22 @@ fn crossing_slashes(glob: &str) -> String {
 fn has_stars_in_braces(after_brace: &str) -> bool {
     after_brace.split('}').next().is_some_and(|inside| inside.contains("**"))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn two_stars_cross_slashes_wherever_they_stand(start in "[a/]{0,3}a", middle in "(b{1,2}/){0,2}b{0,2}", end in "c[c/]{0,3}") {
+            let path = format!("{start}{middle}{end}");
+            let fits = |stars: &str| Glob::path(&format!("{start}{stars}{end}")).fits(&path);
+            prop_assert_eq!((fits("**"), fits("*")), (true, !middle.contains('/')));
+        }
+    }
+}

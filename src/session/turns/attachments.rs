@@ -12,6 +12,7 @@ use crate::session::policy::Scope;
 
 /// Each path is looked up on disk. Text that mentions more attaches none.
 const MAX_PATHS: usize = 1_000;
+const MAX_MENTIONS: usize = 100_000;
 const MAX_MENTION_BYTES: usize = 512;
 
 /// The bytes of `text` whose mentions may attach files. `typed` is the part that the caller typed.
@@ -42,14 +43,17 @@ pub fn shield_mentions(tx: &Transaction, settings: &Settings, command: &mut Stri
 /// Whatever an agent might take for a path after an `@` outside `typed`. `None` if there is too much to check.
 fn mentioned_paths<'a>(text: &'a str, typed: &Range<usize>) -> Option<BTreeSet<&'a str>> {
     let mut paths = BTreeSet::new();
-    for (at, _) in text.match_indices('@').filter(|(at, _)| !typed.contains(at)) {
+    for (count, (at, _)) in text.match_indices('@').filter(|(at, _)| !typed.contains(at)).enumerate() {
         let rest = &text[at + 1..];
         let mention = match rest.strip_prefix('"') {
             Some(quoted) => quoted.split('"').next(),
             None => rest.split(char::is_whitespace).next(),
         }?;
-        if mention.len() > MAX_MENTION_BYTES || mention.ends_with('\\') {
+        if count == MAX_MENTIONS || mention.len() > MAX_MENTION_BYTES || mention.ends_with('\\') {
             return None;
+        }
+        if paths.contains(mention) {
+            continue;
         }
         // An agent drops what follows a path, such as a comma or `#L10`, so the path may end at any such character.
         let ends = mention.match_indices(|c: char| !c.is_ascii_alphanumeric()).map(|(end, _)| end);
@@ -59,4 +63,23 @@ fn mentioned_paths<'a>(text: &'a str, typed: &Range<usize>) -> Option<BTreeSet<&
         }
     }
     Some(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn each_path_that_piped_text_mentions_is_checked(before in "[a@\" ]{0,6}", path in "[a/.~é]{1,6}", after in "([,# ][a@\" ]{0,6})?") {
+            let text = format!("{before} @{path}{after}");
+            prop_assert!(mentioned_paths(&text, &(0..0)).unwrap().contains(path.as_str()));
+            prop_assert_eq!(mentioned_paths(&text, &(0..text.len())), Some(BTreeSet::new()));
+        }
+    }
 }

@@ -108,3 +108,27 @@ fn status(words: &[&str]) -> Option<u64> {
         .filter(|(before, _)| ["status", "http", "code", "error"].contains(before))
         .find_map(|(_, word)| word.parse().ok().filter(|status| (400..600).contains(status)))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_phrase_counts_as_prose_and_never_within_a_path(
+            phrase in prop::sample::select([&LIMIT_PHRASES[..], &LOGIN_PHRASES].concat()),
+            before in "([xé]{1,4}[ :,] ){0,3}",
+            after in "[.!]?( [xé]{1,4}){0,3}",
+        ) {
+            let cause = if LIMIT_PHRASES.contains(&phrase) { ErrorCause::Limit } else { ErrorCause::Login };
+            prop_assert_eq!(ErrorCause::of_message(&format!("{before}{}{after}", phrase.to_uppercase())), cause);
+            let in_path = format!("{before}src/{}.rs{after}", phrase.replace(' ', "_"));
+            prop_assert_eq!(ErrorCause::of_message(&in_path), ErrorCause::Other);
+        }
+    }
+}

@@ -148,3 +148,21 @@ fn shown_cost(text: &str) -> Option<(f64, f64)> {
     let decimals = i32::try_from(amount.split_once('.')?.1.len()).ok()?;
     Some((amount.parse().ok().filter(|dollars: &f64| dollars.is_finite())?, 0.5 / 10_f64.powi(decimals)))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_shown_cost_is_within_its_rounding_of_the_true_one(dollars in 0.0..1e4f64, decimals in 1..5usize, rest in "(\n.{0,9}| .{0,9})?") {
+            let (shown, rounding) = shown_cost(&format!("Estimated cost:  ${dollars:.decimals$}{rest}")).unwrap();
+            prop_assert!((shown - dollars).abs() <= rounding * 1.001);
+        }
+    }
+}

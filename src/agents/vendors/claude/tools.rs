@@ -137,3 +137,20 @@ fn mcp_name(tool: &str, server: Option<&str>) -> Option<String> {
     let as_told = server.and_then(|server| Some((server, both.get(server.len()..)?.strip_prefix("__")?)));
     as_told.or_else(|| both.split_once("__")).map(|(server, tool)| format!("{server}/{tool}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_tool_of_a_named_server_keeps_both_names(server in "[a_]{1,5}", tool in "[a_é]{1,5}") {
+            prop_assert_eq!(mcp_name(&format!("mcp__{server}__{tool}"), Some(&server)), Some(format!("{server}/{tool}")));
+        }
+    }
+}

@@ -146,3 +146,22 @@ fn title_in(event: &Value) -> Option<String> {
 fn lines(path: &Path, bytes: u64) -> impl Iterator<Item = Value> + use<> {
     os::open_regular(path).into_iter().flat_map(move |file| vendor_file::lines(file.take(bytes), frames::value))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_rollout_is_known_by_its_thread(id: u128, other in "(_[0-9a-f-]{1,8})?", end in "\\.jsonl(\\.zst)?", noise in "\\PC{0,30}") {
+            let id = uuid::Uuid::from_u128(id).to_string();
+            let [good, bad] = [format!("2026-05-06T07-08-09-{id}{other}"), noise].map(|name| PathBuf::from(format!("rollout-{name}{end}")));
+            prop_assert_eq!((thread_of(&good), thread_of(&bad)), (Some(id.as_str()), None));
+        }
+    }
+}

@@ -10,6 +10,9 @@ use crate::model::{head, limits};
 /// Invisible, and a letter to Unicode. Grok takes an `@` after a letter for part of an address.
 const FILLER: char = '\u{1160}';
 
+/// Later mentions are escaped without a look at the disk.
+const MAX_LOOKUPS: usize = 100_000;
+
 /// Grok trims a prompt before it looks for a command, and has commands that it does not list.
 pub fn command(text: &str) -> &'static str {
     let first = text.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
@@ -20,9 +23,11 @@ pub fn command(text: &str) -> &'static str {
 /// decorator, stay as they are.
 pub fn mentions(text: &mut String, attachable: &Range<usize>, cwd: &Path) {
     let (mut escaped, mut copied) = (String::new(), 0);
-    for (at, _) in text.match_indices('@').filter(|(at, _)| !attachable.contains(at)) {
+    for (count, (at, _)) in text.match_indices('@').filter(|(at, _)| !attachable.contains(at)).enumerate() {
         let Some((before, mention)) = text.split_at_checked(at) else { continue };
-        if !before.ends_with(|c: char| c.is_alphanumeric() || c == '_') && may_name_file(mention, cwd) {
+        if !before.ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            && (count >= MAX_LOOKUPS || may_name_file(mention, cwd))
+        {
             escaped.push_str(text.get(copied..at).unwrap_or_default());
             escaped.push(FILLER);
             copied = at;
@@ -44,4 +49,25 @@ fn may_name_file(mention: &str, cwd: &Path) -> bool {
     // A range of lines may follow a colon.
     let mut names = [word, path].into_iter().flat_map(|name| [name, name.rsplit_once(':').unwrap_or_default().0]);
     names.any(|name| !name.is_empty() && cwd.join(name).symlink_metadata().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn only_fillers_are_added_and_no_path_from_the_root_is_left_bare(original in "[@/é \n]{0,12}", typed in 0..12usize) {
+            let mut text = original.clone();
+            mentions(&mut text, &(0..typed), Path::new("/nowhere"));
+            prop_assert_eq!(&text.replace(FILLER, ""), &original);
+            prop_assert!(text.starts_with(head(&original, typed)));
+            prop_assert!(text.match_indices(" @/").all(|(at, _)| at + 1 < typed), "{:?}", text);
+        }
+    }
 }

@@ -239,3 +239,28 @@ fn records(lines: &[u8]) -> impl Iterator<Item = Value> {
     };
     lines.split(|byte| *byte == b'\n').filter(is_relevant).filter_map(frames::value)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn each_line_is_read_once_however_the_journal_grows(padding in prop::collection::vec(0..20_000usize, 1..12), steps in prop::collection::vec(1..60_000usize, 0..6)) {
+            let journal: String = padding.iter().enumerate().map(|(time, bytes)| format!("{} {time}\n", "x".repeat(*bytes))).collect();
+            let (mut cursor, mut read) = (FileCursor { bookmark: Some(Vec::new()), window: MIN_WINDOW }, Vec::new());
+            let mut length = 0;
+            for step in steps.into_iter().chain([journal.len()]) {
+                length = journal.len().min(length + step);
+                let tail = |window: u64| &journal.as_bytes()[length.saturating_sub(window as usize)..length];
+                read.extend_from_slice(std::iter::repeat_with(|| cursor.new_lines(tail(cursor.window))).flatten().next().unwrap());
+            }
+            prop_assert!(read == journal.as_bytes());
+        }
+    }
+}

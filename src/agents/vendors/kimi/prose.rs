@@ -47,3 +47,29 @@ fn server(line: &str) -> Option<McpStatus> {
     let error = rest.split_once(" \u{2014} ").map(|(_, error)| error.to_owned());
     Some(McpStatus { name: named.rsplit_once(" (")?.0.to_owned(), status: Some(status), tools: Vec::new(), error })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_server_is_read_as_kimi_lists_it(name in "[a (é,-]{1,8}", error in prop::option::of("[a):,é \u{2014}]{0,8}")) {
+            let end = error.as_ref().map(|error| format!(" \u{2014} {error}")).unwrap_or_default();
+            let listing = format!("MCP servers (1):\n- {name} (stdio): failed, 0 tools{end}");
+            let server = McpStatus { name, status: Some(McpState::Failed), tools: Vec::new(), error };
+            prop_assert_eq!(inspection(&listing), Some(Inspection::Mcp(vec![server])));
+        }
+
+        #[test]
+        fn the_context_is_read_as_kimi_gives_it(used: u64, most: u64, rest in "\\PC{0,8}") {
+            let context = Inspection::Context { used_tokens: Some(used), max_tokens: Some(most) };
+            prop_assert_eq!(inspection(&format!("Context: {used} / {most} tokens{rest}")), Some(context));
+        }
+    }
+}

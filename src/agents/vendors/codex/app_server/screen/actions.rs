@@ -88,3 +88,28 @@ fn mcp_name(spelled: &str, servers: &[Value]) -> Option<String> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_patch_names_each_of_its_files_and_hides_no_command(
+            files in prop::collection::vec((prop::sample::select(&PATCH_HEADERS[..]), "[aé][a ]{0,3}b"), 1..4),
+            after in "(\n|\nrm x|; rm x|\nEOF\n)?",
+        ) {
+            let body: String = files.iter().map(|(header, path)| format!("{header} {path}\n+*** Add File: content\n")).collect();
+            let patch = format!("{PATCH_START}\n{body}*** End Patch");
+            let paths = files.iter().map(|(_, path)| Path::new("/w").join(path)).collect();
+            prop_assert_eq!(paths_of(&patch, Path::new("/w")), Target::Paths(paths));
+            let line = format!("apply_patch <<'EOF'\n{patch}\nEOF{after}");
+            prop_assert_eq!(sole_patch(&line), after.trim().is_empty().then_some(patch.as_str()));
+        }
+    }
+}

@@ -112,3 +112,28 @@ impl LoggedRetry {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_logged_retry_is_read_in_each_of_its_forms(turn in "[0-9a-f-]{1,12}", millis in 1..10_000_000u64, status in 400..600u64, form in 0..3) {
+            let field = |(name, value): (&str, String)| match form {
+                0 => format!("{name}={value}"),
+                1 => format!("\x1b[3m{name}\x1b[0m\x1b[2m=\x1b[0m{value}"),
+                _ => format!("\"{name}\":\"{value}\","),
+            };
+            let delay = Duration::from_millis(millis);
+            let fields = [("turn_id", turn.clone()), ("delay", format!("{delay:?}")), ("http_status_code", status.to_string())];
+            let retry = LoggedRetry::parse(&format!("WARN {LOG_TARGET}: retrying {}", fields.map(field).join(" "))).unwrap();
+            prop_assert_eq!((retry.turn, retry.delay, retry.status), (turn, delay, Some(status)));
+        }
+    }
+}
