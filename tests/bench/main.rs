@@ -5,6 +5,7 @@ mod calls;
 mod fleet;
 mod history;
 mod holder;
+mod limits;
 mod log;
 mod memory;
 mod pause;
@@ -31,7 +32,7 @@ use table::Table;
 
 type Row = (&'static str, fn(&mut Table));
 
-const ROWS: [Row; 15] = [
+const ROWS: [Row; 16] = [
     ("prompt", calls::prompt),
     ("status", calls::status),
     ("claude", calls::claude),
@@ -40,6 +41,7 @@ const ROWS: [Row; 15] = [
     ("idle", memory::idle),
     ("deltas", memory::deltas),
     ("history", history::history),
+    ("limits", limits::limits),
     ("log", log::log),
     ("list", fleet::list),
     ("attention", fleet::attention),
