@@ -11,18 +11,16 @@ use crate::support::{SIDECALL, World, peak_memory_mib};
 
 const TURNS: usize = 48;
 const ANSWER_BYTES: usize = 1 << 20;
-/// Well below the size of the history.
-const MOST_MIB: usize = 32;
+/// What a process may take beyond a sidecar that has done nothing. It is well below the size of the history.
+const MORE_MIB: usize = 20;
 
-/// Session `a`, with a running turn after the long ones.
-fn long_session() -> World {
-    let world = launched("");
+/// Leaves a turn running after the long ones.
+fn fill_history(world: &World) {
     for _ in 0..TURNS {
         world.ok(format!("prompt a '[[line {ANSWER_BYTES}]]' --no-wait"));
     }
     world.ok("wait a");
-    Phase::Dispatched.enter(&world);
-    world
+    Phase::Dispatched.enter(world);
 }
 
 #[track_caller]
@@ -33,12 +31,14 @@ fn assert_is_whole(history: &Value) {
 
 #[test]
 fn every_way_to_read_it_takes_flat_memory_and_a_slow_reader_holds_up_nobody() {
-    let world = long_session();
+    let world = launched("");
+    let most = peak_memory_mib(sidecar(&world)) + MORE_MIB;
+    fill_history(&world);
     let mut caller = world.program(SIDECALL).args(["inspect", "a", "history"]).stdout(Stdio::piped()).spawn().unwrap();
     let (mut stdout, mut printed) = (caller.stdout.take().unwrap(), Vec::new());
     stdout.by_ref().take(((TURNS - 1) * ANSWER_BYTES) as u64).read_to_end(&mut printed).unwrap();
     let peak = peak_memory_mib(caller.id());
-    assert!(peak < MOST_MIB, "the caller took {peak} MiB");
+    assert!(peak < most, "the caller took {peak} MiB");
 
     // A caller of 0.1.0 asks the sidecar.
     let mut socket = BufReader::new(UnixStream::connect(stored(&world, "socket")).unwrap());
@@ -63,7 +63,7 @@ fn every_way_to_read_it_takes_flat_memory_and_a_slow_reader_holds_up_nobody() {
     world.ok("launch copy --fork a");
     world.ok("prompt a '[[say told]]' --context handoff");
     let peak = peak_memory_mib(sidecar(&world));
-    assert!(peak < MOST_MIB, "the sidecar took {peak} MiB");
+    assert!(peak < most, "the sidecar took {peak} MiB");
 
     world.ok("close a --keep");
     for cache in ["snapshot.json", "index"] {
@@ -71,7 +71,7 @@ fn every_way_to_read_it_takes_flat_memory_and_a_slow_reader_holds_up_nobody() {
     }
     world.prompt("a", "again").ok();
     let peak = peak_memory_mib(sidecar(&world));
-    assert!(peak < MOST_MIB, "rebuilding the caches took {peak} MiB");
+    assert!(peak < most, "rebuilding the caches took {peak} MiB");
 }
 
 #[test]
