@@ -2,6 +2,7 @@
 
 mod acpx;
 mod calls;
+mod files;
 mod fleet;
 mod history;
 mod holder;
@@ -43,6 +44,7 @@ const ROWS: [Row; 16] = [
     ("history", history::history),
     ("limits", limits::limits),
     ("log", log::log),
+    ("files", files::files),
     ("list", fleet::list),
     ("attention", fleet::attention),
     ("pause", pause::pause),
