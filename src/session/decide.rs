@@ -59,7 +59,6 @@ impl Session {
             Input::Exited { how, last_events } => coordinator.exited(tx, &how, last_events),
             Input::Swept { survivors } => coordinator.swept(tx, &survivors),
             Input::NotifyEnded(failure) => tx.notify_ended(failure),
-            Input::NotifyDropped(cause) => tx.notify_dropped(cause),
             Input::JobEnded(end) => coordinator.job_ended(tx, end),
             Input::HolderChanged => coordinator.holds.stop_watching(tx),
             Input::AttacherGone => coordinator.holds.end_client(tx),

@@ -78,8 +78,6 @@ pub enum Input {
     },
     /// The answer to [`Effect::Notify`], with what went wrong.
     NotifyEnded(Option<String>),
-    /// The other answer to [`Effect::Notify`]: the command is never run, for this cause.
-    NotifyDropped(String),
     /// The answer to [`Effect::Run`]. The job's processes are gone.
     JobEnded(JobEnd),
     /// The answer to [`Effect::WatchHolder`].

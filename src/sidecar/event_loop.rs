@@ -191,7 +191,7 @@ impl Sidecar {
                 let state = self.session.state();
                 let command = self.launcher.notify_command(state, command, &input);
                 if let Err(message) = self.notifier.add(command, state.marker()) {
-                    self.feed(Input::NotifyDropped(message));
+                    self.feed(Input::NotifyEnded(Some(message)));
                 }
                 self.advance_notifier();
             }

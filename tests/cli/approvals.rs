@@ -99,7 +99,8 @@ fn a_notifier_that_fails_or_hangs_holds_nothing_up() {
     let world = launched("--notify false");
     world.prompt("a", "one").ok();
     await_some("the failure's record", || world.events("a").into_iter().find(|event| event["type"] == "notify_failed"));
-    world.ok("prompt a two --notify \"sh -c 'until [ -e gate ]; do sleep 0.05; done'\"");
+    let next = world.ok("prompt a two --notify \"sh -c 'until [ -e gate ]; do sleep 0.05; done'\"");
+    next.has(json!({"warnings": ["--notify exited with status 1"]}));
     world.prompt("a", "three").ok();
     world.write("gate", "");
 }

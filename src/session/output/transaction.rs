@@ -144,17 +144,24 @@ impl<'a> Transaction<'a> {
 
     /// Notes something that a caller must hear of although no turn fails for it.
     pub fn warn(&mut self, message: String) {
+        if self.add_warning(&message) {
+            self.record(self.state.running_turn(), Entry::Notice { message });
+        }
+    }
+
+    /// Keeps it for the next reply, and returns whether it is new.
+    fn add_warning(&mut self, message: &str) -> bool {
         let warnings = &mut self.audience.warnings;
-        if warnings.contains(&message) {
-            return;
+        if warnings.iter().any(|known| known == message) {
+            return false;
         }
         if warnings.len() < MAX_WARNINGS {
-            warnings.push(message.clone());
+            warnings.push(message.to_owned());
         } else if warnings.len() == MAX_WARNINGS {
             let name = &self.state.name;
             warnings.push(format!("there are more warnings than the limit of {MAX_WARNINGS}: sidecall events {name}"));
         }
-        self.record(self.state.running_turn(), Entry::Notice { message });
+        true
     }
 
     /// As [`Transaction::warn`], for a warning that holds only as long as the agent that gave it.
@@ -190,13 +197,9 @@ impl<'a> Transaction<'a> {
     pub fn notify_ended(&mut self, failure: Option<String>) {
         self.audience.running_notifies = self.audience.running_notifies.saturating_sub(1);
         if let Some(message) = failure {
+            self.add_warning(&message);
             self.record(None, Entry::NotifyFailed { message });
         }
-    }
-
-    pub fn notify_dropped(&mut self, cause: String) {
-        self.notify_ended(Some(cause.clone()));
-        self.warn(cause);
     }
 
     pub fn is_notifying(&self) -> bool {
