@@ -32,6 +32,7 @@ use self::format::default_format;
 use self::invocation::Invocation;
 use self::output::Output;
 use crate::client::Deadline;
+use crate::config::schema_check;
 use crate::model::Code;
 use crate::{agents, demo, os, sidecar};
 
@@ -46,6 +47,7 @@ pub fn main() -> ExitCode {
         [_, verb] if verb == agents::courier::VERB => agents::courier::run(),
         [_, verb, words @ ..] if verb == sidecar::SCREEN_VERB => sidecar::run_screen(words),
         [_, verb] if verb == sidecar::GIT_VERB => sidecar::run_git(),
+        [_, verb] if verb == schema_check::VERB => schema_check::run(),
         [_, verb, words @ ..] if verb == completion::VERB => ExitCode::from(completion::run(&command(), words)),
         _ => ExitCode::from(run(&args)),
     }

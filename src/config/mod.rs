@@ -6,6 +6,7 @@ pub mod env_file;
 mod expansion;
 pub mod mcp_file;
 mod resolve;
+pub mod schema_check;
 pub mod schema_file;
 mod settings;
 #[cfg(test)]

@@ -8,7 +8,6 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
-use serde_json::Value;
 
 use crate::model::{Code, Failure};
 
@@ -45,14 +44,6 @@ pub fn text_from(source: impl Read, name: &str, limit: usize) -> Result<String, 
 pub fn read_bytes(path: &Path, what: &str, limit: usize) -> Result<Vec<u8>, Failure> {
     let name = name_of(path, what);
     read_at_most(open(path, &name)?, &name, limit)?.ok_or_else(|| too_large(&name, limit))
-}
-
-/// An error names the line and column, and never quotes the file.
-pub fn read_json(path: &Path, what: &str) -> Result<Value, Failure> {
-    serde_json::from_str(&read_text(path, what, MAX_SETTINGS_BYTES)?).map_err(|error| {
-        invalid(format!("{} is not JSON: {error}", name_of(path, what)))
-            .with_hint(format!("Mend it, then check it: jq . {}", shell_words::quote(&path.to_string_lossy())))
-    })
 }
 
 pub fn decode(mut bytes: Vec<u8>, name: &str) -> Result<String, Failure> {

@@ -220,8 +220,8 @@ pub struct Readiness {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum TurnEnd {
     /// The model saw the prompt, the work that it delegated has ended, and the last message is its whole answer.
-    /// With the agent's structured output, if it has its own; otherwise that message is parsed.
-    Completed(Option<Value>),
+    /// With the JSON of the agent's structured output, if it has its own; otherwise that message is parsed.
+    Completed(Option<String>),
     Cancelled,
     Failed(Failure),
     /// The agent did not take the prompt.

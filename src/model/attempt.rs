@@ -1,13 +1,12 @@
 //! A turn's attempts, its checks, and its whole outcome.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::budget::Unit;
 use super::turn::{Cancellation, EndStatus, Task, Turn};
 use super::usage::Usage;
 use super::worktree::Changes;
-use super::{Code, Delivery, Failure, Provider, Timestamp, TurnNumber};
+use super::{Code, Delivery, Failure, Provider, RawJson, Timestamp, TurnNumber, answer};
 
 /// One time that an agent was given a turn, or could not be.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -36,7 +35,9 @@ pub struct Attempt {
 pub struct AttemptEnd {
     pub attempt: Attempt,
     pub text: String,
-    pub output: Option<Value>,
+    /// The answer as JSON, if a schema was given. Whether it fits is the next thing to find out.
+    #[serde(flatten, with = "answer::stored")]
+    pub output: Option<RawJson>,
     pub cancellation: Option<Cancellation>,
     /// The vendor's running totals for the conversation after it.
     pub totals: Usage,
@@ -63,7 +64,8 @@ pub struct Outcome {
     pub status: EndStatus,
     pub error: Option<Failure>,
     /// The answer as JSON, if a schema was given and it fits.
-    pub output: Option<Value>,
+    #[serde(flatten, with = "answer::stored")]
+    pub output: Option<RawJson>,
     pub usage: Usage,
     /// The vendor's running totals for the conversation after this turn.
     pub totals: Usage,

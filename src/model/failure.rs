@@ -85,7 +85,7 @@ codes! {
 }
 
 words! {
-    /// A finer cause than the code. It comes from a status or a field of the vendor's, never from prose.
+    /// A finer cause than the code. It comes from a status, a field of the vendor's or a limit of ours, never from prose.
     Reason {
         /// A plan's limit.
         UsageWindow = "usage_window",
@@ -99,6 +99,8 @@ words! {
         Refused = "refused",
         ContextFull = "context_full",
         Overloaded = "overloaded",
+        /// The answer could not be checked against its schema, so it may fit or not.
+        Unchecked = "unchecked",
     }
 }
 
@@ -115,6 +117,7 @@ impl Reason {
         match self {
             Self::UsageWindow | Self::Throttled | Self::OutOfCredit => Code::RateLimited,
             Self::AnswerCut | Self::Blocked | Self::Refused | Self::ContextFull | Self::Overloaded => Code::AgentError,
+            Self::Unchecked => Code::SchemaMismatch,
         }
     }
 
@@ -127,6 +130,7 @@ impl Reason {
             Self::Blocked => Some("Reword the prompt, or change that hook in the agent's own settings"),
             Self::ContextFull => Some("Make room, then send it again: sidecall compact NAME"),
             Self::Overloaded => Some("Try again later, or with another model: sidecall set NAME --model MODEL"),
+            Self::Unchecked => Some("The answer is kept; check it yourself: sidecall wait NAME | jq -r .text"),
         }
     }
 }

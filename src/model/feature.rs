@@ -23,6 +23,8 @@ words! {
         Held = "held",
         /// `approve --always`. No record needs it, since the rules are stored as any other settings are.
         Always = "always",
+        /// An answer is stored first and checked against its schema afterwards. No call needs it.
+        Schema = "schema",
     }
 }
 

@@ -1,5 +1,7 @@
 //! The sizes past which input is refused.
 
+use std::time::Duration;
+
 pub const PROMPT_BYTES: usize = 8 << 20;
 /// Linux's limit on the length of one argument, less its NUL.
 pub const ARGV_PROMPT_BYTES: usize = 131_071;
@@ -9,6 +11,16 @@ pub const KEY_BYTES: usize = 512;
 pub const AGENT_LINE_BYTES: usize = 64 << 20;
 /// The levels of arrays and objects in a schema, an answer to it, or a tool's input.
 pub const JSON_DEPTH: usize = 100;
+pub const SCHEMA_BYTES: usize = 1 << 20;
+/// The number of JSON values in a schema. The sidecar holds it as a tree.
+pub const SCHEMA_VALUES: usize = 20_000;
+/// What compiling a schema and checking an answer against it may take.
+pub const SCHEMA_CPU_TIME: Duration = Duration::from_millis(750);
+/// Added for each number in the answer, because exact arithmetic is slow.
+pub const SCHEMA_CPU_TIME_PER_NUMBER: Duration = Duration::from_micros(5);
+pub const SCHEMA_MEMORY_BYTES: u64 = 192 << 20;
+/// An answer that is checked against a schema.
+pub const JSON_ANSWER_BYTES: usize = 8 << 20;
 pub const PREVIEW_BYTES: usize = 4_096;
 /// A shell line or URL that an agent asks about. Linux takes no longer argument, so `sh -c` could not run more.
 pub const COMMAND_BYTES: usize = 128 << 10;

@@ -1,6 +1,7 @@
 //! The nouns that every other part shares. Nothing here does I/O or knows a vendor.
 
 mod agent;
+pub mod answer;
 mod attempt;
 mod attention;
 mod budget;
@@ -20,6 +21,7 @@ mod record;
 pub mod redact;
 mod report;
 mod request;
+pub mod schema;
 mod settings;
 mod text;
 mod time;

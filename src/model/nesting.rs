@@ -10,6 +10,11 @@ pub fn is_too_deep(value: &Value) -> bool {
     has_more_levels(value, JSON_DEPTH)
 }
 
+/// Whether serde_json gave up at its own bound on nesting. Only the text of its error tells.
+pub fn is_past_parser(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
+}
+
 /// Replaces each array and object that lies past the limit with a string that says so.
 pub fn cut(value: &mut Value) {
     cut_below(value, JSON_DEPTH);

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    AttemptEnd, Change, CheckResult, CommitId, Context, Decider, Denial, Exchange, Fallback, Feature, Guidance, Key,
-    Kind, NativeId, Opening, Outcome, Phase, Prompt, Provider, Readiness, Report, Request, Restored, Route, Rule,
-    SessionName, Settings, Spending, Task, Timestamp, TurnNumber, Usage, Verdict, Worktree,
+    AttemptEnd, Change, CheckResult, CommitId, Context, Decider, Denial, Exchange, Failure, Fallback, Feature,
+    Guidance, Key, Kind, NativeId, Opening, Outcome, Phase, Prompt, Provider, Readiness, Report, Request, Restored,
+    Route, Rule, SessionName, Settings, Spending, Task, Timestamp, TurnNumber, Usage, Verdict, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -145,6 +145,10 @@ pub enum Entry {
     },
     /// The agent is done, but the turn may go on. From here until the next `Dispatched`, a crash loses nothing.
     AttemptEnded(Box<AttemptEnd>),
+    /// The last attempt's answer has been checked against the schema. Without an error it fits.
+    Validated {
+        error: Option<Failure>,
+    },
     Checking {
         command: Vec<String>,
     },
@@ -205,6 +209,8 @@ impl Entry {
             Self::Queued { prompt, change, .. } => [change.needs(), prompt.needs()].concat(),
             Self::Overruled { change } => [vec![Feature::Overrule], change.needs()].concat(),
             Self::Spent { .. } => vec![Feature::Budget],
+            Self::AttemptEnded(end) if end.output.is_some() => vec![Feature::Attempts, Feature::Schema],
+            Self::Validated { .. } => vec![Feature::Schema],
             Self::AttemptEnded(_)
             | Self::Checking { .. }
             | Self::Checked(_)
@@ -285,6 +291,7 @@ impl Entry {
             | Self::Answered { .. }
             | Self::Spent { .. }
             | Self::AttemptEnded(_)
+            | Self::Validated { .. }
             | Self::Checked(_)
             | Self::Paused { .. }
             | Self::BranchMoved { .. }

@@ -1,6 +1,7 @@
 //! A turn: the prompt that starts it, and what is known of it while it runs.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -103,7 +104,7 @@ pub struct Prompt {
     pub images: Vec<Image>,
     pub purpose: Purpose,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub schema: Option<Value>,
+    pub schema: Option<Arc<Value>>,
     pub turn_limit: Span,
     pub fail_on_denied: bool,
     #[serde(flatten)]

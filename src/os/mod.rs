@@ -4,6 +4,7 @@
 //! port must give it another source before a `Sweep` finds anything.
 
 mod alarm;
+mod confine;
 mod files;
 mod poll;
 pub mod process;
@@ -15,10 +16,11 @@ mod sweep;
 pub mod watch;
 
 pub use alarm::Alarm;
+pub use confine::{Overrun, limit_cpu, limit_memory};
 pub use files::{expand_home, open_regular, read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
-pub use signals::{Signals, is_background_job, survive_file_size_limit};
+pub use signals::{Signals, is_background_job, keep_exit_statuses, survive_file_size_limit};
 pub use spawn::{
     Child, ChildCommand, MARKER_VAR, SESSION_VAR, SIDECAR_VERB, become_supervisor, detach, own_program, reap,
     release_heap,

@@ -66,6 +66,24 @@ pub fn survive_file_size_limit() {
     set_handler(libc::SIGXFSZ, do_nothing);
 }
 
+/// Lets this process learn how its children end. It could not if it was started with SIGCHLD ignored.
+pub fn keep_exit_statuses() {
+    restore(libc::SIGCHLD);
+}
+
+/// Gives a signal its default action, and unblocks it.
+#[allow(unsafe_code)]
+pub(super) fn restore(signal: c_int) {
+    // SAFETY: all zeros is a valid `sigset_t`, and no handler is installed.
+    unsafe {
+        let mut set: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, signal);
+        libc::signal(signal, libc::SIG_DFL);
+        libc::sigprocmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+    }
+}
+
 /// Whether a script started this process with `&`. A shell without job control has such a command ignore SIGINT and
 /// SIGQUIT. Ask before catching either.
 #[allow(unsafe_code)]

@@ -37,7 +37,6 @@ pub use ports::{CallerId, Effect, Files, HolderWatch, Input, Job, JobEnd, Now, P
 pub use state::history::added_rules;
 pub use state::{History, State};
 pub use turns::handoff::fork;
-pub use turns::schema::check as check_schema;
 
 #[cfg(test)]
 mod tests;

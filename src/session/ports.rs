@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -10,7 +11,7 @@ use serde_json::Value;
 use super::state::History;
 use crate::model::{
     AgentCommand, AgentEvent, Call, Event, Failure, GitJob, GitReport, Headless, IfHeld, NativeId, Opening,
-    ProcessIdentity, Program, Record, Report, Settings, Span, Timestamp, Tuning, TurnNumber, TurnSettings,
+    ProcessIdentity, Program, RawJson, Record, Report, Settings, Span, Timestamp, Tuning, TurnNumber, TurnSettings,
 };
 
 /// One connection.
@@ -112,7 +113,7 @@ pub enum Effect {
     Sweep,
     Notify {
         command: Vec<String>,
-        input: Value,
+        input: RawJson,
     },
     /// Answered by `JobEnded`. There is one job at a time.
     Run(Job),
@@ -140,6 +141,7 @@ pub struct HolderWatch {
 #[derive(Debug)]
 pub enum Job {
     Check(Vec<String>),
+    Validate { schema: Arc<Value>, answer: RawJson },
     Git(GitJob),
 }
 
@@ -150,6 +152,9 @@ pub enum JobEnd {
         exit_status: Option<i32>,
         output: String,
     },
+    Validated(Result<(), Failure>),
+    /// The validator could not be started, or was ended from outside.
+    NoVerdict(String),
     Git(Result<GitReport, Failure>),
 }
 

@@ -1,15 +1,18 @@
-//! Runs the session's one job as a helper: a turn's check, or our own binary, which makes a job's git calls one after
-//! the other so that the loop need not.
+//! Runs the session's one job as a helper: a turn's check, or our own binary, which makes a job's git calls or validates
+//! an answer so that the loop need not.
 
 use std::ffi::OsString;
 use std::io;
 use std::process::{ExitCode, ExitStatus};
 use std::time::Instant;
 
+use serde_json::Value;
+
 use super::child::{OutputTail, Pipe, describe_exit};
 use super::helper::{Helper, HelperCommand, HelperEnd};
 use super::launcher::Launcher;
-use crate::model::{Code, Failure, GitJob, GitReport, Worktree, limits, redact, tail};
+use crate::config::schema_check;
+use crate::model::{Code, Failure, GitJob, GitReport, RawJson, Worktree, limits, redact, tail};
 use crate::os::{self, Pid, Poller};
 use crate::session::{Job, JobEnd, State};
 use crate::{git, wire};
@@ -23,7 +26,15 @@ const MAX_GIT_REPORT_BYTES: usize = 64 << 20;
 #[derive(Default)]
 pub(super) struct JobRunner {
     helper: Option<Helper>,
-    is_check: bool,
+    kind: JobKind,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum JobKind {
+    Check,
+    Validate,
+    #[default]
+    Git,
 }
 
 /// The other side of a git job: it comes on stdin, and its result goes to stdout.
@@ -39,19 +50,24 @@ pub fn run_git() -> ExitCode {
 impl JobRunner {
     /// Returns the job's end if it cannot be started.
     pub fn start(&mut self, job: Job, state: &State, launcher: &Launcher) -> Option<JobEnd> {
-        self.is_check = matches!(job, Job::Check(_));
-        let command = match job {
-            Job::Check(words) => check_command(words, state, launcher),
-            Job::Git(job) => git_command(&job, state, launcher),
+        let (kind, command) = match job {
+            Job::Check(words) => (JobKind::Check, check_command(words, state, launcher)),
+            Job::Validate { schema, answer } => (JobKind::Validate, validate_command(&schema, &answer, launcher)),
+            Job::Git(job) => (JobKind::Git, git_command(&job, state, launcher)),
         };
-        match command.and_then(|command| Helper::start(command, state.job_marker())) {
-            Ok(helper) => self.helper = Some(helper),
-            Err(error) if self.is_check => {
-                return Some(JobEnd::Check { exit_status: None, output: format!("{error:#}") });
+        self.kind = kind;
+        let cause = match command.and_then(|command| Helper::start(command, state.job_marker())) {
+            Ok(helper) => {
+                self.helper = Some(helper);
+                return None;
             }
-            Err(error) => return Some(JobEnd::Git(Err(Failure::new(Code::GitFailed, format!("{error:#}"))))),
-        }
-        None
+            Err(error) => format!("{error:#}"),
+        };
+        Some(match kind {
+            JobKind::Check => JobEnd::Check { exit_status: None, output: cause },
+            JobKind::Validate => JobEnd::NoVerdict(cause),
+            JobKind::Git => JobEnd::Git(Err(Failure::new(Code::GitFailed, cause))),
+        })
     }
 
     pub fn pid(&self) -> Option<Pid> {
@@ -60,7 +76,7 @@ impl JobRunner {
 
     /// A check runs what the agent wrote, so its processes count as the agent's.
     pub fn is_check_process(&self, pid: Pid) -> bool {
-        self.is_check && self.helper.as_ref().is_some_and(|helper| helper.has_process(pid))
+        self.kind == JobKind::Check && self.helper.as_ref().is_some_and(|helper| helper.has_process(pid))
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -90,7 +106,11 @@ impl JobRunner {
     /// Returns the job's end once its processes are gone.
     pub fn advance(&mut self) -> Option<JobEnd> {
         let end = Helper::advance(&mut self.helper)?;
-        Some(if self.is_check { check_end(&end) } else { JobEnd::Git(git_report(&end)) })
+        Some(match self.kind {
+            JobKind::Check => check_end(&end),
+            JobKind::Validate => validation_end(&end),
+            JobKind::Git => JobEnd::Git(git_report(&end)),
+        })
     }
 
     /// Stops the job, and blocks until its processes are gone.
@@ -117,15 +137,35 @@ fn check_command(words: Vec<String>, state: &State, launcher: &Launcher) -> anyh
 fn git_command(job: &GitJob, state: &State, launcher: &Launcher) -> anyhow::Result<HelperCommand> {
     let mut input = Vec::new();
     wire::encode(&(&state.worktree, job), &mut input);
+    own_command(GIT_VERB, input, MAX_GIT_REPORT_BYTES, launcher)
+}
+
+fn validate_command(schema: &Value, answer: &RawJson, launcher: &Launcher) -> anyhow::Result<HelperCommand> {
+    let input = schema_check::input(schema, Some(answer));
+    own_command(schema_check::VERB, input, schema_check::MAX_VERDICT_BYTES, launcher)
+}
+
+fn own_command(verb: &str, input: Vec<u8>, kept_bytes: usize, launcher: &Launcher) -> anyhow::Result<HelperCommand> {
     Ok(HelperCommand {
-        words: vec![os::own_program()?.into(), GIT_VERB.into()],
+        words: vec![os::own_program()?.into(), verb.into()],
         cwd: "/".into(),
         env: launcher.base_environment(false),
         input,
-        kept_bytes: MAX_GIT_REPORT_BYTES,
+        kept_bytes,
         owns_orphans: false,
         time_limit: None,
     })
+}
+
+fn validation_end(HelperEnd { status, output }: &HelperEnd) -> JobEnd {
+    match status.and_then(|status| schema_check::answer_verdict(status, output)) {
+        Some(verdict) => JobEnd::Validated(verdict),
+        None => JobEnd::NoVerdict(format!("the validator {}", describe_end(*status))),
+    }
+}
+
+fn describe_end(status: Option<ExitStatus>) -> String {
+    status.map_or_else(|| "took too long, and was stopped".to_owned(), describe_exit)
 }
 
 fn check_end(HelperEnd { status, output }: &HelperEnd) -> JobEnd {
@@ -142,7 +182,7 @@ fn check_end(HelperEnd { status, output }: &HelperEnd) -> JobEnd {
 
 fn git_report(HelperEnd { status, output }: &HelperEnd) -> Result<GitReport, Failure> {
     serde_json::from_slice(output).unwrap_or_else(|_| {
-        let how = status.map_or_else(|| "took too long, and was stopped".to_owned(), describe_exit);
+        let how = describe_end(*status);
         let said = OutputTail::default().quote([output.as_slice()]);
         Err(Failure::new(Code::GitFailed, format!("git {how} {said}").trim_end()))
     })

@@ -6,8 +6,6 @@ use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::path::PathBuf;
 
-use serde_json::Value;
-
 use super::agent::Agent;
 use super::child::Child;
 use super::helper::HelperCommand;
@@ -16,7 +14,7 @@ use super::probe::ProbeOutput;
 use crate::agents::{Environment, Launch, LaunchContext, courier, registry};
 use crate::config::mcp_file::{McpFile, Recipient};
 use crate::config::{Expansion, Findings, env_file};
-use crate::model::{Code, Creation, Failure, Kind, McpServer, Program, SessionName, Tuning};
+use crate::model::{Code, Creation, Failure, Kind, McpServer, Program, RawJson, SessionName, Tuning};
 use crate::session::{ProcessKind, Startup, State};
 use crate::store::{self, SessionDir};
 use crate::{git, os, wire};
@@ -186,7 +184,7 @@ impl Launcher {
     }
 
     /// The command is the user's own, so `--clean-env` does not apply, and it runs even if the env file is at fault.
-    pub(super) fn notify_command(&self, state: &State, command: Vec<String>, input: &Value) -> HelperCommand {
+    pub(super) fn notify_command(&self, state: &State, command: Vec<String>, input: &RawJson) -> HelperCommand {
         let program = Program { clean_env: false, ..state.settings.program() };
         let env = self.environment(&program).or_else(|_| self.environment(&Program { env_file: None, ..program }));
         let mut line = Vec::new();

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::model::limits::JSON_VALUES;
+use crate::model::nesting;
 
 /// `serde_json`'s bound on nesting, which keeps the stack safe.
 pub const MAX_DEPTH: usize = 127;
@@ -24,7 +25,7 @@ pub fn parse(line: &str) -> Parsed {
         .or_else(|error| repair_surrogates(line).map_or(Err(error), |line| serde_json::from_str(&line)));
     match parsed {
         Ok(frame @ Value::Object(_)) => Parsed::Frame(frame),
-        Err(error) if error.to_string().starts_with("recursion limit") => Parsed::TooDeep,
+        Err(error) if nesting::is_past_parser(&error) => Parsed::TooDeep,
         _ => Parsed::Plain,
     }
 }

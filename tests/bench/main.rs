@@ -17,6 +17,7 @@ mod pipe;
 #[allow(dead_code)]
 #[path = "../real/rig.rs"]
 mod rig;
+mod schema;
 #[path = "../support/mod.rs"]
 mod support;
 mod table;
@@ -51,6 +52,7 @@ const ROWS: [Row; 16] = [
     ("reset", pause::reset),
     ("holder", holder::holder),
     ("worktree", worktree::worktree),
+    ("schema", schema::schema),
 ];
 
 fn main() -> ExitCode {

@@ -24,6 +24,7 @@ mod questions;
 mod queue;
 mod rm;
 mod run;
+mod schemas;
 mod screen;
 mod settings;
 mod slow_input;

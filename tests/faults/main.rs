@@ -21,6 +21,7 @@ mod limits;
 mod long_history;
 mod privacy;
 mod processes;
+mod schema;
 mod session;
 mod tool_input;
 mod versions;

@@ -19,6 +19,7 @@ mod person;
 mod repository;
 mod review;
 mod rig;
+mod schemas;
 mod settings;
 mod skill;
 mod stopping;
@@ -99,6 +100,12 @@ macro_rules! suite {
                 a_failed_check_goes_back_to_the_agent,
                 the_answer_to_a_failed_check_fits_the_schema,
                 a_headless_turn_is_checked_too,
+            ],
+            schemas: [
+                what_zod_and_pydantic_write_is_answered,
+                numbers_and_key_order_pass_through,
+                an_answer_that_is_too_deep_costs_only_its_turn,
+                a_large_answer_is_never_a_tree_in_the_sidecar,
             ],
             budgets: [
                 a_budget_in_tokens_stops_the_work,

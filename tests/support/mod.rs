@@ -15,6 +15,7 @@ mod lab;
 pub mod markdown;
 mod process;
 mod repository;
+pub mod schemas;
 pub mod tmux;
 mod world;
 

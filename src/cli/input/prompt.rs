@@ -24,7 +24,7 @@ pub struct PromptFlags {
     /// Attach a PNG, JPEG, GIF or WebP picture
     #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
     image: Vec<PathBuf>,
-    /// Have the answer fit this JSON Schema. It is printed as `output`
+    /// Have the answer fit this JSON Schema. It is printed as `output`. The JSON itself may stand for FILE
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     schema: Option<PathBuf>,
     /// End the turn if it runs longer than D, pauses and time spent waiting for you aside
@@ -54,6 +54,7 @@ impl PromptFlags {
         let images = images::read(&self.image, invocation.timeout)?;
         let read_schema = |path| slow_file::read(path, invocation.timeout, schema_file::read);
         let schema = self.schema.as_deref().map(read_schema).transpose()?;
+        invocation.warnings.extend(schema.as_ref().and_then(schema_file::warning));
         let text = if purpose == Purpose::Compact && !self.text.are_given() {
             self.text.warn_of_unread_stdin(invocation);
             String::new()
@@ -72,7 +73,7 @@ impl PromptFlags {
             typed_bytes,
             images,
             purpose,
-            schema,
+            schema: schema.map(Into::into),
             turn_limit,
             fail_on_denied,
             settings,

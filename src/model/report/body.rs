@@ -6,7 +6,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::json::{RawJson, join_objects, to_text};
+use super::json::{RawJson, join_objects, merge_objects, to_text};
 use super::request::RequestView;
 use super::views::*;
 use crate::model::{Delivery, SessionName, to_json};
@@ -142,11 +142,7 @@ impl Body {
 
     /// These fields and those of `newer`, which win.
     pub fn merged(self, newer: &impl Serialize) -> Self {
-        let mut fields = self.to_map();
-        if let Value::Object(newer) = to_json(newer) {
-            fields.extend(newer);
-        }
-        Self::parse(RawJson::of(&fields))
+        Self::parse(merge_objects(&self.to_text(), &to_text(newer)))
     }
 
     /// These fields and then those of `more`, which must have other names. No tree is built, and the view stays.

@@ -1,7 +1,9 @@
 //! The means by which JSON of another release passes through typed code unharmed.
 
 use std::fmt;
+use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -51,20 +53,20 @@ impl<T: fmt::Display> fmt::Display for MaybeKnown<T> {
     }
 }
 
-/// JSON that is kept as text, so that passing it on is one copy.
+/// JSON that is kept as text, so that passing it on is one copy. Clones share the text, since an answer can be large.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct RawJson(Box<RawValue>);
+pub struct RawJson(Arc<Box<RawValue>>);
 
 impl RawJson {
     /// For one of our own types. They all have string keys, so this cannot fail.
     pub fn of(value: &impl Serialize) -> Self {
-        Self(serde_json::value::to_raw_value(value).unwrap_or_default())
+        Self(serde_json::value::to_raw_value(value).unwrap_or_default().into())
     }
 
     /// For text that we wrote, and so is JSON.
-    pub(super) fn from_text(json: String) -> Self {
-        Self(RawValue::from_string(json).unwrap_or_default())
+    pub(in crate::model) fn from_text(json: String) -> Self {
+        Self(RawValue::from_string(json).unwrap_or_default().into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -85,6 +87,14 @@ impl PartialEq for RawJson {
 
 pub(super) fn to_text(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
+}
+
+/// The fields of two objects, of which those of `newer` win. Each value keeps its text.
+pub(super) fn merge_objects(older: &str, newer: &str) -> RawJson {
+    let fields = |object| serde_json::from_str::<IndexMap<String, &RawValue>>(object).unwrap_or_default();
+    let mut merged = fields(older);
+    merged.extend(fields(newer));
+    RawJson::of(&merged)
 }
 
 /// One JSON object with the fields of all `objects`, in their order.

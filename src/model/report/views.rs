@@ -152,7 +152,7 @@ pub struct TurnView {
     pub delivery: MaybeKnown<Delivery>,
     #[serde(default)]
     pub text: String,
-    pub output: Option<Value>,
+    pub output: Option<RawJson>,
     #[serde(default)]
     pub requests: Vec<RequestView>,
     #[serde(default)]

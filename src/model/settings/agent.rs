@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -52,7 +53,7 @@ impl Settings {
     }
 
     /// The settings that the driver is told.
-    pub fn tuning(&self, schema: Option<Value>) -> Tuning {
+    pub fn tuning(&self, schema: Option<Arc<Value>>) -> Tuning {
         let Profile { command: _, model, effort, sandbox } = self.profile();
         let Self {
             provider: _,
@@ -207,7 +208,7 @@ pub struct Tuning {
     /// see to that emits a `Warning` that says what runs unasked.
     pub denied_kinds: BTreeSet<Kind>,
     /// The JSON Schema that the coming turns' answers must fit.
-    pub schema: Option<Value>,
+    pub schema: Option<Arc<Value>>,
 }
 
 impl Tuning {

@@ -2,7 +2,7 @@
 
 use super::idempotency::PriorCall;
 use super::waiting::wait_for_turn;
-use crate::model::{Change, Code, Delivery, Failure, IfHeld, Inspect, Op, Report, TurnNumber, Until};
+use crate::model::{Change, Code, Delivery, Failure, IfHeld, Inspect, Op, Prompt, Report, TurnNumber, Until, schema};
 use crate::session::agent::concerns_agent;
 use crate::session::output::{Awaited, Caller, Transaction, mark_replayed};
 use crate::session::state::State;
@@ -60,6 +60,9 @@ fn cut_short(tx: &Transaction, active: Option<&ActiveTurn>, op: &Op, turn: Optio
 pub fn check(state: &State, op: &Op) -> Result<(), Failure> {
     if let Some(change) = op.change() {
         check_identity(state, change)?;
+    }
+    if let Op::Prompt { prompt: Prompt { schema: Some(given), .. }, .. } = op {
+        schema::check_size(given, "the schema")?;
     }
     let needs_agent = match op {
         Op::Prompt { .. } | Op::Rewind { .. } | Op::Mcp { .. } | Op::Inspect { subject: Inspect::Agent(_) } => true,

@@ -134,6 +134,10 @@ impl Coordinator {
                 return attempts::cancel(tx);
             }
             Some(_) if !self.may_go_on() => {}
+            Some(Next::Validate { .. }) => {
+                self.jobs.validate(tx, number);
+                return true;
+            }
             Some(Next::Check(command)) => self.jobs.check(tx, number, command),
             Some(Next::Attempt(fallback)) => {
                 attempts::prepare(tx, number, fallback);

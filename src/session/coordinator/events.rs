@@ -114,9 +114,8 @@ impl Coordinator {
             None if !live.is_fallback || live.runs_with(&tx.state().settings) => {
                 self.turn = Some(ActiveTurn::begun_by_agent(tx, live.totals));
             }
-            Some(next) if matches!(next, Next::End(_)) || self.jobs.is_committing() => {
-                self.hold(tx, AgentEvent::TurnBegan)
-            }
+            Some(Next::End(_) | Next::Validate { has_check: false }) => self.hold(tx, AgentEvent::TurnBegan),
+            Some(_) if self.jobs.is_committing() => self.hold(tx, AgentEvent::TurnBegan),
             _ => self.stop_own_turn(tx),
         }
     }

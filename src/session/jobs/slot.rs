@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use super::check::Check;
-use super::commit;
 use super::restore::Restore;
-use crate::model::{Entry, Failure, GitJob, GitReport, TurnNumber};
+use super::{commit, validation};
+use crate::model::{Entry, Failure, GitJob, GitReport, TurnNumber, answer};
 use crate::session::output::Transaction;
 use crate::session::ports::{Effect, Job, JobEnd, Tick};
 use crate::session::turns::{Ending, conclude};
 
 /// Git that takes longer counts as hung. The checkout of a large repository can take minutes.
 const GIT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-/// A machine that shuts down signals git along with the sidecar, which must not fail a turn that has done its work.
-const COMMIT_TRIES: u32 = 3;
+/// The validator ends itself at a limit on processor time. This is for one that has been suspended.
+const VALIDATION_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+/// A machine that shuts down signals a job along with the sidecar, which must not fail a turn that has done its work.
+const TRIES: u32 = 3;
 
 #[derive(Default)]
 pub struct Jobs {
@@ -28,6 +30,10 @@ enum PendingJob {
     /// The worktree is made or looked at for this queued turn, or else for a command.
     Prepare(Option<TurnNumber>),
     Check(Check),
+    Validate {
+        turn: TurnNumber,
+        tries_left: u32,
+    },
     Commit {
         ending: Ending,
         tries_left: u32,
@@ -77,9 +83,21 @@ impl Jobs {
         self.run(tx, Job::Check(command), check.deadline(), PendingJob::Check(check));
     }
 
+    pub fn validate(&mut self, tx: &mut Transaction, turn: TurnNumber) {
+        self.try_validation(tx, turn, TRIES);
+    }
+
+    fn try_validation(&mut self, tx: &mut Transaction, turn: TurnNumber, tries: u32) {
+        let pending = PendingJob::Validate { turn, tries_left: tries - 1 };
+        match validation::job(tx, turn) {
+            Ok(job) => self.run(tx, job, Some(tx.now.tick + VALIDATION_TIMEOUT), pending),
+            Err(failure) => validation::record(tx, turn, Err(failure)),
+        }
+    }
+
     /// Ends the turn that is between attempts, at once or after its commit.
     pub fn end_turn(&mut self, tx: &mut Transaction, ending: Ending) -> AfterJob {
-        self.commit(tx, ending, COMMIT_TRIES)
+        self.commit(tx, ending, TRIES)
     }
 
     fn commit(&mut self, tx: &mut Transaction, ending: Ending, tries: u32) -> AfterJob {
@@ -95,8 +113,9 @@ impl Jobs {
         self.run_git(tx, restore.job(tx.state()), PendingJob::Restore(restore));
     }
 
+    /// Stops `--check`, or the check of an answer against its schema.
     pub fn abandon_check(&mut self, tx: &mut Transaction) {
-        self.abandon_if(tx, |pending| matches!(pending, PendingJob::Check(_)));
+        self.abandon_if(tx, |pending| matches!(pending, PendingJob::Check(_) | PendingJob::Validate { .. }));
     }
 
     /// The next sidecar prepares the worktree anew.
@@ -111,12 +130,22 @@ impl Jobs {
     }
 
     pub fn ended(&mut self, tx: &mut Transaction, end: JobEnd) -> AfterJob {
-        // A commit that has used up its time has no deadline any more, and is not tried again.
+        // A job that has used up its time has no deadline any more, and is not tried again.
         let has_time_left = self.deadline.take().is_some();
         match (self.pending.take(), end) {
             (Some(PendingJob::Abandoned), _) => {}
             (Some(PendingJob::Check(check)), JobEnd::Check { exit_status, output }) => {
                 check.record(tx, exit_status, output);
+            }
+            (Some(PendingJob::Validate { turn, .. }), JobEnd::Validated(verdict)) => {
+                validation::record(tx, turn, verdict);
+            }
+            (Some(PendingJob::Validate { turn, tries_left }), JobEnd::NoVerdict(cause)) => {
+                if tries_left > 0 && has_time_left {
+                    self.try_validation(tx, turn, tries_left);
+                } else {
+                    validation::record(tx, turn, Err(answer::unchecked(&cause)));
+                }
             }
             (Some(PendingJob::Prepare(turn)), JobEnd::Git(Ok(report))) => self.prepared(tx, turn, report),
             (Some(PendingJob::Prepare(turn)), JobEnd::Git(Err(failure))) => return AfterJob::NoWorktree(turn, failure),

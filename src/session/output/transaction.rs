@@ -190,7 +190,7 @@ impl<'a> Transaction<'a> {
     pub fn notify(&mut self, report: impl FnOnce(&Self) -> Report) {
         if let Some(command) = self.state.settings.notify.clone() {
             self.audience.running_notifies += 1;
-            self.effect(Effect::Notify { command, input: report(self).into_json() });
+            self.effect(Effect::Notify { command, input: report(self).to_raw() });
         }
     }
 

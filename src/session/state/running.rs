@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::model::{
-    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, EndStatus, Entry, Fallback, Provider, Settings, Span,
-    Spending, Timestamp, Turn, Usage, UsageSum,
+    Attempt, AttemptEnd, Cancellation, CheckResult, Delivery, EndStatus, Entry, Failure, Fallback, Provider, RawJson,
+    Settings, Span, Spending, Timestamp, Turn, Usage, UsageSum,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,7 +26,9 @@ pub struct Running {
     /// The providers whose present conversation holds the task.
     pub has_task: BTreeSet<Provider>,
     /// The last attempt's answer as JSON.
-    pub output: Option<Value>,
+    pub output: Option<RawJson>,
+    /// Whether that fits the schema, once that is known.
+    pub verdict: Option<Result<(), Failure>>,
     /// How the last attempt was cancelled, or else the turn since then.
     pub cancellation: Option<Cancellation>,
     pub warnings: Vec<String>,
@@ -61,6 +62,7 @@ impl Running {
             earlier_text: String::new(),
             has_task: BTreeSet::new(),
             output: None,
+            verdict: None,
             cancellation: None,
             warnings: Vec::new(),
             spent_by_ended_attempts: Spending::default(),
@@ -71,6 +73,11 @@ impl Running {
 
     pub fn is_in_attempt(&self) -> bool {
         matches!(self.stage, RunningStage::Attempt(_))
+    }
+
+    /// Whether the last attempt's answer has yet to be checked against the schema.
+    pub fn awaits_validation(&self) -> bool {
+        self.output.is_some() && self.verdict.is_none()
     }
 
     pub fn attempt_started_at(&self) -> Option<Timestamp> {
@@ -138,7 +145,7 @@ impl Running {
         }
         self.stage = RunningStage::AfterAttempt;
         self.turn.delivery = attempt.delivery;
-        (self.output, self.cancellation) = (end.output.clone(), end.cancellation);
+        (self.output, self.verdict, self.cancellation) = (end.output.clone(), None, end.cancellation);
         let spent = std::mem::take(&mut self.spent_now).max(Spending::of(attempt.usage));
         self.spent_by_ended_attempts = self.spent_by_ended_attempts.plus(spent);
         self.has_task.extend(attempt.kept_task.then(|| attempt.provider.clone()));
@@ -165,6 +172,7 @@ impl Running {
                 self.stage = RunningStage::AfterAttempt;
                 self.cancellation = Some(Cancellation { phase: *phase, forced: false });
             }
+            Entry::Validated { error } => self.verdict = Some(error.clone().map_or(Ok(()), Err)),
             Entry::Checked(result) => {
                 if let Some(last) = self.attempts.last_mut() {
                     last.check = Some(result.clone());

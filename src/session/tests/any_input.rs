@@ -41,7 +41,7 @@ fn prompt(dice: &mut Dice, id: u64) -> Value {
         "typed_bytes": dice.one_in(3).then(|| dice.below(9)),
         "images": Vec::from_iter(dice.one_in(15).then(|| json!({"media_type": "image/png", "data": ""}))),
         "purpose": dice.pick(&["prompt", "prompt", "prompt", "prompt", "wake", "wake", "compact"]),
-        "schema": dice.one_in(12).then(|| json!({"type": "integer"})),
+        "schema": dice.one_in(5).then(|| json!({"type": "integer"})),
         "turn_limit": dice.pick(&["never", "never", "20s"]),
         "fail_on_denied": dice.one_in(3),
         "headless": cloud_env.is_some() || dice.one_in(10),
@@ -128,7 +128,7 @@ fn any_event(dice: &mut Dice) -> AgentEvent {
     let task = Task { id: "task".into(), kind: TaskKind::Shell, description: line.into(), scheduled: dice.one_in(2) };
     let text = dice.pick(&["", "1", "text", "text and more"]).to_owned();
     match dice.below(48) {
-        0..8 => TurnEnded(TurnEnd::Completed(dice.one_in(6).then(|| json!(1)))),
+        0..8 => TurnEnded(TurnEnd::Completed(dice.one_in(6).then(|| "1".into()))),
         8 => TurnEnded(TurnEnd::Cancelled),
         9 if dice.one_in(2) => TurnEnded(TurnEnd::Failed(overnight::limit(dice, Timestamp(0)))),
         9 => TurnEnded(TurnEnd::Failed(failure(dice))),

@@ -77,6 +77,9 @@ impl Outside {
             Job::Check(_) => {
                 JobEnd::Check { exit_status: (!is_stopped).then(|| dice.below(2) as i32), output: "output".into() }
             }
+            Job::Validate { .. } if is_stopped || errs => JobEnd::NoVerdict("killed".into()),
+            Job::Validate { .. } if dice.one_in(3) => JobEnd::Validated(Err(Failure::new(Code::SchemaMismatch, "no"))),
+            Job::Validate { .. } => JobEnd::Validated(Ok(())),
             Job::Git(_) if is_stopped || errs => {
                 self.has_git_failed = true;
                 JobEnd::Git(Err(Failure::new(Code::GitFailed, "no")))

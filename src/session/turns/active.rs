@@ -1,7 +1,5 @@
 //! The attempt that an agent is making at the running turn, with what is known of it beyond the journal.
 
-use serde_json::Value;
-
 use super::clock::TurnClock;
 use super::ending::{self, Ending, Results};
 use super::expectation::Expectation;
@@ -304,10 +302,10 @@ impl ActiveTurn {
         self.unreported.map_or(Ok(()), |unit| Err(unit.unreported_by(&tx.state().agent_settings().provider)))
     }
 
-    fn completion(&self, tx: &mut Transaction, output: Option<Value>) -> Ending {
+    fn completion(&self, tx: &mut Transaction, output: Option<String>) -> Ending {
         let journalled = tx.state().running.as_ref().map_or("", |running| &running.turn.text);
         let text = self.text_so_far(self.number).unwrap_or(journalled);
-        let ending = self.expectation.check(text, output);
+        let ending = self.expectation.check(text, output.as_deref());
         if matches!(ending, Ending::Completed { output: None }) && text.is_empty() && self.expectation.needs_text() {
             tx.warn("the agent ended the turn with no text and no tool call".to_owned());
         }
@@ -355,7 +353,8 @@ impl ActiveTurn {
             running_ms: millis(clock.elapsed(tx.now.tick)),
             ..Attempt::of(&turn, ending.status(), ending.error(), usage, tx.now.wall)
         };
-        if unreported.is_none() && attempts::is_whole_turn(tx.state(), &attempt) {
+        let awaits_validation = matches!(ending, Ending::Completed { output: Some(_) });
+        if unreported.is_none() && !awaits_validation && attempts::is_whole_turn(tx.state(), &attempt) {
             return ending::record(tx, turn, ending, Results { usage, totals, ..Results::default() });
         }
         let (cancellation, output, warnings) = (ending.cancellation(), ending.into_output(), tx.take_warnings());

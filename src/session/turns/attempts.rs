@@ -18,6 +18,10 @@ use crate::session::view;
 #[must_use]
 pub enum Next {
     End(Ending),
+    /// Check the answer against its schema. Unless the turn `has_check`, it ends with the verdict.
+    Validate {
+        has_check: bool,
+    },
     Check(Vec<String>),
     Pause(Timestamp),
     /// By this fallback, or else by the session's own agent.
@@ -35,11 +39,17 @@ pub fn next(tx: &Transaction) -> Option<Next> {
     let (state, running) = (tx.state(), tx.state().between_attempts()?);
     let Running { turn, attempts, .. } = running;
     let (settings, last) = (&state.settings, attempts.last());
-    if let Some(last) = last.filter(|last| is_final(settings, running, last)) {
+    if let Some(Err(mismatch)) = &running.verdict {
+        return Some(Next::End(Ending::Failed(mismatch.clone())));
+    }
+    if let Some(last) = last.filter(|last| !running.awaits_validation() && is_final(settings, running, last)) {
         return Some(Next::End(Ending::of_last_attempt(running, last)));
     }
     if let Some(cancellation) = running.cancellation {
         return Some(Next::End(cancelled(turn.number, cancellation.phase)));
+    }
+    if running.awaits_validation() && running.stage == RunningStage::AfterAttempt {
+        return Some(Next::Validate { has_check: turn.settings.check(settings).is_some() });
     }
     if running.has_gap {
         return Some(Next::End(Ending::Lost(view::loss(turn.number, view::MAYBE_SENT))));
@@ -194,7 +204,8 @@ pub fn fail_unsent(tx: &mut Transaction, failure: Failure) {
 
 /// Cancels the turn between its attempts. False if there is no such turn, or its ending is decided already.
 pub fn cancel(tx: &mut Transaction) -> bool {
-    let (Some(running), Some(Next::Check(_) | Next::Pause(_) | Next::Attempt(_))) = (&tx.state().running, next(tx))
+    let (Some(running), Some(Next::Validate { .. } | Next::Check(_) | Next::Pause(_) | Next::Attempt(_))) =
+        (&tx.state().running, next(tx))
     else {
         return false;
     };

@@ -87,12 +87,12 @@ impl NextTurn {
     /// Sends the turn to a live agent that is as its spec asks.
     pub fn send(mut self, tx: &mut Transaction, agent: &Supervisor) -> Result<ActiveTurn, Failure> {
         let preamble = self.adapt_to_attempt(tx);
-        let Self { number, mut prompt, spec: AgentSpec { settings, .. }, .. } = self;
+        let Self { number, prompt, spec: AgentSpec { settings, .. }, .. } = self;
         let Some(live) = agent.live() else {
             debug_assert!(false, "turn {number} is sent before its agent is ready");
             return Err(Failure::new(Code::Internal, "the agent was not ready"));
         };
-        let schema = prompt.schema.take();
+        let has_schema = prompt.schema.is_some();
         let (typed_bytes, foreign_bytes) = (prompt.typed_bytes(), prompt.text.len() - prompt.typed_bytes());
         let mut message = message(prompt, &live.slash_commands, &settings);
         check_support(&message, agent, &settings)?;
@@ -122,7 +122,7 @@ impl NextTurn {
             tx.record_settings(settings);
         }
         tx.record(Some(number), Entry::Dispatched { context, catches_up_from, client_pid: None });
-        let turn = ActiveTurn::new(tx, number, Expectation::of(&message, schema), live.totals);
+        let turn = ActiveTurn::new(tx, number, Expectation::of(&message, has_schema), live.totals);
         tx.tell_agent(AgentCommand::Prompt(message));
         Ok(turn)
     }
@@ -170,7 +170,7 @@ impl NextTurn {
         let rollback = Rollback { old: tx.state().settings.clone(), new: settings.clone() };
         tx.record_settings(settings.clone());
         tx.record(Some(number), Entry::Dispatched { context, catches_up_from, client_pid: None });
-        let turn = ActiveTurn::new(tx, number, Expectation::answer(schema), totals);
+        let turn = ActiveTurn::new(tx, number, Expectation::answer(schema.is_some()), totals);
         Ok(HeadlessDispatch {
             turn: turn.with_rollback(rollback),
             spec,
@@ -192,7 +192,7 @@ impl NextTurn {
         tx.record_settings(spec.settings.clone());
         let dispatched = Entry::Dispatched { context: Context::Live, catches_up_from: None, client_pid: Some(pid) };
         tx.record(Some(number), dispatched);
-        let turn = ActiveTurn::new(tx, number, Expectation::answer(None), totals);
+        let turn = ActiveTurn::new(tx, number, Expectation::answer(false), totals);
         Ok(HeadlessDispatch { turn, spec, opening, process: ProcessKind::Courier(prompt.text) })
     }
 }

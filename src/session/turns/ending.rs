@@ -1,9 +1,8 @@
 //! How an attempt and a turn end. Every outcome is recorded here, and nowhere else.
 
-use serde_json::Value;
-
 use crate::model::{
-    Attempt, Cancellation, Changes, Code, Delivery, EndStatus, Entry, Failure, Outcome, Phase, Route, Turn, Usage,
+    Attempt, Cancellation, Changes, Code, Delivery, EndStatus, Entry, Failure, Outcome, Phase, RawJson, Route, Turn,
+    Usage,
 };
 use crate::session::output::Transaction;
 use crate::session::state::Running;
@@ -13,7 +12,7 @@ use crate::session::view;
 pub enum Ending {
     /// `output` is the answer as JSON, if a schema was given.
     Completed {
-        output: Option<Value>,
+        output: Option<RawJson>,
     },
     Failed(Failure),
     /// The agent did not take the prompt.
@@ -62,7 +61,7 @@ impl Ending {
         if let &Self::Cancelled { phase, forced, .. } = self { Some(Cancellation { phase, forced }) } else { None }
     }
 
-    pub(super) fn into_output(self) -> Option<Value> {
+    pub(super) fn into_output(self) -> Option<RawJson> {
         if let Self::Completed { output } = self { output } else { None }
     }
 

@@ -1,15 +1,13 @@
 //! What a turn must bring about. When the agent says that it is done, this checks whether it did what was asked.
 
-use serde_json::Value;
-
 use super::ending::Ending;
-use super::schema;
-use crate::model::{Code, Failure, Message};
+use crate::model::{Code, Failure, Message, answer};
 
 #[derive(Default)]
 pub struct Expectation {
     owed: Owed,
-    schema: Option<Value>,
+    /// The prompt has a schema.
+    owes_json: bool,
 }
 
 /// What the agent has yet to do.
@@ -26,16 +24,16 @@ enum Owed {
 }
 
 impl Expectation {
-    pub fn of(message: &Message, schema: Option<Value>) -> Self {
+    pub fn of(message: &Message, owes_json: bool) -> Self {
         match message {
-            Message::Text { .. } => Self::answer(schema),
-            Message::Compact(_) => Self { owed: Owed::Compaction, schema },
-            Message::Command(_) => Self { owed: Owed::Nothing, schema },
+            Message::Text { .. } => Self::answer(owes_json),
+            Message::Compact(_) => Self { owed: Owed::Compaction, owes_json },
+            Message::Command(_) => Self { owed: Owed::Nothing, owes_json },
         }
     }
 
-    pub fn answer(schema: Option<Value>) -> Self {
-        Self { owed: Owed::Answer, schema }
+    pub fn answer(owes_json: bool) -> Self {
+        Self { owed: Owed::Answer, owes_json }
     }
 
     pub fn tool_started(&mut self) {
@@ -61,11 +59,11 @@ impl Expectation {
     }
 
     /// How a turn ends that the agent calls complete, with this last message and this structured output.
-    pub fn check(&self, text: &str, output: Option<Value>) -> Ending {
+    pub fn check(&self, text: &str, output: Option<&str>) -> Ending {
         if self.owed == Owed::Compaction {
             return Ending::Failed(Failure::new(Code::AgentError, "the agent ended the turn without compacting"));
         }
-        match self.schema.as_ref().map(|schema| schema::conforming(schema, output, text)).transpose() {
+        match self.owes_json.then(|| answer::read(output.unwrap_or(text))).transpose() {
             Ok(output) => Ending::Completed { output },
             Err(mismatch) => Ending::Failed(mismatch),
         }

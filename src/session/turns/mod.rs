@@ -16,7 +16,6 @@ pub mod handoff;
 mod message;
 mod notes;
 pub mod queue;
-pub mod schema;
 mod usage;
 
 pub use active::{ActiveTurn, AfterEnd, show_turn};

@@ -60,7 +60,7 @@ enum Fields<'a> {
         status: TurnStatus,
         delivery: Delivery,
         text: &'a str,
-        output: &'a Option<Value>,
+        output: &'a Option<RawJson>,
         denied: &'a [Denial],
         usage: Usage,
         error: Option<Value>,
@@ -71,6 +71,9 @@ enum Fields<'a> {
         #[serde(flatten)]
         attempt: AttemptView,
         text: &'a str,
+    },
+    Validated {
+        error: Option<Value>,
     },
     Paused {
         until: Utc,
@@ -150,6 +153,9 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         Entry::Spent { spending, .. } => Fields::Spent((*spending).into()),
         Entry::AttemptEnded(end) => {
             Fields::AttemptEnded { attempt: attempt::ended(&end.attempt, session), text: &end.text }
+        }
+        Entry::Validated { error } => {
+            Fields::Validated { error: error.as_ref().map(|error| error.to_json(Some(session.as_str()))) }
         }
         Entry::Paused { until } => Fields::Paused { until: until.utc() },
         Entry::Retrying { fallback } => Fields::Retrying { fallback: fallback.as_ref().map(|fallback| &fallback.name) },

@@ -3,6 +3,7 @@
 //! | Directive | The agent |
 //! |---|---|
 //! | `[[say TEXT]]`, `[[think TEXT]]`, `[[stderr TEXT]]` | sends TEXT as its answer, as a thought, or to stderr |
+//! | `[[recite PATH]]` | says the text of that file |
 //! | `[[recall]]` | says every directive in the conversation, joined by ` \| ` |
 //! | `[[env NAME]]`, `[[cwd]]`, `[[setting ID]]` | says a variable (or `unset`), its directory, or its `model`, `effort` or `mode` |
 //! | `[[big BYTES]]`, `[[line BYTES]]`, `[[flood N]]` | says `x`s in 1 KiB deltas, in one line, or in N deltas of a byte |
@@ -103,6 +104,7 @@ impl Turn {
         let (argument, (head, rest)) = (step.argument, step.split());
         match step.verb {
             "say" | "json" => self.say(argument),
+            "recite" => self.say(&std::fs::read_to_string(argument)?),
             "think" => peer::write(&peer::chunk_line(&self.session, "agent_thought", argument)),
             "stderr" => eprintln!("{argument}"),
             "recall" => {

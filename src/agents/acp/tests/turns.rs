@@ -57,7 +57,7 @@ fn a_prompt_has_its_images_and_schema_and_is_never_a_command() {
     assert_eq!(sent(&mut bench, " /review it"), "\u{2060} /review it");
     assert_eq!(sent(&mut bench, "/tmp is full"), "/tmp is full");
 
-    bench.control(Control::Configure(Tuning { schema: Some(json!({"type": "array"})), ..Tuning::default() }));
+    bench.control(Control::Configure(Tuning { schema: Some(json!({"type": "array"}).into()), ..Tuning::default() }));
     let images = vec![Image { media_type: "image/png".into(), data: "AAAA".into() }];
     bench.tell(AgentCommand::Prompt(Message::Text { text: "Look".into(), attachable: 0..0, images }));
     bench.tick();

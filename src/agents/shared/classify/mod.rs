@@ -9,8 +9,6 @@ mod throttle;
 
 use std::process::ExitStatus;
 
-use serde_json::Value;
-
 pub use cause::ErrorCause;
 pub use exit_kind::ExitKind;
 pub use throttle::{RetryDelay, Throttle};
@@ -35,7 +33,7 @@ pub struct VendorError<'a> {
 #[derive(Debug, Clone, PartialEq)]
 pub enum StopReason<'a> {
     /// The model gave its whole answer. This holds the vendor's own structured output, if there is any.
-    Answered(Option<Value>),
+    Answered(Option<String>),
     Cancelled,
     /// It stopped early for this reason. The text holds the vendor's own words, and may be empty.
     Early(Reason, &'a str),
@@ -90,6 +88,7 @@ fn describe(reason: Reason) -> &'static str {
         Reason::Refused => "the model refused to answer",
         Reason::ContextFull => "the conversation no longer fits the model's context",
         Reason::Overloaded => "the model's API is overloaded",
+        Reason::Unchecked => "the answer could not be checked",
     }
 }
 

@@ -73,9 +73,9 @@ impl RunNotes {
                 words => StopReason::Other(words),
             },
             // A call of some tools ends the run, as that for structured output does.
-            ("" | "completed", "" | "end_turn" | "stop_sequence" | "tool_use") => {
-                StopReason::Answered(result.get("structured_output").filter(|output| !output.is_null()).cloned())
-            }
+            ("" | "completed", "" | "end_turn" | "stop_sequence" | "tool_use") => StopReason::Answered(
+                result.get("structured_output").filter(|output| !output.is_null()).map(Value::to_string),
+            ),
             ("" | "completed", other) | (other, _) => StopReason::Other(other),
         };
         classify::ending(stop)

@@ -153,7 +153,7 @@ pub fn initialize_request(tuning: &Tuning, watches_schedule: bool) -> Value {
         // A resumed conversation would otherwise keep the system prompt that it began with.
         request["systemPromptSnapshot"] = false.into();
     }
-    if let Some(schema) = tuning.schema.as_ref().and_then(native_schema) {
+    if let Some(schema) = tuning.schema.as_deref().and_then(native_schema) {
         request["jsonSchema"] = schema;
     }
     request

@@ -28,7 +28,7 @@ const PLAIN_KEYWORDS: [&str; 16] = [
 
 /// The schema, if Codex can enforce it.
 pub fn native(tuning: &Tuning) -> Option<&Value> {
-    tuning.schema.as_ref().filter(|schema| schema["type"] == "object" && is_strict(schema))
+    tuning.schema.as_deref().filter(|schema| schema["type"] == "object" && is_strict(schema))
 }
 
 /// `prompt`, and after it the schema if Codex cannot enforce it.

@@ -61,7 +61,7 @@ fn a_change_is_live_where_it_can_be() {
     assert_eq!(reply(bench.reply(json!({"mode": "plan"}))), Ok(ControlReply::Done));
     assert_eq!(bench.frames([system("status", json!({"permissionMode": "plan"}))]), []);
 
-    let with_schema = Tuning { schema: Some(json!({})), ..Tuning::default() };
+    let with_schema = Tuning { schema: Some(json!({}).into()), ..Tuning::default() };
     assert_eq!(reply(bench.control(Control::Configure(with_schema))), Ok(ControlReply::NeedsRestart));
 }
 

@@ -143,7 +143,7 @@ fn a_schema_is_native_only_if_strict_mode_takes_it() {
         (json!({"type": "object", "properties": {"a": {"type": "string"}}, "additionalProperties": false}), false),
         (json!({"type": "string"}), false),
     ] {
-        let mut rig = Rig::ready(Tuning { schema: Some(schema.clone()), ..Tuning::default() });
+        let mut rig = Rig::ready(Tuning { schema: Some(schema.clone().into()), ..Tuning::default() });
         rig.prompt("hi");
         let sent = rig.take_up("U");
         assert_eq!(sent["outputSchema"] == schema, is_native, "{schema}");
