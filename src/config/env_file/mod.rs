@@ -96,10 +96,10 @@ impl Line<'_> {
                 }
                 self.expansion.count(value.as_ref().map_or(0, |value| value.len()), place).map(|()| value)
             }
-            Value::Given { pieces, has_shell_escape } => {
-                if *has_shell_escape {
-                    let remedy = "if it is meant to escape something, put the value in single quotes and leave it out";
-                    self.expansion.warn(format!("{} keeps a `\\` that is outside quotes; {remedy}", place()));
+            Value::Given { pieces, looks_escaped } => {
+                if *looks_escaped {
+                    let remedy = "to say what is meant, put quotes around the whole value";
+                    self.expansion.warn(format!("{} keeps its backslashes and inner quotes; {remedy}", place()));
                 }
                 let mut value = OsString::new();
                 self.append(pieces, &mut value).map(|()| Some(value))

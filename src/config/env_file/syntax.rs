@@ -17,8 +17,8 @@ pub enum Value {
     Inherited,
     Given {
         pieces: Vec<Piece>,
-        /// It is unquoted, and a shell would take its every backslash for an escape. Compose keeps them.
-        has_shell_escape: bool,
+        /// It is unquoted, and has quotes or backslashes that Compose keeps and its author may not expect to stay.
+        looks_escaped: bool,
     },
 }
 
@@ -71,14 +71,23 @@ fn value(rest: &mut &str) -> Result<Value, Cause> {
     let trimmed = rest.trim_start_matches(is_blank);
     if trimmed.starts_with(['\'', '"']) {
         *rest = trimmed;
-        return Ok(Value::Given { pieces: quoted(rest)?, has_shell_escape: false });
+        return Ok(Value::Given { pieces: quoted(rest)?, looks_escaped: false });
     }
     let line = take_until(rest, |character| character == '\n');
     let comment = line.match_indices('#').map(|(at, _)| at).find(|at| line[..*at].ends_with([' ', '\t']));
     let text = line[..comment.unwrap_or(line.len())].trim();
-    let is_escape = |after: &str| after.starts_with([' ', '$']);
-    let has_shell_escape = text.contains('\\') && text.replace(r"\\", "").split('\\').skip(1).all(is_escape);
-    Ok(Value::Given { pieces: template::parse(text)?, has_shell_escape })
+    Ok(Value::Given { pieces: template::parse(text)?, looks_escaped: looks_escaped(text) })
+}
+
+/// True of `a\ b`, `one\ntwo` and `$PATH:"/my dir"`, and false of prose, JSON and Windows paths.
+fn looks_escaped(text: &str) -> bool {
+    let is_escape = |after: &str| after.starts_with([' ', '$', '\'', '"', 'n']);
+    let has_escapes = text.contains('\\') && text.replace(r"\\", "").split('\\').skip(1).all(is_escape);
+    let ends_quoted = |quote: char| {
+        let parts = text.strip_suffix(quote).and_then(|text| text.split_once(quote));
+        parts.is_some_and(|(before, _)| !before.contains(char::is_whitespace))
+    };
+    text.get(1..3) != Some(":\\") && (has_escapes || ends_quoted('"') || ends_quoted('\''))
 }
 
 /// A quoted part, and whatever is joined to it.

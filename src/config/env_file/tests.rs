@@ -87,7 +87,9 @@ fn whatever_may_not_be_as_meant_has_one_warning_that_quotes_no_secret() {
         ("A=$hunter2", "", "single quotes"),
         ("A=1\nhunter2", "1", "line 2 of it has no `=`"),
         ("A=1\nNOPE\n", "1", "NOPE is not set"),
-        (r"A=hunter2\ b", r"hunter2\ b", "keeps a `\\`"),
+        (r"A=hunter2\ b", r"hunter2\ b", "keeps its backslashes"),
+        (r"A=hunter2\nb", r"hunter2\nb", "keeps its backslashes"),
+        ("A=$SET:'hunter2 b'", "old:'hunter2 b'", "inner quotes"),
     ] {
         let (value, warnings) = value_of_a(text);
         assert_eq!(value, expected);
