@@ -32,6 +32,7 @@ pub struct PendingCall {
     met_older_sidecar: bool,
     is_probe: bool,
     reads_disk_first: bool,
+    has_woken_sidecar: bool,
     deadline: Deadline,
     state: CallState,
     /// A sidecar that has since gone was sent the whole call.
@@ -59,6 +60,7 @@ impl PendingCall {
             met_older_sidecar: false,
             is_probe: false,
             reads_disk_first: false,
+            has_woken_sidecar: false,
             deadline,
             state,
             sent_before: false,
@@ -217,13 +219,17 @@ impl PendingCall {
                 let stored = Stored::read(&self.dir)?;
                 self.check_session_id(&stored.state.id)?;
                 self.set_timeout();
-                match stored.answer(&self.call)? {
-                    Some(reply) => return Ok(Some(reply)),
-                    None if stored.is_live() => later(),
-                    None => {
-                        self.count_retry()?;
-                        CallState::Starting(SidecarStart::begin(&self.dir)?)
-                    }
+                if let Some(reply) = stored.answer(&self.call)? {
+                    return Ok(Some(reply));
+                }
+                if !std::mem::replace(&mut self.has_woken_sidecar, true) {
+                    self.dir.wake_sidecar();
+                }
+                if stored.is_live() {
+                    later()
+                } else {
+                    self.count_retry()?;
+                    CallState::Starting(SidecarStart::begin(&self.dir)?)
                 }
             }
         };

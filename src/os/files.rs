@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,11 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
         other => other,
     };
     Ok(renamed.map_err(|error| if error == Errno::NOTEMPTY { Errno::EXIST } else { error })?)
+}
+
+/// A short path to an open folder, which leads to no other folder that takes its name. Only this process can use it.
+pub fn path_through(folder: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", folder.as_raw_fd()).into()
 }
 
 /// A pipe or a device is refused, since even opening one could block.

@@ -17,7 +17,7 @@ pub mod watch;
 
 pub use alarm::Alarm;
 pub use confine::{Overrun, limit_cpu, limit_memory};
-pub use files::{expand_home, open_regular, read_tail, rename_new, reserve_space};
+pub use files::{expand_home, open_regular, path_through, read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Signals, is_background_job, keep_exit_statuses, survive_file_size_limit};
@@ -29,7 +29,7 @@ pub use stdio::{
     Peeked, discard_typeahead, is_foreground, peek, read_within, redirect_stderr, silence_stdio, terminal_width,
     write_all,
 };
-pub use sweep::{Sweep, SweepStep, is_within, marker_of};
+pub use sweep::{Sweep, SweepStep, is_sidecar, is_within, marker_of};
 
 #[cfg(test)]
 pub(crate) mod tests;

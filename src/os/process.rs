@@ -24,7 +24,14 @@ pub fn identity(pid: Pid) -> Option<ProcessIdentity> {
 
 /// Whether that very process still runs.
 pub fn is_running(process: &ProcessIdentity) -> bool {
-    process.boot_id == boot_id() && start_time(process.pid) == Some(process.start_time)
+    Stat::of_running(process).is_some()
+}
+
+/// Makes that very process go round its loop once, by a signal that harms no program.
+pub fn wake(process: &ProcessIdentity) {
+    if let Some(stat) = Stat::of_running(process) {
+        let _ = stat.signal(&[Signal::CHILD]);
+    }
 }
 
 /// Differs after each reboot.
@@ -58,6 +65,11 @@ impl Stat {
         let mut buffer = [0; 2048];
         let len = File::open(entry(pid, "stat")).ok()?.read(&mut buffer).ok()?;
         Self::parse(pid, buffer.get(..len)?)
+    }
+
+    pub fn of_running(process: &ProcessIdentity) -> Option<Self> {
+        Self::of(process.pid)
+            .filter(|stat| stat.alive && stat.started == process.start_time && process.boot_id == boot_id())
     }
 
     fn parse(pid: Pid, line: &[u8]) -> Option<Self> {

@@ -1,7 +1,8 @@
 //! Turns signals into a descriptor that the loop can poll, and resets them to their defaults for children.
 
+use std::fs::File;
 use std::io::{self, PipeReader, Read};
-use std::os::fd::{AsFd, BorrowedFd, IntoRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 
@@ -14,7 +15,7 @@ static WOKEN: AtomicBool = AtomicBool::new(false);
 static CHILD: AtomicBool = AtomicBool::new(false);
 static STOP: AtomicI32 = AtomicI32::new(0);
 
-/// Readable once SIGTERM, SIGHUP, SIGINT or SIGCHLD has come. A process has one.
+/// Readable once SIGTERM, SIGHUP, SIGINT, SIGCHLD or SIGIO has come. A process has one.
 pub struct Signals(PipeReader);
 
 /// The signals that came since the last look.
@@ -33,12 +34,26 @@ impl Signals {
         set_nonblocking(&reader)?;
         set_nonblocking(&writer)?;
         WAKE_FD.store(writer.into_raw_fd(), SeqCst);
-        for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGINT, libc::SIGCHLD] {
+        for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGINT, libc::SIGCHLD, libc::SIGIO] {
             set_handler(signal, record_signal);
         }
         set_handler(libc::SIGPIPE, do_nothing);
         survive_file_size_limit();
         Ok(Self(reader))
+    }
+
+    /// Also becomes readable when a file leaves `folder`, for as long as that stays open. Inotify would take one of the
+    /// user's 128 instances for each sidecar. Where the system lacks this, nothing happens.
+    #[allow(unsafe_code)]
+    pub fn wake_on_deletion(&self, folder: &File) {
+        #[cfg(target_os = "linux")]
+        {
+            // These are from `linux/fcntl.h`.
+            const DN_DELETE: libc::c_ulong = 0x8;
+            const DN_MULTISHOT: libc::c_ulong = 0x8000_0000;
+            // SAFETY: the call takes no pointer, and `install` has set a handler for the SIGIO that it asks for.
+            unsafe { libc::fcntl(folder.as_raw_fd(), libc::F_NOTIFY, DN_DELETE | DN_MULTISHOT) };
+        }
     }
 
     pub fn take(&self) -> CaughtSignals {
@@ -104,6 +119,7 @@ extern "C" fn do_nothing(_: c_int) {}
 extern "C" fn record_signal(signal: c_int) {
     match signal {
         libc::SIGCHLD => CHILD.store(true, SeqCst),
+        libc::SIGIO => {}
         _ => STOP.store(signal, SeqCst),
     }
     // One byte at a time is in the pipe, so the write cannot fail and disturb `errno`.

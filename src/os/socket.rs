@@ -9,6 +9,7 @@ use std::path::Path;
 
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 
+use super::files::path_through;
 use super::process::Pid;
 
 /// The kernel lowers this to its own limit.
@@ -85,8 +86,7 @@ fn with_address(path: &Path, act: impl FnOnce(&SocketAddrUnix) -> rustix::io::Re
     match (path.parent(), path.file_name()) {
         (Some(folder), Some(name)) if path.as_os_str().len() > MAX_ADDRESS_BYTES => {
             let folder = File::open(folder)?;
-            let short = Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name);
-            Ok(act(&SocketAddrUnix::new(short)?)?)
+            Ok(act(&SocketAddrUnix::new(path_through(&folder).join(name))?)?)
         }
         _ => Ok(act(&SocketAddrUnix::new(path)?)?),
     }

@@ -246,7 +246,7 @@ fn is_dying(pid: Pid) -> bool {
     Stat::of(pid).is_some_and(|stat| stat.alive && stat.exiting)
 }
 
-fn is_sidecar(pid: Pid) -> bool {
+pub fn is_sidecar(pid: Pid) -> bool {
     process::arguments(pid).get(1).is_some_and(|verb| verb == SIDECAR_VERB)
 }
 

@@ -21,7 +21,7 @@ use crate::model::{AgentEvent, Code, Failure, Op};
 use crate::os::{self, Alarm, ExitWatch, Interest, Poller, Signals, Sweep, process};
 use crate::session::view::{self, Presence};
 use crate::session::{CallerId, Effect, Input, Now, Sender, Session, Startup, State};
-use crate::store::{self, Batch, Lock, Log, SessionDir, Writer};
+use crate::store::{Batch, Lock, Log, SessionDir, Writer};
 
 /// What it takes to record the end of one queued turn, which a full disk must not prevent.
 const RESERVE_PER_TURN: u64 = 1_536;
@@ -78,8 +78,7 @@ enum LoopExit {
 
 impl Sidecar {
     pub fn new(dir: SessionDir, life: Lock, writer: Writer, state: State, signals: Signals) -> Result<Self, Failure> {
-        let socket = dir.socket();
-        let listener = os::socket::listen(&socket).map_err(store::cannot("listen at", &socket))?;
+        let listener = dir.listen()?;
         let mut sidecar = Self {
             callers: Callers::new(&state.id),
             launcher: Launcher::new(&state),
@@ -273,7 +272,12 @@ impl Sidecar {
             self.holder.deadline(),
         ];
         let timeout = deadlines.into_iter().flatten().min().map(|at| at.saturating_duration_since(Instant::now()));
-        for (source, ready) in poller.wait(timeout).map_err(|error| LoopExit::Broken(cannot("wait")(error)))? {
+        let sources = poller.wait(timeout).map_err(|error| LoopExit::Broken(cannot("wait")(error)))?;
+        if self.writer.is_displaced() {
+            let message = format!("{} was deleted, moved or replaced", self.dir.journal().display());
+            return Err(LoopExit::Broken(Failure::new(Code::StorageFailed, message)));
+        }
+        for (source, ready) in sources {
             match source {
                 PollSource::Signals => self.take_signals(),
                 PollSource::Listener => self.callers.accept(&self.listener),
@@ -406,17 +410,28 @@ impl Sidecar {
         }
     }
 
+    /// False once the session's name may stand for another session, or another sidecar may have this one. From then on
+    /// nothing on disk is touched.
+    fn has_session(&mut self) -> bool {
+        let has_session = !self.writer.is_displaced() && self.life.renew();
+        if !has_session {
+            self.log.close();
+        }
+        has_session
+    }
+
     /// Ends the sidecar after the journal or the poll has failed. It stops the agent, and then tries to record the
     /// recovery that the next sidecar would otherwise make.
     fn abort(mut self, failure: &Failure) -> ExitCode {
+        let has_session = self.has_session();
         self.log.write(&failure.message);
         self.job.abort();
         let sweep = self.agent.take().map(|agent| agent.into_sweep(&mut self.log));
         if let Some(sweep) = sweep.or(self.sweep.take().map(|(sweep, _)| sweep)) {
             sweep.finish();
         }
-        self.dir.clear_scratch();
-        if let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
+        if has_session && let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
+            self.dir.clear_scratch();
             let needed_recovery = state.needs_recovery();
             (self.writer, self.session) = (writer, Session::new(state, std::process::id()));
             self.feed(Input::Recovered(failure.message.clone()));
@@ -431,13 +446,15 @@ impl Sidecar {
 
     /// The last replies go out after the locks are free, so that a caller that gets one finds the session asleep.
     fn exit(mut self, remove: bool, code: ExitCode) -> ExitCode {
-        let _ = std::fs::remove_file(self.dir.socket());
         self.holder.finish();
         self.reap();
-        if !remove {
-            self.checkpoint();
-        } else if let Err(failure) = discard(&self.dir, self.session.state(), &self.life) {
-            self.log.write(&failure.message);
+        if self.has_session() {
+            self.dir.clear_socket();
+            if !remove {
+                self.checkpoint();
+            } else if let Err(failure) = discard(&self.dir, self.session.state(), &self.life) {
+                self.log.write(&failure.message);
+            }
         }
         let Self { listener, writer, conversation, life, callers, notifier, signals, mut log, .. } = self;
         drop((listener, writer, conversation, life));

@@ -36,14 +36,19 @@ pub fn run(home: &Path, name: &SessionName) -> ExitCode {
 fn start(dir: &SessionDir) -> Result<Sidecar, Failure> {
     os::become_supervisor().map_err(cannot("supervise processes"))?;
     let signals = os::Signals::install().map_err(cannot("handle signals"))?;
-    let life = dir.lock_life(Some(Instant::now() + LOCK_TIMEOUT))?.ok_or_else(|| {
+    let mut life = dir.lock_life(Some(Instant::now() + LOCK_TIMEOUT))?.ok_or_else(|| {
         let pid = dir.life_holder().and_then(|holder| holder.pid).map_or("?".to_owned(), |pid| pid.to_string());
         Failure::new(Code::SessionHeld, format!("process {pid} has session {}, and does not listen", dir.name()))
             .with_hint(format!("End it in good order, then try again: kill {pid}"))
     })?;
-    log_crashes(dir);
-    let (writer, state) = Writer::open::<State>(dir, &life)?;
+    let dir = dir.pin()?;
+    if !life.renew() {
+        return Err(dir.unknown());
+    }
+    dir.pinned_folder().into_iter().for_each(|folder| signals.wake_on_deletion(folder));
+    log_crashes(&dir);
+    let (writer, state) = Writer::open::<State>(&dir, &life)?;
     end_leftovers(&state);
     dir.clear_scratch();
-    Sidecar::new(dir.clone(), life, writer, state, signals)
+    Sidecar::new(dir, life, writer, state, signals)
 }

@@ -1,9 +1,11 @@
 //! The paths of the state folder and of each session in it. Asking for a path creates nothing, unless it says so.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::files::{self, cannot};
 use crate::model::{Code, Failure, SessionName, head};
@@ -12,6 +14,9 @@ use crate::os;
 pub(super) const JOURNAL: &str = "journal.jsonl";
 pub(super) const SNAPSHOT: &str = "snapshot.json";
 pub(super) const INDEX: &str = "index";
+const SOCKET: &str = "socket";
+const SCRATCH: &str = "scratch";
+const CLIENT: &str = "client";
 
 /// The state folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,6 +28,8 @@ pub struct SessionDir {
     home: Home,
     name: SessionName,
     path: PathBuf,
+    /// The folder itself, once it is pinned.
+    folder: Option<Arc<File>>,
 }
 
 impl Home {
@@ -61,7 +68,7 @@ impl Home {
     }
 
     pub fn session(&self, name: &SessionName) -> SessionDir {
-        SessionDir { home: self.clone(), name: name.clone(), path: self.sessions().join(name.as_str()) }
+        SessionDir { home: self.clone(), name: name.clone(), path: self.sessions().join(name.as_str()), folder: None }
     }
 
     /// Every session's name, sorted.
@@ -104,8 +111,44 @@ impl SessionDir {
         self.path.is_dir()
     }
 
+    /// Holds on to the folder that is there now, so that a later session of this name is never touched in its place.
+    pub fn pin(&self) -> Result<Self, Failure> {
+        match File::open(&self.path) {
+            Ok(folder) => Ok(Self { folder: Some(Arc::new(folder)), ..self.clone() }),
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(self.unknown()),
+            Err(error) => Err(cannot("open", &self.path)(error)),
+        }
+    }
+
+    pub fn pinned_folder(&self) -> Option<&File> {
+        self.folder.as_deref()
+    }
+
+    /// Whether the pinned folder has been deleted or moved.
+    pub fn is_displaced(&self) -> bool {
+        self.pinned_folder().is_some_and(|folder| !files::is_at_path(folder, &self.path).unwrap_or(true))
+    }
+
+    /// The error for a session that does not exist.
+    pub fn unknown(&self) -> Failure {
+        Failure::new(Code::UnknownSession, format!("there is no session named {}", self.name))
+    }
+
+    /// The path by which this process reaches a file in the folder. It is not for messages or other programs.
+    pub(super) fn reach(&self, file: &str) -> PathBuf {
+        self.pinned_folder().map_or_else(|| self.path.join(file), |folder| os::path_through(folder).join(file))
+    }
+
     pub fn socket(&self) -> PathBuf {
-        self.path.join("socket")
+        self.path.join(SOCKET)
+    }
+
+    pub fn listen(&self) -> Result<UnixListener, Failure> {
+        os::socket::listen(&self.reach(SOCKET)).map_err(cannot("listen at", &self.socket()))
+    }
+
+    pub fn clear_socket(&self) {
+        let _ = fs::remove_file(self.reach(SOCKET));
     }
 
     pub fn journal(&self) -> PathBuf {
@@ -114,8 +157,8 @@ impl SessionDir {
 
     /// A private folder for an agent's temporary files, made on first use.
     pub fn scratch(&self) -> Result<PathBuf, Failure> {
-        let path = self.path.join("scratch");
-        match files::new_folder(&path) {
+        let path = self.path.join(SCRATCH);
+        match files::new_folder(&self.reach(SCRATCH)) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(cannot("create", &path)(error)),
             _ => Ok(path),
         }
@@ -131,14 +174,14 @@ impl SessionDir {
 
     /// Where an attached client's files go. They outlast agents and sidecars, unlike those in the scratch folder.
     pub fn client_files(&self) -> PathBuf {
-        self.path.join("client")
+        self.path.join(CLIENT)
     }
 
     pub fn clear_client_files(&self) {
-        let _ = fs::remove_dir_all(self.client_files());
+        let _ = fs::remove_dir_all(self.reach(CLIENT));
     }
 
     pub fn clear_scratch(&self) {
-        let _ = fs::remove_dir_all(self.path.join("scratch"));
+        let _ = fs::remove_dir_all(self.reach(SCRATCH));
     }
 }

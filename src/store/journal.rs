@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use super::files::cannot;
-use super::home::{INDEX, SNAPSHOT, SessionDir};
+use super::home::{INDEX, JOURNAL, SNAPSHOT, SessionDir};
 use super::index::{self, Index, Offsets};
 use super::line::{self, Content, FORMAT, LineReader, Mark};
 use super::snapshot::{CacheMiss, Modified, Snapshot};
@@ -110,7 +110,7 @@ impl Journal {
 
     /// Brings the index on disk up to `mark`. Returns whether the index was damaged and had to be rebuilt.
     pub(super) fn save_index(&mut self, mark: Mark) -> io::Result<bool> {
-        let path = self.dir.path().join(INDEX);
+        let path = self.dir.reach(INDEX);
         let damaged = match &mut self.index {
             _ if self.scanned.take().is_some() => true,
             Some(index) => match index.extend(&path, &self.recent, mark) {
@@ -186,8 +186,8 @@ impl<F: Fold> Opened<F> {
         let file = open_file(dir, writable)?;
         // Read the snapshot, the index and the journal's length in the reverse of the order in which a writer changes
         // them, so that each reaches at least as far as the one read before it.
-        let snapshot = Snapshot::<F>::load(&dir.path().join(SNAPSHOT));
-        let index = snapshot.is_ok().then(|| Index::open(&dir.path().join(INDEX), writable).ok()).flatten();
+        let snapshot = Snapshot::<F>::load(&dir.reach(SNAPSHOT));
+        let index = snapshot.is_ok().then(|| Index::open(&dir.reach(INDEX), writable).ok()).flatten();
         let metadata = file.metadata().map_err(&unreadable)?;
         let caches = snapshot.and_then(|snapshot| check_caches(snapshot, index, &file, &metadata));
 
@@ -232,8 +232,8 @@ impl<F: Fold> Opened<F> {
 
 /// The index and the offset up to which it is complete, with no line of the journal read. `None` if it is unusable.
 pub(super) fn trusted_index(dir: &SessionDir, journal: &File) -> Option<(Index, u64)> {
-    let snapshot = Snapshot::<IgnoredAny>::load(&dir.path().join(SNAPSHOT)).ok()?;
-    let index = Index::open(&dir.path().join(INDEX), false).ok();
+    let snapshot = Snapshot::<IgnoredAny>::load(&dir.reach(SNAPSHOT)).ok()?;
+    let index = Index::open(&dir.reach(INDEX), false).ok();
     let (snapshot, index) = check_caches(snapshot, index, journal, &journal.metadata().ok()?).ok()?;
     Some((index, snapshot.mark.end))
 }
@@ -261,11 +261,9 @@ fn check_caches<F>(
 /// Opens a journal of a format that this release knows.
 pub(super) fn open_file(dir: &SessionDir, writable: bool) -> Result<File, Failure> {
     let path = dir.journal();
-    let open = || File::options().read(true).write(writable).open(&path);
+    let open = || File::options().read(true).write(writable).open(dir.reach(JOURNAL));
     let file = match open() {
-        Err(error) if error.kind() == ErrorKind::NotFound && !dir.exists() => {
-            return Err(Failure::new(Code::UnknownSession, format!("there is no session named {}", dir.name())));
-        }
+        Err(error) if error.kind() == ErrorKind::NotFound && !dir.exists() => return Err(dir.unknown()),
         // It may have been created since the first try.
         file => file.or_else(|_| open()).map_err(cannot("open", &path))?,
     };

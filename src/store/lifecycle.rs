@@ -44,6 +44,9 @@ impl SessionDir {
 
     /// Deletes the session, and needs no free space. False if there was none. `_life` is the session's life lock.
     pub fn remove(&self, _life: &Lock) -> Result<bool, Failure> {
+        if self.is_displaced() {
+            return Ok(false);
+        }
         // Move the folder aside first, so that nobody sees half a session. If that fails, delete it in place.
         let aside = self.home().tmp_path("removed");
         if fs::rename(self.path(), &aside).is_err() {

@@ -6,15 +6,15 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Instant;
 
-use super::files::{self, cannot};
+use super::files::{self, cannot, is_at_path};
 use super::home::SessionDir;
-use crate::model::{Failure, NativeId, Provider, SessionName, digest};
-use crate::os::{Pid, process};
+use crate::model::{Failure, NativeId, ProcessIdentity, Provider, SessionName, digest};
+use crate::os::{self, Pid, process};
 
 /// Held until dropped, or until the process dies.
 #[derive(Debug)]
@@ -58,6 +58,19 @@ impl SessionDir {
         matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| LockHolder::of(&path))
     }
 
+    /// The sidecar that has the life lock. This is the kernel's word and not the file's, so it is fit for a signal.
+    pub fn sidecar(&self) -> Option<ProcessIdentity> {
+        let holder = || process::lock_holder(&self.lock_path("life"));
+        let sidecar = process::identity(holder()?)?;
+        // The second look shows that the pid had not passed to another process by the time of the identity.
+        (os::is_sidecar(sidecar.pid) && holder() == Some(sidecar.pid)).then_some(sidecar)
+    }
+
+    /// For a caller that finds no socket. A sidecar whose folder was moved away has the lock until it notices that.
+    pub fn wake_sidecar(&self) {
+        self.sidecar().iter().for_each(process::wake);
+    }
+
     /// Claims a vendor's conversation for this session, or says at once who has it.
     pub fn lock_conversation(&self, provider: &Provider, id: &NativeId) -> Result<Result<Lock, LockHolder>, Failure> {
         let path = self.home().locks().join(digest([provider.as_str(), id.as_str()])).with_extension("conversation");
@@ -75,6 +88,13 @@ impl Lock {
     pub fn hand_over(mut self) -> io::Result<File> {
         self.path = None;
         self.file.try_clone()
+    }
+
+    /// Whether the lock still keeps others out. One whose file was deleted is taken anew, unless another process has.
+    pub fn renew(&mut self) -> bool {
+        let Some(path) = &self.path else { return false };
+        is_at_path(&self.file, path).unwrap_or(true)
+            || Self::take_with(path, try_lock).ok().flatten().map(|renewed| *self = renewed).is_some()
     }
 
     fn take(path: PathBuf, deadline: Option<Instant>) -> Result<Option<Self>, Failure> {
@@ -122,14 +142,6 @@ impl LockHolder {
             Some((pid, session)) => Self { pid: Some(pid), session },
             None => Self { pid: process::lock_holder(path), session: None },
         }
-    }
-}
-
-fn is_at_path(file: &File, path: &Path) -> io::Result<bool> {
-    let open = file.metadata()?;
-    match fs::metadata(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        named => named.map(|named| (named.dev(), named.ino()) == (open.dev(), open.ino())),
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::files;
@@ -12,17 +11,24 @@ use crate::model::{Timestamp, head};
 
 /// On reaching this size the log keeps its newer half.
 pub(super) const MAX_BYTES: u64 = 256 << 10;
+const LOG: &str = "sidecar.log";
 const MAX_LINE_BYTES: usize = 2_000;
 
 pub struct Log {
-    path: PathBuf,
+    /// `None` once lines are dropped.
+    dir: Option<SessionDir>,
     /// Opened by the first line, with its length.
     file: Option<(File, u64)>,
 }
 
 impl Log {
     pub fn new(dir: &SessionDir) -> Self {
-        Self { path: dir.path().join("sidecar.log"), file: None }
+        Self { dir: Some(dir.clone()), file: None }
+    }
+
+    /// Drops all further lines, since the folder is no longer this sidecar's.
+    pub fn close(&mut self) {
+        (self.dir, self.file) = (None, None);
     }
 
     /// Adds one dated line, which the caller has redacted. Control characters are escaped, and a long line is cut.
@@ -38,12 +44,13 @@ impl Log {
 
     /// The file, for one who appends to it unseen. Only the last words of a process may go there, or it has no bound.
     pub fn open(&self) -> io::Result<File> {
-        files::open_private(&self.path, File::options().append(true))
+        let dir = self.dir.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        files::open_private(&dir.reach(LOG), File::options().append(true))
     }
 
     /// The last lines, oldest first.
     pub fn tail(&self, count: usize) -> Vec<String> {
-        let bytes = std::fs::read(&self.path).unwrap_or_default();
+        let bytes = self.dir.as_ref().and_then(|dir| std::fs::read(dir.reach(LOG)).ok()).unwrap_or_default();
         let mut lines: Vec<String> =
             String::from_utf8_lossy(&bytes).lines().rev().take(count).map(Into::into).collect();
         lines.reverse();

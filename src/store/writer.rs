@@ -3,9 +3,9 @@
 use std::fs;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 
-use super::files::cannot;
+use super::files::{cannot, is_at_path};
 use super::home::{INDEX, SNAPSHOT, SessionDir};
 use super::journal::{Journal, Opened, Position};
 use super::line::{self, Mark, NewLine};
@@ -72,7 +72,7 @@ impl Writer {
         let (file, end, path) = (journal.file(), journal.position().end, dir.journal());
         if !journal.has_index() {
             // Delete an unusable snapshot now. Once the journal has grown, no reader could tell that it is bad.
-            let _ = fs::remove_file(dir.path().join(SNAPSHOT));
+            let _ = fs::remove_file(dir.reach(SNAPSHOT));
         }
         if len > end {
             file.set_len(end).map_err(cannot("mend", &path))?;
@@ -166,14 +166,19 @@ impl Writer {
             return Ok(None);
         }
         self.tried = reached;
-        let folder = self.journal.dir().path().to_owned();
-        let (index, snapshot) = (folder.join(INDEX), folder.join(SNAPSHOT));
+        let dir = self.journal.dir().clone();
+        let (index, snapshot) = (dir.path().join(INDEX), dir.path().join(SNAPSHOT));
         let mark = Mark::at(self.journal.file(), reached.end).map_err(cannot("write", &index))?;
         let rebuilt = self.journal.save_index(mark).map_err(cannot("write", &index))?;
-        let saved = Snapshot::new(mark, reached.seq, self.modified, state).save(&snapshot);
+        let saved = Snapshot::new(mark, reached.seq, self.modified, state).save(&dir.reach(SNAPSHOT));
         self.snapshot_bytes = saved.map_err(cannot("write", &snapshot))?;
         self.saved = reached;
         Ok(rebuilt.then(|| Damage::Cache { file: INDEX.to_owned() }))
+    }
+
+    /// Whether the journal has been deleted, moved or replaced, by itself or with a folder above it.
+    pub fn is_displaced(&self) -> bool {
+        !is_at_path(self.journal.file(), &self.journal.dir().journal()).unwrap_or(true)
     }
 
     /// Makes sure that a write up to `end` would go to the journal, and has the space.
@@ -197,15 +202,16 @@ impl Writer {
         Ok(())
     }
 
-    /// Fails if someone else has deleted, replaced, cut or extended the journal: what we wrote would be lost.
+    /// Fails if someone else has deleted, moved, replaced, cut or extended the journal: what we wrote would be lost.
     fn check_untouched(&mut self) -> io::Result<()> {
         let now = self.journal.file().metadata()?;
-        let intact = now.nlink() > 0 && now.len() == self.journal.position().end;
+        let is_in_place = !self.is_displaced();
+        let intact = is_in_place && now.len() == self.journal.position().end;
         if !intact || Modified::of(&now) != self.modified {
             // Without a snapshot the next opening reads every line, and reports what became of them.
             self.diverged = true;
-            if now.nlink() > 0 {
-                let _ = fs::remove_file(self.journal.dir().path().join(SNAPSHOT));
+            if is_in_place {
+                let _ = fs::remove_file(self.journal.dir().reach(SNAPSHOT));
             }
         }
         if intact { Ok(()) } else { Err(io::Error::other("another program has changed or deleted it")) }

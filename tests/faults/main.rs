@@ -14,6 +14,7 @@ mod clocks;
 mod crash;
 mod damage;
 mod deaths;
+mod displaced;
 mod environment;
 mod formats;
 mod full_disk;
