@@ -2,10 +2,13 @@
 
 use std::fs;
 
-use crate::model::{Call, Creation, Entry, Failure, HistoryEntry, Label, Op, Report, Rule, Source, TurnNumber};
+use crate::model::{
+    Call, Creation, Detached, Entry, Failure, HistoryEntry, Label, Op, Report, Rule, Source, TurnNumber,
+};
 use crate::os::process;
 use crate::session::view::{self, Presence};
 use crate::session::{self, State, asleep};
+use crate::sidecar;
 use crate::store::{Journal, SessionDir};
 
 pub struct Stored {
@@ -39,7 +42,13 @@ impl Stored {
     }
 
     pub fn status(&self) -> Report {
-        view::status(&self.state, self.presence)
+        view::status(&self.state, self.presence, &self.detached())
+    }
+
+    /// The detached processes that still run.
+    pub fn detached(&self) -> Vec<Detached> {
+        let sidecar = if let Presence::Live { sidecar_pid } = self.presence { Some(sidecar_pid) } else { None };
+        sidecar::find_detached(&self.state, sidecar)
     }
 
     /// Without a number, the last turn that a caller sent.
@@ -69,7 +78,7 @@ impl Stored {
     /// The reply, if it needs no sidecar. While one has the session and does not listen yet, only `status` is answered.
     pub(super) fn answer(&self, call: &Call) -> Result<Option<Report>, Failure> {
         match call.op {
-            _ if !self.is_live() => asleep::answer(&self.state, &self.journal, call),
+            _ if !self.is_live() => asleep::answer(&self.state, &self.journal, call, || self.detached()),
             Op::Status => Ok(Some(self.status())),
             _ => Ok(None),
         }

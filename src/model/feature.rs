@@ -25,6 +25,8 @@ words! {
         Always = "always",
         /// An answer is stored first and checked against its schema afterwards. No call needs it.
         Schema = "schema",
+        /// Processes that outlive their agent are on record, and `close` must end them.
+        Detached = "detached",
     }
 }
 

@@ -30,6 +30,10 @@ pub const PATHS: usize = 1_000;
 pub const RULE_BYTES: usize = 1_024;
 /// The number of rules that one `approve --always` may add.
 pub const ADDED_RULES: usize = 100;
+/// The number of detached processes that a session spares, those below them aside.
+pub const SPARED_PROCESSES: usize = 100;
+/// The number of agents whose processes are remembered while they are in another PID namespace.
+pub const STRANDED_AGENTS: usize = 16;
 pub const HANDOFF_BYTES: usize = 64 << 10;
 /// How much of the end of a check's output is kept, and shown to the agent.
 pub const CHECK_OUTPUT_BYTES: usize = 8 << 10;

@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::{
     AttemptEnd, Change, CheckResult, CommitId, Context, Decider, Denial, Exchange, Failure, Fallback, Feature,
-    Guidance, Key, Kind, NativeId, Opening, Outcome, Phase, Prompt, Provider, Readiness, Report, Request, Restored,
-    Route, Rule, SessionName, Settings, Spending, Task, Timestamp, TurnNumber, Usage, Verdict, Worktree,
+    Guidance, Key, Kind, NativeId, Opening, Outcome, Phase, ProcessIdentity, Prompt, Provider, Readiness, Remnant,
+    Report, Request, Restored, Route, Rule, SessionName, Settings, Spending, Task, Timestamp, TurnNumber, Usage,
+    Verdict, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,9 +66,13 @@ pub enum Entry {
         native_id: NativeId,
         resume_command: Option<Vec<String>>,
     },
-    /// The agent and all that it started are gone.
+    /// The agent and all that it started are gone, but for the remnants.
     AgentStopped {
         reason: String,
+    },
+    /// All that the session's agents have left running. It replaces the list before it.
+    LeftRunning {
+        remnants: Vec<Remnant>,
     },
 
     Queued {
@@ -218,6 +223,7 @@ impl Entry {
             | Self::Retrying { .. } => vec![Feature::Attempts],
             Self::Attached(_) | Self::Held { .. } | Self::Released => vec![Feature::Held],
             Self::BranchMoved { .. } => vec![Feature::Worktree],
+            Self::LeftRunning { .. } => vec![Feature::Detached],
             Self::Closed
             | Self::Reopened
             | Self::AgentStarting { .. }
@@ -276,6 +282,7 @@ impl Entry {
             | Self::AgentReady { .. }
             | Self::ConversationChanged { .. }
             | Self::AgentStopped { .. }
+            | Self::LeftRunning { .. }
             | Self::Accepted { .. }
             | Self::ToolEnded { .. }
             | Self::Decided { .. }
@@ -343,14 +350,6 @@ pub struct Attacher {
     /// Its call's id, which is in the marker of the client's processes.
     pub call: String,
     pub process: ProcessIdentity,
-}
-
-/// A pid with what tells it from a later process that is given the same one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ProcessIdentity {
-    pub pid: u32,
-    pub start_time: u64,
-    pub boot_id: String,
 }
 
 /// What makes a repeat of a call recognisable.

@@ -26,6 +26,11 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     Ok(renamed.map_err(|error| if error == Errno::NOTEMPTY { Errno::EXIST } else { error })?)
 }
 
+/// Fails if we may not add to this folder or delete from it.
+pub fn check_writable(folder: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
+}
+
 /// A short path to an open folder, which leads to no other folder that takes its name. Only this process can use it.
 pub fn path_through(folder: &File) -> PathBuf {
     format!("/proc/self/fd/{}", folder.as_raw_fd()).into()

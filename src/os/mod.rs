@@ -5,6 +5,7 @@
 
 mod alarm;
 mod confine;
+mod detached;
 mod files;
 mod poll;
 pub mod process;
@@ -17,7 +18,8 @@ pub mod watch;
 
 pub use alarm::Alarm;
 pub use confine::{Overrun, limit_cpu, limit_memory};
-pub use files::{expand_home, open_regular, path_through, read_tail, rename_new, reserve_space};
+pub use detached::detached_from;
+pub use files::{check_writable, expand_home, open_regular, path_through, read_tail, rename_new, reserve_space};
 pub use poll::{Interest, Poller, Ready, would_block};
 pub use process::{ExitWatch, Pid};
 pub use signals::{Signals, is_background_job, keep_exit_statuses, survive_file_size_limit};

@@ -19,7 +19,7 @@ pub type Pid = u32;
 
 /// What names this process for ever, where a pid alone is soon used again. A zombie still has one.
 pub fn identity(pid: Pid) -> Option<ProcessIdentity> {
-    Some(ProcessIdentity { pid, start_time: Stat::of(pid)?.started, boot_id: boot_id().to_owned() })
+    Stat::of(pid).as_ref().map(Stat::identity)
 }
 
 /// Whether that very process still runs.
@@ -27,11 +27,52 @@ pub fn is_running(process: &ProcessIdentity) -> bool {
     Stat::of_running(process).is_some()
 }
 
-/// Makes that very process go round its loop once, by a signal that harms no program.
+/// Makes a sidecar go round its loop once, by a signal that harms no program.
 pub fn wake(process: &ProcessIdentity) {
-    if let Some(stat) = Stat::of_running(process) {
-        let _ = stat.signal(&[Signal::CHILD]);
+    signal(process, Signal::CHILD);
+}
+
+pub fn suspend(process: &ProcessIdentity) {
+    signal(process, Signal::STOP);
+}
+
+/// Returns whether the process has gone within `timeout`.
+pub fn kill(process: &ProcessIdentity, timeout: Duration) -> bool {
+    if let Ok(Some(exit)) = ExitWatch::new(process.pid)
+        && signal(process, Signal::KILL)
+    {
+        let _ = exit.wait(Some(timeout));
     }
+    !is_running(process)
+}
+
+/// False unless that very process still ran, and could be signalled.
+fn signal(process: &ProcessIdentity, signal: Signal) -> bool {
+    Stat::of_running(process).is_some_and(|stat| stat.signal(&[signal]).is_ok())
+}
+
+/// Whether a signal has stopped it. A stop for a debugger does not count.
+pub fn is_suspended(pid: Pid) -> bool {
+    Stat::of(pid).is_some_and(|stat| stat.suspended)
+}
+
+/// Whether the pid of this identity has its meaning here: in this boot, and in our PID namespace.
+pub(super) fn is_local(process: &ProcessIdentity) -> bool {
+    process.boot_id == boot_id() && (process.pid_namespace.is_none() || process.pid_namespace == pid_namespace())
+}
+
+/// False if the processes that were started beside this one may still run where we can neither see nor signal them.
+pub fn is_in_reach(process: &ProcessIdentity) -> bool {
+    /// The kernel gives the namespace above all others this fixed number.
+    const INITIAL: &str = "pid:[4026531836]";
+    if process.boot_id != boot_id() || is_local(process) {
+        return true;
+    }
+    // A namespace that has no `/proc` of its own sees the processes above it, and cannot signal them.
+    let has_own_proc = fs::read_link("/proc/self").is_ok_and(|pid| pid == Path::new(&std::process::id().to_string()));
+    // Whoever sees one process of a namespace is above it, and sees them all.
+    let sees_it = || all_pids().any(|pid| namespace_at(&entry(pid, "ns/pid")) == process.pid_namespace);
+    has_own_proc && (pid_namespace().as_deref() == Some(INITIAL) || sees_it())
 }
 
 /// Differs after each reboot.
@@ -43,7 +84,12 @@ pub fn boot_id() -> &'static str {
 
 /// Names the space in which our pids have their meaning, as `pid:[4026531836]`.
 pub fn pid_namespace() -> Option<String> {
-    fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()
+    static NAMESPACE: LazyLock<Option<String>> = LazyLock::new(|| namespace_at("/proc/self/ns/pid"));
+    NAMESPACE.clone()
+}
+
+fn namespace_at(link: &str) -> Option<String> {
+    fs::read_link(link).ok()?.into_os_string().into_string().ok()
 }
 
 /// What `/proc/PID/stat` says.
@@ -58,6 +104,9 @@ pub(super) struct Stat {
     /// It was given no environment. False while an `exec` has yet to put one in place.
     pub has_empty_environment: bool,
     pub exiting: bool,
+    suspended: bool,
+    /// A bit for each signal, from the lowest up.
+    ignored_signals: u64,
 }
 
 impl Stat {
@@ -68,8 +117,7 @@ impl Stat {
     }
 
     pub fn of_running(process: &ProcessIdentity) -> Option<Self> {
-        Self::of(process.pid)
-            .filter(|stat| stat.alive && stat.started == process.start_time && process.boot_id == boot_id())
+        Self::of(process.pid).filter(|stat| stat.alive && stat.started == process.start_time && is_local(process))
     }
 
     fn parse(pid: Pid, line: &[u8]) -> Option<Self> {
@@ -90,7 +138,18 @@ impl Stat {
             alive: !zombie && flags & KERNEL_THREAD == 0,
             has_empty_environment: field(50) == field(51) && field(51) != Some(0),
             exiting: flags & EXITING != 0,
+            suspended: fields.first() == Some(&"T"),
+            ignored_signals: field(33).unwrap_or_default(),
         })
+    }
+
+    pub fn identity(&self) -> ProcessIdentity {
+        let (boot_id, pid_namespace) = (boot_id().to_owned(), pid_namespace());
+        ProcessIdentity { pid: self.pid, start_time: self.started, boot_id, pid_namespace }
+    }
+
+    pub fn ignores(&self, signal: Signal) -> bool {
+        self.ignored_signals >> (signal.as_raw() - 1) & 1 == 1
     }
 
     /// Signals this process and never a later one with its pid. One that has gone is no error.
@@ -113,6 +172,20 @@ impl Stat {
 pub fn all_pids() -> impl Iterator<Item = Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// The children of a process's first thread, which is the one that adopts orphans.
+pub(super) fn children(pid: Pid) -> Vec<Pid> {
+    match fs::read_to_string(entry(pid, &format!("task/{pid}/children"))) {
+        Ok(list) => list.split_ascii_whitespace().filter_map(|child| child.parse().ok()).collect(),
+        // A kernel can be built without that file.
+        Err(_) => all_pids().filter(|&child| parent(child) == Some(pid)).collect(),
+    }
+}
+
+/// Whether its stdin, stdout and stderr are all `/dev/null`.
+pub(super) fn has_null_stdio(pid: Pid) -> bool {
+    ["fd/0", "fd/1", "fd/2"].iter().all(|fd| fs::read_link(entry(pid, fd)).is_ok_and(|to| to == Path::new("/dev/null")))
 }
 
 /// When a living process started, in clock ticks since boot. A zombie counts as gone.

@@ -27,9 +27,12 @@ pub struct Sweep {
     marker: String,
     /// No process of the agent's started before this tick.
     since: u64,
-    orphans: bool,
+    /// The process whose unmarked children are targets.
+    supervisor: Option<Pid>,
+    follows_marker: bool,
     awaits_dying: bool,
     spared: HashSet<Pid>,
+    spared_trees: Vec<ProcessIdentity>,
     /// Pids with their start times. Once found, a process is not lost when its parent dies.
     known: HashSet<(Pid, u64)>,
     sent_sigterm: HashSet<(Pid, u64)>,
@@ -65,16 +68,18 @@ enum Owner {
 }
 
 impl Sweep {
-    /// Targets the processes that carry `marker`, `root`, and all that is below them.
-    pub fn new(marker: &str, root: Option<&ProcessIdentity>) -> Self {
-        let root = root.filter(|root| root.boot_id == process::boot_id());
+    /// Targets the processes that carry `marker`, the `roots`, and all that is below them.
+    pub fn new<'a>(marker: &str, roots: impl IntoIterator<Item = &'a ProcessIdentity>) -> Self {
+        let roots: Vec<_> = roots.into_iter().filter(|root| process::is_local(root)).collect();
         Self {
             marker: marker.to_owned(),
-            since: root.map_or(0, |root| root.start_time),
-            orphans: false,
+            since: roots.iter().map(|root| root.start_time).min().unwrap_or(0),
+            supervisor: None,
+            follows_marker: true,
             awaits_dying: false,
             spared: HashSet::new(),
-            known: root.iter().map(|root| (root.pid, root.start_time)).collect(),
+            spared_trees: Vec::new(),
+            known: roots.iter().map(|root| (root.pid, root.start_time)).collect(),
             sent_sigterm: HashSet::new(),
             phase: SweepPhase::New,
             pause: FIRST_PAUSE,
@@ -84,7 +89,23 @@ impl Sweep {
     /// Also targets all below this process that has no marker: the orphans that a supervisor adopts
     /// may have cleared their environment.
     pub fn with_orphans(self) -> Self {
-        Self { orphans: true, ..self }
+        self.with_orphans_of(std::process::id())
+    }
+
+    /// The same for another supervisor, which must not exit meanwhile.
+    pub fn with_orphans_of(self, supervisor: Pid) -> Self {
+        Self { supervisor: Some(supervisor), ..self }
+    }
+
+    /// Targets only the roots and what is below them, for an agent that goes on with this marker.
+    pub fn below_roots_only(self) -> Self {
+        Self { follows_marker: false, ..self }
+    }
+
+    /// Leaves alone these processes, all below them, and the process sessions that any of those lead, whatever marker
+    /// they carry.
+    pub fn sparing_trees<'a>(self, roots: impl IntoIterator<Item = &'a ProcessIdentity>) -> Self {
+        Self { spared_trees: roots.into_iter().cloned().collect(), ..self }
     }
 
     /// Also waits, during the grace time, for whatever is dying. Such a process loses its environment, and so its
@@ -98,10 +119,31 @@ impl Sweep {
         self.spared.insert(pid);
     }
 
+    /// The targets that are below no other, oldest first. It signals nothing.
+    pub fn topmost(&self) -> Vec<ProcessIdentity> {
+        let (mut found, _) = self.scan(true);
+        let pids: HashSet<Pid> = found.iter().map(|process| process.pid).collect();
+        found.retain(|process| !pids.contains(&process.parent));
+        found.sort_by_key(|process| (process.started, process.pid));
+        found.iter().map(Stat::identity).collect()
+    }
+
+    /// Whether a child of the supervisor is known to be a target.
+    pub(super) fn claims_orphan(&self, orphan: &Stat) -> bool {
+        orphan.alive
+            && orphan.started >= self.since
+            && matches!(self.owner(orphan), Owner::Ours | Owner::Inherited)
+            && !is_sidecar(orphan.pid)
+    }
+
     /// Scans once and signals what it finds. Never waits, and may be called early.
     pub fn step(&mut self, now: Instant) -> SweepStep {
         let (killing, overdue) = self.advance(now);
-        let (found, undecided) = self.scan(killing);
+        let (mut found, undecided) = self.scan(killing);
+        if !found.is_empty() {
+            let above: HashSet<Pid> = process::ancestry(std::process::id()).collect();
+            found.retain(|process| !above.contains(&process.pid) && !self.is_in_spared_tree(process));
+        }
         let mut reachable = false;
         for process in &found {
             let id = (process.pid, process.started);
@@ -169,8 +211,8 @@ impl Sweep {
                 }
             }
         }
-        if self.orphans {
-            ours.extend(below.remove(&me).unwrap_or_default());
+        if let Some(supervisor) = self.supervisor {
+            ours.extend(below.remove(&supervisor).unwrap_or_default());
         }
         let mut found = Vec::new();
         while let Some(process) = ours.pop() {
@@ -179,11 +221,13 @@ impl Sweep {
                 found.push(process);
             }
         }
-        if !found.is_empty() {
-            let above: HashSet<Pid> = process::ancestry(me).collect();
-            found.retain(|process| !above.contains(&process.pid));
-        }
         (found, undecided)
+    }
+
+    fn is_in_spared_tree(&self, process: &Stat) -> bool {
+        let is_root = |pid| self.spared_trees.iter().any(|root| root.pid == pid && process::is_running(root));
+        let mut lineage = process::ancestry(process.pid).flat_map(|pid| [Some(pid), process::session_leader(pid)]);
+        !self.spared_trees.is_empty() && lineage.any(|pid| pid.into_iter().flat_map(process::ancestry).any(is_root))
     }
 
     fn owner(&self, process: &Stat) -> Owner {
@@ -199,9 +243,10 @@ impl Sweep {
             return if is_really_empty { Owner::Inherited } else { Owner::Undecided };
         }
         match marker_in(&environment) {
-            Some(marker) if marker == self.marker.as_bytes() => Owner::Ours,
             Some([]) | None => Owner::Inherited,
-            Some(_) => Owner::Foreign,
+            Some(marker) if marker != self.marker.as_bytes() => Owner::Foreign,
+            Some(_) if self.follows_marker => Owner::Ours,
+            Some(_) => Owner::Inherited,
         }
     }
 }
@@ -215,10 +260,10 @@ fn marker_in(environment: &[u8]) -> Option<&[u8]> {
     environment.split(|&byte| byte == 0).find_map(|entry| entry.strip_prefix(MARKER_VAR.as_bytes())?.strip_prefix(b"="))
 }
 
-/// Whether `pid` is one of the processes of the agent with this marker and root. An unmarked
+/// Whether `pid` is one of the processes of the agent with this marker and these roots. An unmarked
 /// process below this one counts, as it would in a sweep `with_orphans`.
-pub fn is_within(pid: Pid, marker: &str, root: Option<&ProcessIdentity>) -> bool {
-    let (sweep, me) = (Sweep::new(marker, root), std::process::id());
+pub fn is_within<'a>(pid: Pid, marker: &str, roots: impl IntoIterator<Item = &'a ProcessIdentity>) -> bool {
+    let (sweep, me) = (Sweep::new(marker, roots), std::process::id());
     for stat in process::ancestry(pid).map_while(Stat::of) {
         if stat.pid == me {
             return pid != me;

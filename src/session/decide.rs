@@ -63,6 +63,7 @@ impl Session {
             Input::HolderChanged => coordinator.holds.stop_watching(tx),
             Input::AttacherGone => coordinator.holds.end_client(tx),
             Input::ClientEnded => coordinator.holds.client_ended(tx),
+            Input::DetachedEnded => coordinator.detached.ended(tx),
             Input::Timer => coordinator.timer(tx),
         }
         coordinator.advance(tx);

@@ -33,7 +33,9 @@ mod state;
 pub use calls::asleep;
 pub use decide::Session;
 pub use policy::{Policy, flaw as rule_flaw};
-pub use ports::{CallerId, Effect, Files, HolderWatch, Input, Job, JobEnd, Now, ProcessKind, Sender, Startup, World};
+pub use ports::{
+    CallerId, Effect, Files, HolderWatch, Input, Job, JobEnd, Now, ProcessKind, Processes, Sender, Startup, World,
+};
 pub use state::history::added_rules;
 pub use state::{History, State};
 pub use turns::handoff::fork;

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::state::History;
+use super::state::{History, State};
 use crate::model::{
-    AgentCommand, AgentEvent, Call, Event, Failure, GitJob, GitReport, Headless, IfHeld, NativeId, Opening,
-    ProcessIdentity, Program, RawJson, Record, Report, Settings, Span, Timestamp, Tuning, TurnNumber, TurnSettings,
+    AgentCommand, AgentEvent, Call, Detached, Event, Failure, GitJob, GitReport, Headless, IfHeld, NativeId, Opening,
+    ProcessIdentity, Program, RawJson, Record, Remnant, Report, Settings, Span, Timestamp, Tuning, TurnNumber,
+    TurnSettings,
 };
 
 /// One connection.
@@ -87,6 +88,8 @@ pub enum Input {
     AttacherGone,
     /// The answer to [`Effect::EndClient`].
     ClientEnded,
+    /// The answer to [`Effect::EndDetached`].
+    DetachedEnded,
     Signalled(&'static str),
     Timer,
 }
@@ -109,8 +112,10 @@ pub enum Effect {
     /// Answered by `Spawned`, or by the event `Failed`.
     Start(Box<Startup>),
     Tell(AgentCommand),
-    /// End the agent and all that it started.
+    /// End the agent and all that it started, but for what the state names as spared.
     Sweep,
+    /// End the remnants, and what has detached itself from the live agent.
+    EndDetached,
     Notify {
         command: Vec<String>,
         input: RawJson,
@@ -198,7 +203,22 @@ pub trait Files {
     fn home(&self) -> Option<PathBuf>;
 }
 
-pub trait World: History + Files {
+/// What rules need to know of the processes that may outlive an agent.
+pub trait Processes {
+    /// Those that have detached themselves from the live agent.
+    fn detached_from_agent(&self) -> Vec<ProcessIdentity>;
+
+    /// Those, and the ones spared earlier that still run.
+    fn detached(&self, state: &State) -> Vec<Detached>;
+
+    /// False if the process and its kin may run in a PID namespace that we cannot see into.
+    fn is_in_reach(&self, process: &ProcessIdentity) -> bool;
+
+    /// Whether nothing of a remnant that is in reach still runs.
+    fn has_gone(&self, state: &State, remnant: &Remnant) -> bool;
+}
+
+pub trait World: History + Files + Processes {
     /// Makes us the conversation's one writer, or names who is (`session_held`).
     fn claim(&self, program: &Program, conversation: &NativeId) -> Result<(), Failure>;
 

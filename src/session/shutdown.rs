@@ -87,12 +87,12 @@ impl Shutdown {
     }
 
     /// Answers the `close` calls with the session as it will be once asleep.
-    pub fn answer_closes(&mut self, tx: &mut Transaction, warning: Option<String>) {
-        let mut report = view::status(tx.state(), Presence::Asleep);
+    pub fn answer_closes(&mut self, tx: &mut Transaction, warnings: Vec<String>) {
+        let mut report = view::status(tx.state(), Presence::Asleep, &tx.world.detached(tx.state()));
         if tx.state().closed {
             report.warnings.extend(view::stopped_tasks(tx.state()));
         }
-        report.warnings.extend(warning);
+        report.warnings.extend(warnings);
         if tx.state().is_attached() {
             report.warnings.push("the client that attach opened is left running, until its person quits it".to_owned());
         }
@@ -105,9 +105,10 @@ impl Shutdown {
         debug_assert!(agent.is_down() && self.closes.is_empty(), "the sidecar leaves something behind");
         let state = tx.state();
         // A session whose first start failed holds nothing, and must not stand in the way of a second try.
-        let never_started = agent.start_failed() && !state.was_ever_ready && state.next_turn == 1;
+        let never_started =
+            agent.start_failed() && !state.was_ever_ready && state.next_turn == 1 && state.remnants.is_empty();
         self.stage = ShutdownStage::Left;
-        tx.effect(Effect::Leave { remove: never_started || state.throwaway });
+        tx.effect(Effect::Leave { remove: never_started || state.goes_with_sidecar() });
     }
 }
 

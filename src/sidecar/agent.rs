@@ -10,7 +10,7 @@ use super::child::{Child, OutputTail, Pipe, describe_exit};
 use crate::agents::{Driver, Environment, Outbox};
 use crate::model::{AgentCommand, AgentEvent, Code, Failure, ProcessIdentity, Program, head, limits, redact};
 use crate::os::{self, Pid, Poller, Sweep};
-use crate::session::Startup;
+use crate::session::{Startup, State};
 use crate::store::Log;
 use crate::wire::frames::{self, Parsed};
 use crate::wire::{self, Line, Lines};
@@ -67,6 +67,13 @@ impl Agent {
 
     pub fn has_process(&self, pid: Pid) -> bool {
         pid == self.identity().pid || os::is_within(pid, &self.marker, Some(self.identity()))
+    }
+
+    /// The processes that have detached themselves from it. `helpers` are the sidecar's other children.
+    pub fn detached(&self, helpers: impl Iterator<Item = Pid>) -> Vec<ProcessIdentity> {
+        let mut detached = os::detached_from(self.identity(), &self.marker, std::process::id());
+        helpers.for_each(|helper| detached.retain(|process| process.pid != helper));
+        detached
     }
 
     /// Whether the session's `directory` was replaced since the agent started, or the driver finds the agent stale.
@@ -167,12 +174,12 @@ impl Agent {
         self.stdout.shrink();
     }
 
-    /// Closes the pipes, and returns what ends the processes.
-    pub fn into_sweep(mut self, log: &mut Log) -> Sweep {
+    /// Closes the pipes, and returns what ends the processes that `state` does not name as spared.
+    pub fn into_sweep(mut self, state: &State, log: &mut Log) -> Sweep {
         if !self.stderr.unfinished().is_empty() {
             self.translator.log_plain_line("stderr", &String::from_utf8_lossy(self.stderr.unfinished()), log);
         }
-        Sweep::new(&self.marker, Some(self.identity())).with_orphans()
+        Sweep::new(&self.marker, Some(self.identity())).with_orphans().sparing_trees(state.spared_roots())
     }
 }
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::agent::Agent;
 use super::callers::{Callers, Received};
 use super::child::{Pipe, describe_exit};
+use super::detached::{self, DetachedEnder};
 use super::holder_watch::HolderWatcher;
 use super::job::JobRunner;
 use super::launcher::{Launcher, Started};
@@ -48,6 +49,7 @@ pub(super) struct Sidecar {
     /// While this is set, `agent` is the probe.
     pending_start: Option<PendingStart>,
     sweep: Option<(Sweep, Instant)>,
+    detached: DetachedEnder,
     notifier: Notifier,
     job: JobRunner,
     holder: HolderWatcher,
@@ -95,6 +97,7 @@ impl Sidecar {
             agent: None,
             pending_start: None,
             sweep: None,
+            detached: DetachedEnder::default(),
             notifier: Notifier::default(),
             job: JobRunner::default(),
             holder: HolderWatcher::default(),
@@ -128,8 +131,8 @@ impl Sidecar {
 
     fn feed(&mut self, input: Input) {
         let now = self.now();
-        let Self { dir, writer, launcher, conversation, agent, session, .. } = self;
-        let world = SidecarWorld { dir, writer, launcher, conversation, agent: agent.as_ref() };
+        let Self { dir, writer, launcher, conversation, agent, session, notifier, job, .. } = self;
+        let world = SidecarWorld { dir, writer, launcher, conversation, agent: agent.as_ref(), notifier, job };
         let decision = session.decide(input, now, &world);
         for record in &decision.records {
             self.writer.append(record);
@@ -186,6 +189,11 @@ impl Sidecar {
             Effect::Start(startup) => self.start_agent(*startup, None),
             Effect::Tell(command) => self.drive(|agent, _| agent.send(command)),
             Effect::Sweep => self.begin_sweep(),
+            Effect::EndDetached => {
+                let helpers = self.notifier.pids().chain(self.job.pid());
+                let of_agent = self.agent.as_ref().map(|agent| agent.detached(helpers)).unwrap_or_default();
+                self.detached.begin(self.session.state(), &of_agent);
+            }
             Effect::Notify { command, input } => {
                 let state = self.session.state();
                 let command = self.launcher.notify_command(state, command, &input);
@@ -267,6 +275,7 @@ impl Sidecar {
             session_deadline,
             sweep_deadline,
             agent_deadline,
+            self.detached.deadline(),
             self.notifier.deadline(),
             self.job.deadline(),
             self.holder.deadline(),
@@ -294,6 +303,9 @@ impl Sidecar {
         self.drive(|agent, _| agent.tick(now));
         if sweep_deadline.is_some_and(|at| at <= now) {
             self.step_sweep();
+        }
+        for _ in 0..self.detached.advance(now) {
+            self.feed(Input::DetachedEnded);
         }
         self.advance_notifier();
         if let Some(end) = self.job.advance() {
@@ -334,11 +346,10 @@ impl Sidecar {
                 self.untrimmed_bytes += bytes;
                 // Finding out takes a walk through /proc, so it is only done where it can matter.
                 let controls = call.op.traits().is_barred_to_agent || call.op.names_settings();
-                let client = self.session.state().attached_marker();
-                let may_deadlock = (self.session.state().is_running() || client.is_some()) && call.op != Op::Status;
+                let state = self.session.state();
+                let may_deadlock = (state.is_running() || state.attacher().is_some()) && call.op != Op::Status;
                 let pid = pid.filter(|_| controls || may_deadlock);
-                let sender = pid
-                    .map_or(Sender::Outsider, |pid| sender::of(pid, self.agent.as_ref(), &self.job, client.as_deref()));
+                let sender = pid.map_or(Sender::Outsider, |pid| sender::of(pid, self.agent.as_ref(), &self.job, state));
                 self.feed(Input::Call { caller, call, sender });
             }
         }
@@ -374,7 +385,7 @@ impl Sidecar {
         self.pending_start = None;
         match self.agent.take() {
             Some(agent) => {
-                self.sweep = Some((agent.into_sweep(&mut self.log), Instant::now()));
+                self.sweep = Some((agent.into_sweep(self.session.state(), &mut self.log), Instant::now()));
                 self.step_sweep();
             }
             None => self.swept(Vec::new()),
@@ -426,9 +437,13 @@ impl Sidecar {
         let has_session = self.has_session();
         self.log.write(&failure.message);
         self.job.abort();
-        let sweep = self.agent.take().map(|agent| agent.into_sweep(&mut self.log));
+        let sweep = self.agent.take().map(|agent| agent.into_sweep(self.session.state(), &mut self.log));
         if let Some(sweep) = sweep.or(self.sweep.take().map(|(sweep, _)| sweep)) {
             sweep.finish();
+        }
+        if self.writer.is_displaced() {
+            // Their only record may have gone with the journal.
+            detached::end_spared(self.session.state());
         }
         if has_session && let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
             self.dir.clear_scratch();
@@ -440,7 +455,7 @@ impl Sidecar {
             }
         }
         self.callers.fail_all(failure);
-        let remove = self.session.state().is_throwaway();
+        let remove = self.session.state().goes_with_sidecar();
         self.exit(remove, ExitCode::FAILURE)
     }
 

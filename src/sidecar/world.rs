@@ -5,14 +5,21 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::agent::Agent;
+use super::detached;
 use super::fitness;
 use super::held::HeldBy;
+use super::job::JobRunner;
 use super::launcher::Launcher;
+use super::notify::Notifier;
 use super::rehearsal;
 use crate::agents::registry;
 use crate::config::mcp_file::McpFile;
-use crate::model::{Failure, IfHeld, Label, NativeId, Program, Provider, Record, Settings, TurnSettings};
-use crate::session::{Files, History, World};
+use crate::model::{
+    Detached, Failure, IfHeld, Label, NativeId, ProcessIdentity, Program, Provider, Record, Remnant, Settings,
+    TurnSettings,
+};
+use crate::os::process;
+use crate::session::{Files, History, Processes, State, World};
 use crate::store::{Journal, Lock, SessionDir, Writer};
 
 /// The lock on the one conversation that this sidecar has claimed, if any.
@@ -25,6 +32,8 @@ pub(super) struct SidecarWorld<'a> {
     pub launcher: &'a Launcher,
     pub conversation: &'a ConversationLock,
     pub agent: Option<&'a Agent>,
+    pub notifier: &'a Notifier,
+    pub job: &'a JobRunner,
 }
 
 impl History for Journal {
@@ -81,6 +90,24 @@ impl Files for Disk {
 
     fn home(&self) -> Option<PathBuf> {
         resolve(&std::env::home_dir()?)
+    }
+}
+
+impl Processes for SidecarWorld<'_> {
+    fn detached_from_agent(&self) -> Vec<ProcessIdentity> {
+        self.agent.map_or_else(Vec::new, |agent| agent.detached(self.notifier.pids().chain(self.job.pid())))
+    }
+
+    fn detached(&self, state: &State) -> Vec<Detached> {
+        detached::describe(state, self.detached_from_agent())
+    }
+
+    fn is_in_reach(&self, process: &ProcessIdentity) -> bool {
+        process::is_in_reach(process)
+    }
+
+    fn has_gone(&self, state: &State, remnant: &Remnant) -> bool {
+        detached::sweep_of(state, remnant).is_some_and(|sweep| sweep.topmost().is_empty())
     }
 }
 

@@ -61,6 +61,7 @@ macro_rules! suite {
                 cancel_ends_a_stream_and_a_request,
                 a_killed_sidecar_leaves_no_orphan,
                 a_killed_agent_leaves_no_orphan,
+                sleep_spares_a_tmux_server_and_nothing_of_the_agents_own,
             ],
             settings: [
                 the_capabilities_are_the_expected_ones,

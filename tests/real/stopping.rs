@@ -40,6 +40,21 @@ pub fn a_killed_agent_leaves_no_orphan(rig: &Rig) {
     dies_in_mid_tool(rig, "agent_pid");
 }
 
+pub fn sleep_spares_a_tmux_server_and_nothing_of_the_agents_own(rig: &Rig) {
+    rig.start("--on-approval allow");
+    rig.write("tool", "tmux -f /dev/null -S tmux.socket new-session -d sleep 600\nsleep 601 >/dev/null 2>&1 &");
+    rig.send("[[run sh tool]] [[say started]]").ok();
+    let asleep = rig.ok("close s --keep");
+    let [server] = asleep.list("detached") else { panic!("{asleep}") };
+    let left = rig.processes();
+    assert!(left.iter().any(|(_, command)| command.starts_with("sleep 600")), "{left:#?}");
+    assert!(!left.iter().any(|(_, command)| command.starts_with("sleep 601")), "{left:#?}");
+
+    assert_eq!(rig.answer("[[say awake]]"), "awake");
+    let closed = rig.ok("close s");
+    assert!(closed.str("warnings/0").contains(&format!("process {} was ended: tmux", server["pid"])), "{closed}");
+}
+
 fn dies_in_mid_tool(rig: &Rig, victim: &str) {
     let session = rig.start("");
     rig.send("[[say before]]").ok();

@@ -189,6 +189,14 @@ fn the_old_release_refuses_a_session_that_has_had_attempts_a_budget_or_a_worktre
     }
 }
 
+#[test]
+fn an_old_binary_does_not_close_a_session_and_leave_its_spared_processes() {
+    let world = World::new();
+    world.launch("a", "'[[exec setsid -f sleep 600]]'");
+    world.await_status("a", "the daemon", |status| !status.list("detached").is_empty());
+    assert_refused_untouched(&world, "a");
+}
+
 #[track_caller]
 fn assert_refused_untouched(world: &World, name: &str) {
     world.ok(format!("close {name} --keep"));

@@ -33,7 +33,8 @@ fn status() -> String {
         r#""tasks":[{"id":"t","kind":"shell","description":"d","scheduled":false}],"#,
         &format!(r#""sidecar_pid":7,"agent_pid":null,"agent_version":null,{USAGE},"resume_command":null,"#),
         r#""updated_at":"2026-01-02T03:04:05Z","spent":{"tokens":0,"usd":0.0},"paused_until":null,"branch":null,"#,
-        r#""attached":false,"held_by":null,"fallback":null,"setbacks":[{"kind":"lost","turn":1,"code":"lost","at":null}]}"#,
+        r#""attached":false,"held_by":null,"fallback":null,"setbacks":[{"kind":"lost","turn":1,"code":"lost","at":null}],"#,
+        r#""detached":[{"pid":7,"command":"tmux"}]}"#,
     ]
     .concat()
 }

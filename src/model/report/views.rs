@@ -82,6 +82,8 @@ pub struct StatusView {
     pub fallback: Option<MaybeKnown<Provider>>,
     /// `None` from a release that keeps none.
     pub setbacks: Option<Vec<MaybeKnown<Concern>>>,
+    #[serde(default)]
+    pub detached: Vec<DetachedView>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replayed: Option<bool>,
 }
@@ -95,6 +97,12 @@ impl StatusView {
         }
         self.settings.parse().is_some_and(|settings: Settings| settings.notify.is_some())
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DetachedView {
+    pub pid: u32,
+    pub command: String,
 }
 
 /// What budgets count.

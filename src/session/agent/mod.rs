@@ -5,6 +5,7 @@
 pub mod bounds;
 mod controls;
 mod held;
+pub mod remnants;
 mod spec;
 mod stage;
 mod start;

@@ -67,6 +67,8 @@ pub struct Stop {
     pub reason: String,
     /// The time that the agent gets to leave by itself. With `None` it is not asked.
     pub(super) drain: Option<Duration>,
+    /// The processes that have detached themselves from it are left running.
+    pub spares_detached: bool,
 }
 
 impl Stop {
@@ -75,21 +77,26 @@ impl Stop {
 
     /// Asks the agent to leave, and kills it if it lingers.
     pub fn ask(reason: &str) -> Self {
-        Self { reason: reason.to_owned(), drain: Some(Self::DRAIN) }
+        Self { reason: reason.to_owned(), drain: Some(Self::DRAIN), spares_detached: false }
+    }
+
+    /// As [`Stop::ask`], where only our own housekeeping stops the agent, and nobody wants its work stopped.
+    pub fn gently(reason: &str) -> Self {
+        Self { spares_detached: true, ..Self::ask(reason) }
     }
 
     /// An agent whose turn was just interrupted gets longer to leave.
     pub fn after_interrupt() -> Self {
-        Self { reason: "its turn was stopped".to_owned(), drain: Some(Self::DRAIN_AFTER_INTERRUPT) }
+        Self { drain: Some(Self::DRAIN_AFTER_INTERRUPT), ..Self::ask("its turn was stopped") }
     }
 
     pub fn kill(reason: &str) -> Self {
-        Self { reason: reason.to_owned(), drain: None }
+        Self { drain: None, ..Self::ask(reason) }
     }
 
     /// Makes way for the agent of `spec`. It is refused if that one could not open the conversation.
     pub fn to_restart(spec: &AgentSpec, state: &State) -> Result<Self, Failure> {
         state.conversations.opening(&spec.settings.provider, spec.context, &[])?;
-        Ok(Self::ask("to start again with other settings"))
+        Ok(Self::gently("to start again with other settings"))
     }
 }

@@ -35,10 +35,10 @@ impl Supervisor {
             // Don't stop an agent that cannot resume. The next turn restores its settings.
             AgentStage::Live(live) if self.is_irreplaceable() && live.program == state.settings.program() => None,
             AgentStage::Live(_) if is_between_turns && is_unused && state.paused_until().is_some() => {
-                Some(Stop::ask("the turn is paused"))
+                Some(Stop::gently("the turn is paused"))
             }
             AgentStage::Live(live) if is_between_turns && !live.runs_with(&state.settings) => {
-                Some(Stop::ask("its settings were given up"))
+                Some(Stop::gently("its settings were given up"))
             }
             _ => None,
         }

@@ -1,6 +1,6 @@
 //! `cancel`: which turn or task is meant, and a truthful report of what was stopped.
 
-use crate::model::{CancelTarget, Capability, Code, ControlReply, Failure, TurnNumber};
+use crate::model::{CancelTarget, Capability, Code, ControlReply, Failure, Report, TurnNumber};
 use crate::session::agent::{Supervisor, unsupported};
 use crate::session::output::{Caller, Operation, Repeat, Transaction};
 use crate::session::state::history;
@@ -18,6 +18,9 @@ pub struct Cancels {
 #[must_use]
 pub enum AfterCancel {
     Answered,
+    /// No turn is running. End the detached processes, and then give this answer.
+    EndDetached(Operation, Box<Report>),
+    /// Halt the running turn, and end the detached processes.
     HaltTurn,
     /// For Ctrl-C: halt this turn if it is running, and answer with the turn itself once it has ended.
     HaltAndWait(TurnNumber),
@@ -65,6 +68,9 @@ impl Cancels {
             Some(turn) if was_open => view::cancel::past(tx.state(), tx, turn, dropped),
             Some(turn) => view::cancel::too_late(tx.state(), tx, turn, dropped),
         };
+        if !matches!(target, CancelTarget::Turn(_)) {
+            return Ok(AfterCancel::EndDetached(operation, Box::new(report)));
+        }
         operation.finish(tx, report);
         Ok(AfterCancel::Answered)
     }
@@ -73,13 +79,19 @@ impl Cancels {
         !self.waiting.is_empty()
     }
 
-    /// Answers the calls that waited for `turn` to end. The first of them gets the `warning`.
-    pub fn turn_ended(&mut self, tx: &mut Transaction, turn: TurnNumber, mut warning: Option<String>) {
-        for (operation, dropped) in self.waiting.drain(..) {
+    /// The answers to the calls that waited for `turn` to end. The first of them gets the `warning`.
+    pub fn turn_ended(
+        &mut self,
+        tx: &Transaction,
+        turn: TurnNumber,
+        mut warning: Option<String>,
+    ) -> Vec<(Operation, Report)> {
+        let answer = |(operation, dropped)| {
             let mut report = view::cancel::past(tx.state(), tx, turn, dropped);
             report.warnings.extend(warning.take());
-            operation.finish(tx, report);
-        }
+            (operation, report)
+        };
+        self.waiting.drain(..).map(answer).collect()
     }
 }
 

@@ -6,6 +6,7 @@
 pub mod approve;
 mod cancel;
 mod command;
+mod detached;
 mod inspect;
 mod mcp;
 mod pending;
@@ -16,6 +17,7 @@ mod steer;
 
 pub use cancel::{AfterCancel, Cancels};
 pub use command::{Command, QueuedCommand};
+pub use detached::DetachedEndings;
 pub use mcp::Mcp;
 pub use pending::{FollowUp, PendingControl, carry_out};
 pub use queue::CommandQueue;

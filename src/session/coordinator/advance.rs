@@ -61,6 +61,7 @@ impl Coordinator {
             turn.update_clock(tx);
         }
         waiting::answer_due(tx, self.turn.as_ref());
+        self.detached.end_if_closed(tx, self.agent.is_down() && self.is_between_turns(tx.state()));
         if self.shutdown.is_leaving() {
             self.continue_shutdown(tx)
         } else {
@@ -181,7 +182,7 @@ impl Coordinator {
         if self.agent.is_down() {
             self.holds.hand_over(tx);
         } else {
-            self.stop_agent(tx, Stop::ask("a person is attaching"));
+            self.stop_agent(tx, Stop::gently("a person is attaching"));
         }
         !self.holds.is_reserved()
     }
@@ -213,7 +214,9 @@ impl Coordinator {
             Way::ToAgent if attempts::leave_queue_at_limit(tx, number, &next.spec)? => {}
             Way::ToAgent => self.dispatch(tx, next)?,
             // Our agent no longer has the whole conversation, and could be taken for its holder.
-            _ if !self.agent.is_down() => self.stop_agent(tx, Stop::ask("another program has its conversation open")),
+            _ if !self.agent.is_down() => {
+                self.stop_agent(tx, Stop::gently("another program has its conversation open"))
+            }
             Way::ToClient(pid) => {
                 let dispatch = next.send_to_client(tx, pid)?;
                 self.start_for_one_turn(tx, dispatch);
@@ -277,7 +280,7 @@ impl Coordinator {
 
     fn sleep_if_idle(&mut self, tx: &mut Transaction) {
         let has_work = self.has_work(tx.state()) || self.holds.is_reserved() || tx.state().is_attached();
-        let workload = if has_work || !self.is_between_turns(tx.state()) {
+        let workload = if has_work || self.detached.is_ending() || !self.is_between_turns(tx.state()) {
             Workload::Busy
         } else if self.controls.is_empty() {
             Workload::Nothing
@@ -291,7 +294,7 @@ impl Coordinator {
         if self.agent.is_down() && !tx.is_notifying() {
             self.shutdown.leave(tx, &self.agent);
         } else {
-            self.stop_agent(tx, Stop::ask("the session went to sleep"));
+            self.stop_agent(tx, Stop::gently("the session went to sleep"));
         }
     }
 
@@ -302,13 +305,19 @@ impl Coordinator {
         }
         if !self.agent.is_down() {
             let reason = if tx.state().closed { "the session was closed" } else { "the session was put to sleep" };
-            return self.stop_agent(tx, Stop::ask(reason));
+            let stop = if self.shutdown.is_urgent() { Stop::ask(reason) } else { Stop::gently(reason) };
+            return self.stop_agent(tx, stop);
+        }
+        if self.detached.is_ending() {
+            return;
         }
         if let Some(failure) = self.shutdown.refusal(tx.state()) {
             self.commands.refuse_all(tx, &failure);
             waiting::turn_away(tx, &failure);
         }
-        self.shutdown.answer_closes(tx, self.agent.take_survivors_warning());
+        let mut warnings = if tx.state().closed { self.detached.take_warnings(tx) } else { Vec::new() };
+        warnings.extend(self.agent.take_survivors_warning());
+        self.shutdown.answer_closes(tx, warnings);
         self.shutdown.leave(tx, &self.agent);
     }
 }

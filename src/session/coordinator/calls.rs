@@ -136,7 +136,14 @@ impl Coordinator {
     fn after_cancel(&mut self, tx: &mut Transaction, caller: &Caller, after: AfterCancel, grace: Span) {
         match after {
             AfterCancel::Answered => {}
-            AfterCancel::HaltTurn => self.halt_turn(tx, HaltReason::Cancel, grace),
+            AfterCancel::EndDetached(operation, report) => {
+                self.detached.end(tx);
+                self.detached.answer(tx, operation, *report);
+            }
+            AfterCancel::HaltTurn => {
+                self.detached.end(tx);
+                self.halt_turn(tx, HaltReason::Cancel, grace);
+            }
             AfterCancel::HaltAndWait(turn) => {
                 if tx.state().running_turn() == Some(turn) {
                     self.halt_turn(tx, HaltReason::Cancel, grace);

@@ -1,9 +1,9 @@
 //! The parts, and the chains of consequences that run through several of them.
 
 use crate::model::{Control, Decider, Failure, Request, Span, TurnNumber};
-use crate::session::agent::{AgentSpec, Controls, HeldEvents, Stop, Supervisor};
+use crate::session::agent::{AgentSpec, Controls, HeldEvents, Stop, Supervisor, remnants};
 use crate::session::approvals::{self, Approvals, Ruling};
-use crate::session::commands::{Cancels, CommandQueue, FollowUp, PendingControl};
+use crate::session::commands::{Cancels, CommandQueue, DetachedEndings, FollowUp, PendingControl};
 use crate::session::holds::Holds;
 use crate::session::idle::IdleTimer;
 use crate::session::jobs::Jobs;
@@ -24,6 +24,7 @@ pub struct Coordinator {
     pub(super) commands: CommandQueue,
     pub(super) cancels: Cancels,
     pub holds: Holds,
+    pub detached: DetachedEndings,
     pub(super) idle: IdleTimer,
     pub(super) shutdown: Shutdown,
     /// A call has come that wants the queued turns to run. A call that only stops things or looks does not.
@@ -100,13 +101,20 @@ impl Coordinator {
 
     pub(super) fn answer_cancels(&mut self, tx: &mut Transaction, number: TurnNumber) {
         if self.cancels.is_waiting() && !tx.state().is_running() {
-            self.cancels.turn_ended(tx, number, self.agent.take_survivors_warning());
+            for (operation, report) in self.cancels.turn_ended(tx, number, self.agent.take_survivors_warning()) {
+                self.detached.answer(tx, operation, report);
+            }
         }
     }
 
     /// An agent that stops takes its open requests and its unanswered controls with it.
     pub(super) fn stop_agent(&mut self, tx: &mut Transaction, stop: Stop) {
         if self.agent.begin_stopping(tx, &stop) {
+            if tx.state().closed {
+                self.detached.note_doomed(tx);
+            } else if stop.spares_detached && !tx.state().is_throwaway() {
+                remnants::spare(tx);
+            }
             tx.withdraw_requests(|_| true);
             self.held.release();
             for pending in self.controls.take_all().into_values() {

@@ -103,7 +103,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn status(&self) -> Report {
-        view::status(self.state, self.presence())
+        view::status(self.state, self.presence(), &self.world.detached(self.state))
     }
 
     pub fn waiters(&self) -> &Waiters {

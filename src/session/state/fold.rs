@@ -36,6 +36,7 @@ impl Fold for State {
             seq: first.seq,
             generation: 0,
             process: None,
+            remnants: Vec::new(),
             was_ever_ready: false,
             conversations: Conversations::of(creation),
             hold: None,
@@ -113,6 +114,7 @@ impl Fold for State {
                     self.stopped_tasks = std::mem::take(&mut self.tasks);
                 }
             }
+            Entry::LeftRunning { remnants } => self.remnants.clone_from(remnants),
             Entry::Requested { request, .. } => self.requests.push(Request::clone(request)),
             Entry::Decided { request, by, verdict, .. } => self.close_request(request, Some((*by, verdict))),
             Entry::Withdrawn { request } => self.close_request(request, None),

@@ -21,8 +21,8 @@ pub(super) use self::running::{Running, RunningStage};
 use self::setbacks::Setbacks;
 use crate::model::{
     Attacher, Code, CommitId, Damage, Delivery, EndStatus, Failure, IfHeld, NativeId, Opening, Origin, ProcessIdentity,
-    Provider, Request, Retry, Route, SessionName, Settings, Span, Spending, Task, Timestamp, Turn, TurnNumber,
-    TurnSettings, UsageSum, Worktree,
+    Provider, Remnant, RemnantCause, Request, Retry, Route, SessionName, Settings, Span, Spending, Task, Timestamp,
+    Turn, TurnNumber, TurnSettings, UsageSum, Worktree,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,7 @@ pub struct State {
     /// Counts agent processes.
     pub(super) generation: u64,
     pub(super) process: Option<Process>,
+    pub remnants: Vec<Remnant>,
     pub(super) was_ever_ready: bool,
     pub(super) conversations: Conversations,
     pub(super) hold: Option<Hold>,
@@ -137,6 +138,24 @@ impl State {
         self.process.as_ref()?.identity.as_ref()
     }
 
+    /// Whether the agent that has this marker is yet to be recorded as stopped.
+    pub fn has_agent_with(&self, marker: &str) -> bool {
+        self.process.is_some() && self.marker() == marker
+    }
+
+    pub fn remnants_by(&self, cause: RemnantCause) -> impl Iterator<Item = &Remnant> {
+        self.remnants.iter().filter(move |remnant| remnant.cause == cause)
+    }
+
+    pub fn spared_roots(&self) -> impl Iterator<Item = &ProcessIdentity> {
+        self.remnants_by(RemnantCause::Spared).flat_map(|remnant| &remnant.roots)
+    }
+
+    /// How many turns are queued, or are between attempts, and so would go on under the next sidecar.
+    pub fn pending_turns(&self) -> usize {
+        self.queue.len() + usize::from(self.between_attempts().is_some())
+    }
+
     /// The numbers of all its turns, be they ended, running or queued.
     pub fn turns(&self) -> Range<TurnNumber> {
         1..self.next_turn
@@ -198,6 +217,11 @@ impl State {
 
     pub fn is_throwaway(&self) -> bool {
         self.throwaway
+    }
+
+    /// Whether it is removed when its sidecar leaves. It stays for as long as it is the only record of some processes.
+    pub fn goes_with_sidecar(&self) -> bool {
+        self.throwaway && self.remnants.is_empty()
     }
 
     /// The current provider's conversation.

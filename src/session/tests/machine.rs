@@ -19,6 +19,8 @@ pub struct Disk {
     labels: HashMap<Label, usize>,
     pub is_held: bool,
     pub is_outdated: bool,
+    /// A process that has detached itself from an agent, and still runs.
+    pub daemon: Option<ProcessIdentity>,
 }
 
 pub struct Machine {
@@ -69,6 +71,10 @@ impl Disk {
         state
     }
 
+    fn end_daemon_unless_spared(&mut self) {
+        self.daemon = self.daemon.take().filter(|daemon| self.state().spared_roots().any(|root| root == daemon));
+    }
+
     pub fn is_synced(&self, label: &Label) -> bool {
         self.labels.get(label).is_some_and(|&at| at < self.synced)
     }
@@ -95,6 +101,24 @@ impl Files for Disk {
 
     fn home(&self) -> Option<PathBuf> {
         None
+    }
+}
+
+impl Processes for Disk {
+    fn detached_from_agent(&self) -> Vec<ProcessIdentity> {
+        self.daemon.iter().cloned().collect()
+    }
+
+    fn detached(&self, _: &State) -> Vec<Detached> {
+        self.daemon.iter().map(|daemon| Detached { process: daemon.clone(), command: "daemon".into() }).collect()
+    }
+
+    fn is_in_reach(&self, _: &ProcessIdentity) -> bool {
+        true
+    }
+
+    fn has_gone(&self, _: &State, remnant: &Remnant) -> bool {
+        !self.daemon.as_ref().is_some_and(|daemon| remnant.roots.contains(daemon))
     }
 }
 
@@ -206,7 +230,7 @@ impl Machine {
         self.last_caller += 1;
         if self.session.is_none() {
             let state = self.disk.state();
-            if let Some(report) = asleep::answer(&state, &self.disk, &call).unwrap() {
+            if let Some(report) = asleep::answer(&state, &self.disk, &call, Vec::new).unwrap() {
                 if let Some(trace) = &mut self.trace {
                     trace.push_str(&format!("from the journal {}\n", json(&report)));
                 }
@@ -219,6 +243,7 @@ impl Machine {
             );
             let is_swept = state.is_running() || state.worktree.is_some();
             assert!(self.job.take().is_none() || is_swept, "a job was left with no trace on disk");
+            self.disk.end_daemon_unless_spared();
             self.session = Some(Session::new(state, 1));
             self.feed(Input::Recovered("its sidecar died".into()));
         }
@@ -254,7 +279,7 @@ impl Machine {
                     self.receive(Some(text), resumed);
                 }
                 self.process = Some(Process { startup: *startup, told: VecDeque::new(), is_swept: false });
-                let process = ProcessIdentity { pid: 2, start_time: 0, boot_id: String::new() };
+                let process = ProcessIdentity { pid: 2, ..ProcessIdentity::default() };
                 self.feed(Input::Spawned { process, inherited: Default::default() });
             }
             Some(Effect::Tell(command)) => {
@@ -265,7 +290,14 @@ impl Machine {
                 }
                 self.process.as_mut().unwrap().told.push_back(command);
             }
-            Some(Effect::Sweep) => assert!(!std::mem::replace(&mut self.process.as_mut().unwrap().is_swept, true)),
+            Some(Effect::Sweep) => {
+                assert!(!std::mem::replace(&mut self.process.as_mut().unwrap().is_swept, true));
+                self.disk.end_daemon_unless_spared();
+            }
+            Some(Effect::EndDetached) => {
+                self.disk.daemon = None;
+                self.feed(Input::DetachedEnded);
+            }
             Some(Effect::Run(job)) => assert!(self.job.replace((job, false)).is_none(), "two jobs at once"),
             Some(Effect::StopJob) => self.job.iter_mut().for_each(|(_, is_stopped)| *is_stopped = true),
             Some(Effect::Leave { .. }) => {
@@ -276,6 +308,8 @@ impl Machine {
                     kept == folded
                         && (!folded.needs_recovery() || folded.between_attempts().is_some() && !folded.closed)
                 );
+                let may_stay = |daemon| !folded.closed && folded.spared_roots().any(|root| root == daemon);
+                assert!(self.disk.daemon.iter().all(may_stay), "it left a daemon that nobody will end");
                 (self.notifies, self.watched) = (0, None);
             }
         }
@@ -369,5 +403,5 @@ pub fn approval(handle: &str, preview: &str) -> AgentEvent {
 }
 
 pub fn attach() -> Op {
-    Op::Attach { process: ProcessIdentity { pid: 3, start_time: 0, boot_id: String::new() } }
+    Op::Attach { process: ProcessIdentity { pid: 3, ..ProcessIdentity::default() } }
 }

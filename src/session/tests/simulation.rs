@@ -69,6 +69,10 @@ impl Schedule {
                 self.machine.feed(Input::Exited { how: "was killed".into(), last_events: Vec::new() });
             }
             96 if self.night.is_some() => self.machine.suspended += Duration::from_secs(self.dice.below(300)),
+            97..100 if self.machine.process.as_ref().is_some_and(|process| !process.is_swept) => {
+                let daemon = ProcessIdentity { pid: 4, start_time: self.calls, ..ProcessIdentity::default() };
+                self.machine.disk.daemon.get_or_insert(daemon);
+            }
             _ => {}
         }
         // At times the next input joins the same batch.

@@ -285,7 +285,7 @@ impl ActiveTurn {
         self.stage = TurnStage::Sealed(ending);
         Some(match code {
             _ if agent.is_irreplaceable() => AfterEnd::Finish,
-            Some(Code::AuthRequired) => AfterEnd::LoggedOut(Stop::ask("it is not logged in")),
+            Some(Code::AuthRequired) => AfterEnd::LoggedOut(Stop::gently("it is not logged in")),
             // Its background work could go on spending.
             Some(Code::OverBudget) => AfterEnd::StopAgent(Stop::ask("the budget is spent")),
             _ if agent.is_headless() => AfterEnd::StopAgent(Stop::ask("its one turn is over")),

@@ -34,6 +34,9 @@ enum Fields<'a> {
     AgentSpawned {
         pid: u32,
     },
+    LeftRunning {
+        pids: Vec<u32>,
+    },
     Attached {
         pid: u32,
     },
@@ -123,6 +126,9 @@ fn fields<'a>(entry: &'a Entry, session: &SessionName) -> Fields<'a> {
         Entry::SettingsChanged { settings } => Fields::SettingsChanged { settings: RawJson::of(&settings.shown()) },
         Entry::Attached(attacher) => Fields::Attached { pid: attacher.process.pid },
         Entry::AgentSpawned { process, .. } => Fields::AgentSpawned { pid: process.pid },
+        Entry::LeftRunning { remnants } => {
+            Fields::LeftRunning { pids: remnants.iter().flat_map(|left| &left.roots).map(|root| root.pid).collect() }
+        }
         Entry::AgentReady { provider, opening, fresh, readiness } => Fields::AgentReady {
             provider,
             opening,

@@ -1,8 +1,8 @@
 //! The status of a session.
 
 use crate::model::{
-    Attention, Code, Concern, LastTurn, RawJson, Report, RequestView, SessionState, StatusView, Task, Timestamp,
-    TurnNumber, TurnStatus,
+    Attention, Code, Concern, Detached, DetachedView, LastTurn, RawJson, Report, RequestView, SessionState, StatusView,
+    Task, Timestamp, TurnNumber, TurnStatus,
 };
 use crate::session::state::{Hold, Running, State};
 
@@ -13,7 +13,7 @@ pub enum Presence {
     Live { sidecar_pid: u32 },
 }
 
-pub fn status(state: &State, presence: Presence) -> Report {
+pub fn status(state: &State, presence: Presence, detached: &[Detached]) -> Report {
     let (sidecar_pid, agent, requests, tasks) = match presence {
         Presence::Live { sidecar_pid } => {
             (Some(sidecar_pid), state.agent_process(), state.requests.as_slice(), state.tasks.as_slice())
@@ -47,6 +47,7 @@ pub fn status(state: &State, presence: Presence) -> Report {
             .map_or_else(|| state.last_fallback.clone(), Running::fallback_name)
             .map(Into::into),
         setbacks: Some(setbacks(state, presence).map(Into::into).collect()),
+        detached: detached.iter().map(|it| DetachedView { pid: it.process.pid, command: it.command.clone() }).collect(),
         attached: state.is_attached(),
         held_by: if let Some(Hold::Client { pid }) = state.hold { Some(pid) } else { None },
         resume_command: conversation.and_then(|own| own.resume_command.clone()),
