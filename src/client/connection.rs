@@ -54,6 +54,10 @@ impl Connection {
         self.written > 0 && self.written == self.outgoing.len()
     }
 
+    pub fn is_greeted(&self) -> bool {
+        self.greeted
+    }
+
     pub fn interest(&self) -> Interest {
         if self.written < self.outgoing.len() { Interest::Both } else { Interest::Read }
     }

@@ -17,6 +17,8 @@ use crate::wire::{self, Greeting};
 /// A sidecar answers by the deadline, or for a start that timed out, once it has stopped the agent. This long after
 /// the deadline, and after its last byte, it counts as hung.
 const HANG_TIMEOUT: Duration = Duration::from_secs(4);
+/// A forced `close` takes a sidecar for hung that has not greeted it in this time, however far off the deadline is.
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// Ends a call that kills each sidecar that it reaches.
 const MAX_RETRIES: u32 = 32;
 /// The wait for a sidecar that is leaving or whose backlog is full. No descriptor signals the end of either.
@@ -30,6 +32,7 @@ pub struct PendingCall {
     call: Call,
     closed_sidecar: Option<ExitWatch>,
     met_older_sidecar: bool,
+    met_hung_sidecar: bool,
     is_probe: bool,
     reads_disk_first: bool,
     has_woken_sidecar: bool,
@@ -58,6 +61,7 @@ impl PendingCall {
             call,
             closed_sidecar: None,
             met_older_sidecar: false,
+            met_hung_sidecar: false,
             is_probe: false,
             reads_disk_first: false,
             has_woken_sidecar: false,
@@ -106,6 +110,10 @@ impl PendingCall {
         self.met_older_sidecar
     }
 
+    pub fn met_hung_sidecar(&self) -> bool {
+        self.met_hung_sidecar
+    }
+
     pub fn descriptor(&self) -> Option<(BorrowedFd<'_>, Interest)> {
         match &self.state {
             CallState::Scheduled(_) => None,
@@ -120,7 +128,13 @@ impl PendingCall {
     }
 
     fn hung_at(&self) -> Option<Instant> {
-        Some(self.deadline.instant()?.max(self.last_activity) + HANG_TIMEOUT)
+        let past_deadline = self.deadline.instant().map(|deadline| deadline.max(self.last_activity) + HANG_TIMEOUT);
+        match (&self.state, &self.call.op) {
+            (CallState::Connected(connection), Op::Close { force: true, .. }) if !connection.is_greeted() => {
+                sooner(past_deadline, Some(self.last_activity + GREETING_TIMEOUT))
+            }
+            _ => past_deadline,
+        }
     }
 
     pub fn was_sent(&self) -> bool {
@@ -140,7 +154,10 @@ impl PendingCall {
             _ => Ok(None),
         };
         match step {
-            Ok(None) if !ready && self.hung_at().is_some_and(|at| at <= now) => Some(self.give_up(self.hang_failure())),
+            Ok(None) if !ready && self.hung_at().is_some_and(|at| at <= now) => {
+                self.met_hung_sidecar = true;
+                Some(self.give_up(self.hang_failure()))
+            }
             Ok(None) => None,
             Ok(Some(reply)) => self.take_reply(reply),
             Err(failure) => Some(self.give_up(failure)),
@@ -189,7 +206,10 @@ impl PendingCall {
         let pid = self.dir.life_holder().and_then(|holder| holder.pid);
         let failure = Failure::new(Code::Timeout, format!("the sidecar of {} does not answer", self.dir.name()));
         match pid {
-            Some(pid) => failure.with_hint(format!("See whether it is stopped or stuck: ps -o stat,wchan -p {pid}")),
+            Some(pid) => failure.with_hint(format!(
+                "See whether it is stopped or stuck: ps -o stat,wchan -p {pid}; to end it: sidecall close {} --force",
+                self.dir.name()
+            )),
             None => failure,
         }
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use super::call::new_call;
 use super::call_set::CallSet;
 use super::deadline::Deadline;
+use super::hung;
 use super::pending_call::PendingCall;
 use super::stored::Stored;
 use crate::model::{
@@ -69,20 +70,41 @@ impl Client {
     }
 
     pub fn call(&mut self, call: Call, deadline: Deadline, sink: &mut dyn EventSink) -> Report {
-        let (pending, mut reply) = self.complete_with_fitting_sidecar(call, deadline, sink);
-        let is_repeat = reply.view().is_replayed();
-        if is_repeat && self.lacks_safeguards_of(pending.call()) {
+        let (pending, mut reply) = if matches!(call.op, Op::Close { force: true, .. }) {
+            let mut killed = Vec::new();
+            let (pending, mut reply) = self.close_by_force(call, deadline, &mut killed);
+            reply.warnings.extend(killed);
+            (pending, reply)
+        } else {
+            self.complete_with_fitting_sidecar(call, deadline, sink)
+        };
+        if reply.view().is_replayed() && self.lacks_safeguards_of(pending.call()) {
             let warning = "a repeat changes no setting, and this call's --deny or --untrusted is not in force";
             reply.warnings.push(warning.to_owned());
         }
-        if reply.error.is_none()
-            && !is_repeat
-            && let Some(sidecar) = pending.closed_sidecar()
-        {
-            let notifies = reply.status().is_some_and(StatusView::notifies);
-            let _ = sidecar.wait(Some(if notifies { EXIT_TIMEOUT / 10 } else { EXIT_TIMEOUT }));
-        }
+        await_exit(&pending, &reply);
         reply
+    }
+
+    /// Closes the session by force, and keeps apart the warnings about a hung sidecar that had to be killed.
+    pub(super) fn close_for_removal(&mut self, deadline: Deadline, killed: &mut Vec<String>) -> Report {
+        let (pending, reply) =
+            self.close_by_force(new_call(Op::Close { force: true, keep: false }, None), deadline, killed);
+        await_exit(&pending, &reply);
+        reply
+    }
+
+    /// Kills a sidecar that is stopped or hung, and has the next one do the closing.
+    fn close_by_force(&mut self, call: Call, deadline: Deadline, killed: &mut Vec<String>) -> (PendingCall, Report) {
+        if hung::is_suspended(&self.dir) {
+            killed.extend(hung::end(&self.dir).into_iter().flatten());
+        }
+        let (pending, reply) = self.complete(call, deadline, &mut ());
+        let Some(warnings) = pending.met_hung_sidecar().then(|| hung::end(&self.dir)).flatten() else {
+            return (pending, reply);
+        };
+        killed.extend(warnings);
+        self.complete(pending.into_call(), Deadline::after(CANCEL_TIMEOUT), &mut ())
     }
 
     /// Whether the call names a `--deny` rule or `--untrusted` that the session does not have.
@@ -163,6 +185,17 @@ impl Client {
             self.prompt_call = Some(pending.call().id.clone());
         }
         (pending, reply.about(self.dir.name()))
+    }
+}
+
+/// After a `close` that has worked, gives its sidecar time to exit.
+fn await_exit(pending: &PendingCall, reply: &Report) {
+    if reply.error.is_none()
+        && !reply.view().is_replayed()
+        && let Some(sidecar) = pending.closed_sidecar()
+    {
+        let notifies = reply.status().is_some_and(StatusView::notifies);
+        let _ = sidecar.wait(Some(if notifies { EXIT_TIMEOUT / 10 } else { EXIT_TIMEOUT }));
     }
 }
 

@@ -111,6 +111,19 @@ impl SessionDir {
         self.path.is_dir()
     }
 
+    /// As [`Self::exists`], but a session that may exist and cannot be looked into is an error. A damaged one is not.
+    pub fn exists_readably(&self) -> Result<bool, Failure> {
+        let is_there = |path: &Path, open: fn(&Path) -> io::Result<bool>| match open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            opened => opened.map_err(cannot("read", path)),
+        };
+        let exists = is_there(&self.path, |path| Ok(path.metadata()?.is_dir() && fs::read_dir(path).map(|_| true)?))?;
+        if exists {
+            is_there(&self.journal(), |path| File::open(path).map(|_| true))?;
+        }
+        Ok(exists)
+    }
+
     /// Holds on to the folder that is there now, so that a later session of this name is never touched in its place.
     pub fn pin(&self) -> Result<Self, Failure> {
         match File::open(&self.path) {

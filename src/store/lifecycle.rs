@@ -50,7 +50,8 @@ impl SessionDir {
         // Move the folder aside first, so that nobody sees half a session. If that fails, delete it in place.
         let aside = self.home().tmp_path("removed");
         if fs::rename(self.path(), &aside).is_err() {
-            return match fs::remove_dir_all(self.path()) {
+            // That would take the journal and leave the folder, if the folder above may not be changed.
+            return match os::check_writable(&self.home().sessions()).and_then(|()| fs::remove_dir_all(self.path())) {
                 Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
                 removed => removed.map(|()| true).map_err(cannot("delete", self.path())),
             };

@@ -68,7 +68,9 @@ impl SessionDir {
 
     /// For a caller that finds no socket. A sidecar whose folder was moved away has the lock until it notices that.
     pub fn wake_sidecar(&self) {
-        self.sidecar().iter().for_each(process::wake);
+        // The kernel's table of locks takes milliseconds to read, which is too long for callers that race to a start.
+        let pid = self.life_holder().and_then(|holder| holder.pid);
+        pid.and_then(process::identity).filter(|holder| os::is_sidecar(holder.pid)).iter().for_each(process::wake);
     }
 
     /// Claims a vendor's conversation for this session, or says at once who has it.
@@ -76,6 +78,11 @@ impl SessionDir {
         let path = self.home().locks().join(digest([provider.as_str(), id.as_str()])).with_extension("conversation");
         let lock = Lock::take_with(&path, try_lock).map_err(cannot("lock", &path))?;
         Ok(lock.inspect(|lock| lock.record_holder(self.name())).ok_or_else(|| LockHolder::of(&path)))
+    }
+
+    /// Deletes the lock files that killed processes have left of this session.
+    pub fn clear_locks(&self) {
+        ["gate", "life"].into_iter().for_each(|kind| drop(Lock::take_if_free(&self.lock_path(kind))));
     }
 
     fn lock_path(&self, kind: &str) -> PathBuf {
@@ -94,10 +101,19 @@ impl Lock {
     pub fn renew(&mut self) -> bool {
         let Some(path) = &self.path else { return false };
         is_at_path(&self.file, path).unwrap_or(true)
-            || Self::take_with(path, try_lock).ok().flatten().map(|renewed| *self = renewed).is_some()
+            || Self::take_if_free(path).map(|renewed| *self = renewed).is_some()
     }
 
-    fn take(path: PathBuf, deadline: Option<Instant>) -> Result<Option<Self>, Failure> {
+    /// Unlocks, and leaves the file for another process to find.
+    pub fn leave_file(mut self) {
+        self.path = None;
+    }
+
+    pub(super) fn take_if_free(path: &Path) -> Option<Self> {
+        Self::take_with(path, try_lock).ok().flatten()
+    }
+
+    pub(super) fn take(path: PathBuf, deadline: Option<Instant>) -> Result<Option<Self>, Failure> {
         Self::take_with(&path, |file| wait_for_lock(file, deadline)).map_err(cannot("lock", &path))
     }
 

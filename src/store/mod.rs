@@ -6,6 +6,7 @@
 //!               index           a cache: where the latest record with each label is, up to at least that line
 //!               socket, sidecar.log, scratch/
 //! locks/                        apart from the sessions, so that they outlast a removal
+//! runs/                         a lock for each `run`, until its session is removed
 //! tmp/                          sessions on their way in or out
 //! ```
 
@@ -18,12 +19,13 @@ mod lifecycle;
 mod line;
 mod lock;
 mod log;
+mod runs;
 mod snapshot;
 mod turn_cursor;
 mod writer;
 
 pub use cursor::JournalCursor;
-pub use files::{cannot, write_private};
+pub use files::write_private;
 pub use home::{Home, SessionDir};
 pub use journal::Journal;
 pub use lock::{Lock, LockHolder};

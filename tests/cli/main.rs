@@ -23,6 +23,7 @@ mod policy;
 mod questions;
 mod queue;
 mod rm;
+mod rm_pending;
 mod run;
 mod schemas;
 mod screen;

@@ -4,8 +4,10 @@
 mod attach;
 mod completion;
 mod compose;
+mod detached;
 mod install;
 mod man;
+mod namespaces;
 mod recipes;
 mod skill;
 mod ssh;

@@ -14,7 +14,7 @@ const LAST_TURN: Span = Span::seconds(600);
 pub struct Close {
     /// The session
     name: SessionName,
-    /// Cancel the running turn instead of giving it up to 10 minutes
+    /// Cancel the running turn instead of giving it up to 10 minutes, and kill a sidecar that hangs
     #[arg(long)]
     force: bool,
     /// Only put the session to sleep, queue and all

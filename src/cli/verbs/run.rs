@@ -9,8 +9,7 @@ use crate::cli::follow::Follower;
 use crate::cli::input::{PromptFlags, SessionFlags};
 use crate::cli::invocation::Invocation;
 use crate::cli::worktree::WorktreeFlag;
-use crate::client::{Deadline, Removal, new_call, new_id};
-use crate::git;
+use crate::client::{Throwaway, new_call, new_id};
 use crate::model::{
     Call, Code, Creation, Failure, MaybeKnown, OnApproval, Op, Purpose, Report, SessionName, Task, Until, View, head,
 };
@@ -37,7 +36,6 @@ impl Run {
         let dir = Home::from_env()?.session(&name);
         let mut creation =
             Creation { throwaway: true, ..creation::fresh(&dir, &change, &prompt.settings, invocation)? };
-        let worktree = creation.worktree.clone();
         if !invocation.output.can_ask()
             && change.on_approval.is_none()
             && creation.settings.on_approval == OnApproval::Ask
@@ -46,6 +44,7 @@ impl Run {
         }
         let deadline = invocation.begin_waiting(default_timeout::TURN);
         let mut client = invocation.client(&name)?;
+        let throwaway = Throwaway::claim(&dir, &creation, deadline)?;
         client.create(creation)?;
 
         let lease = client.lease(deadline);
@@ -64,15 +63,11 @@ impl Run {
             report.warnings.extend(turn.tasks.iter().filter_map(MaybeKnown::known).map(Task::stopped_warning));
         }
         // Dropping the lease would do, but nothing of the session is to outlast this command.
-        let removal = Removal { force: true, deadline: Deadline::after(default_timeout::CANCEL) };
-        let mut kept = Vec::new();
-        if let Err(failure) = removal.remove(&dir, &mut kept) {
-            kept.push(format!("the session {name} is not removed yet: {failure}"));
-        } else if let Some(worktree) = worktree.filter(|_| kept.is_empty()) {
-            // The sidecar removed the worktree after its last reply, so only a second removal can say what is kept.
-            kept = git::remove(&worktree).unwrap_or_else(|failure| vec![failure.message]);
+        invocation.warnings.extend(throwaway.remove());
+        // This comes last, so that it takes none of the turn's time.
+        if !report.fails_with(Code::Interrupted) {
+            invocation.warnings.extend(Throwaway::remove_abandoned(dir.home()));
         }
-        report.warnings.extend(kept);
         Ok(report)
     }
 }
