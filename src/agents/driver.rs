@@ -228,6 +228,11 @@ pub trait Driver {
         None
     }
 
+    /// Any other line of stdout as it is to be parsed. A driver can turn JSON that it only passes on into a string.
+    fn before_parsing<'a>(&self, line: &'a str) -> Cow<'a, str> {
+        line.into()
+    }
+
     /// A line of stdout that is a JSON object, with lone surrogates repaired.
     fn frame(&mut self, frame: Value, out: &mut Outbox);
 

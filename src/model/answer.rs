@@ -34,16 +34,13 @@ fn unfenced(text: &str) -> &str {
 
 /// Drops the blanks between the tokens of valid JSON, and refuses what could not be read back as it is.
 fn compact(json: &str) -> Result<String, Failure> {
-    let (mut line, mut depth, mut rest) = (String::with_capacity(json.len()), 0_usize, json);
-    while let Some(first) = rest.chars().next() {
-        let (token, after) = rest.split_at(if first == '"' { string_length(rest) } else { first.len_utf8() });
-        rest = after;
-        match first {
-            ' ' | '\t' | '\n' | '\r' => continue,
-            '[' | '{' if depth == JSON_DEPTH => return Err(unchecked(&format!("it {}", nesting::excess()))),
-            '[' | '{' => depth += 1,
-            ']' | '}' => depth = depth.saturating_sub(1),
-            '"' if line.ends_with('{') && is_reserved(token) => {
+    let (mut line, mut depth) = (String::with_capacity(json.len()), 0_usize);
+    for token in tokens(json) {
+        match token {
+            "[" | "{" if depth == JSON_DEPTH => return Err(unchecked(&format!("it {}", nesting::excess()))),
+            "[" | "{" => depth += 1,
+            "]" | "}" => depth = depth.saturating_sub(1),
+            key if line.ends_with('{') && is_reserved(key) => {
                 return Err(unchecked(&format!("an object in it begins with a reserved key, {RESERVED_KEY}…")));
             }
             _ => {}
@@ -51,6 +48,21 @@ fn compact(json: &str) -> Result<String, Failure> {
         line.push_str(token);
     }
     Ok(line)
+}
+
+/// The marks, strings, numbers and words of JSON, without the blanks between them. It checks nothing.
+pub fn tokens(mut json: &str) -> impl Iterator<Item = &str> {
+    let ends_word = |byte: u8| byte.is_ascii_whitespace() || b"[]{},:".contains(&byte);
+    std::iter::from_fn(move || {
+        let rest = json.trim_ascii_start();
+        let length = match rest.bytes().next()? {
+            b'"' => string_length(rest),
+            _ => rest.bytes().position(ends_word).unwrap_or(rest.len()).max(1),
+        };
+        let (token, after) = rest.split_at_checked(length)?;
+        json = after;
+        Some(token)
+    })
 }
 
 /// The length of the string literal that `json` starts with, quotes included.
@@ -123,6 +135,24 @@ mod tests {
             let failure = read(&text).unwrap_err();
             assert!(failure.code == Code::SchemaMismatch && failure.message.contains(cause), "{failure}");
         }
+    }
+
+    #[test]
+    fn an_answer_is_read_from_the_records_of_any_release() {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        struct Record {
+            #[serde(flatten, with = "stored")]
+            output: Option<RawJson>,
+        }
+        let read = |line: &str| serde_json::from_str::<Record>(line).unwrap().output.map(|it| it.as_str().to_owned());
+        for json in [r#"{"b":1.10,"a":[]}"#, r#""1""#] {
+            let written = serde_json::to_string(&Record { output: super::read(json).ok() }).unwrap();
+            assert_eq!(
+                [read(&written), read(&format!(r#"{{"output":{json}}}"#))],
+                [Some(json.into()), Some(json.into())]
+            );
+        }
+        assert_eq!(read(r#"{"output":null}"#), None);
     }
 
     fn any_json() -> impl Strategy<Value = Value> {

@@ -214,7 +214,7 @@ impl Translator {
         if let Some(delta) = self.driver.text_delta(line) {
             return self.out.text(&delta);
         }
-        match frames::parse(line) {
+        match frames::parse(&self.driver.before_parsing(line)) {
             Parsed::Frame(frame) => self.driver.frame(frame, &mut self.out),
             Parsed::TooDeep => self.fail(format!("the agent sent JSON nested more than {} deep", frames::MAX_DEPTH)),
             Parsed::TooManyValues => {

@@ -137,6 +137,10 @@ impl Driver for OneTurn {
         if matches!(self.state, PromptState::Running) { self.live.text_delta(line) } else { None }
     }
 
+    fn before_parsing<'a>(&self, line: &'a str) -> Cow<'a, str> {
+        self.live.before_parsing(line)
+    }
+
     fn frame(&mut self, frame: Value, out: &mut Outbox) {
         self.forward(out, |live, out| live.frame(frame, out));
     }

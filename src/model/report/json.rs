@@ -1,7 +1,6 @@
 //! The means by which JSON of another release passes through typed code unharmed.
 
 use std::fmt;
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -53,20 +52,20 @@ impl<T: fmt::Display> fmt::Display for MaybeKnown<T> {
     }
 }
 
-/// JSON that is kept as text, so that passing it on is one copy. Clones share the text, since an answer can be large.
+/// JSON that is kept as text, so that passing it on is one copy.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct RawJson(Arc<Box<RawValue>>);
+pub struct RawJson(Box<RawValue>);
 
 impl RawJson {
     /// For one of our own types. They all have string keys, so this cannot fail.
     pub fn of(value: &impl Serialize) -> Self {
-        Self(serde_json::value::to_raw_value(value).unwrap_or_default().into())
+        Self(serde_json::value::to_raw_value(value).unwrap_or_default())
     }
 
     /// For text that we wrote, and so is JSON.
     pub(in crate::model) fn from_text(json: String) -> Self {
-        Self(RawValue::from_string(json).unwrap_or_default().into())
+        Self(RawValue::from_string(json).unwrap_or_default())
     }
 
     pub fn as_str(&self) -> &str {

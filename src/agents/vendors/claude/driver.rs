@@ -20,7 +20,7 @@ use super::spending::Spending;
 use super::tasks::Tasks;
 use super::tracker::TurnTracker;
 use super::transcript::Transcript;
-use super::{outcome, text};
+use super::{outcome, structured, text};
 use crate::agents::shared::json::{non_empty, string};
 use crate::agents::{Driver, LaunchContext, Outbox, ReadTail};
 use crate::model::{
@@ -79,6 +79,10 @@ impl Driver for ClaudeDriver {
     fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
         let delta = text::delta(line)?;
         self.turns.note_delta().then_some(delta)
+    }
+
+    fn before_parsing<'a>(&self, line: &'a str) -> Cow<'a, str> {
+        if self.tuning.schema.is_some() { structured::quote_unwieldy(line) } else { line.into() }
     }
 
     fn frame(&mut self, frame: Value, out: &mut Outbox) {

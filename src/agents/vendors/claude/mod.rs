@@ -19,6 +19,7 @@ mod rewind;
 mod servers;
 mod settings;
 mod spending;
+mod structured;
 mod tasks;
 mod text;
 mod tools;

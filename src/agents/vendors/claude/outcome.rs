@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::errors::{self, ApiError};
+use super::structured;
 use crate::agents::shared::classify::{self, ErrorCause, StopReason, VendorError};
 use crate::agents::shared::json::{list, non_empty, string};
 use crate::model::{Code, Failure, NativeId, Reason, TurnEnd};
@@ -73,9 +74,9 @@ impl RunNotes {
                 words => StopReason::Other(words),
             },
             // A call of some tools ends the run, as that for structured output does.
-            ("" | "completed", "" | "end_turn" | "stop_sequence" | "tool_use") => StopReason::Answered(
-                result.get("structured_output").filter(|output| !output.is_null()).map(Value::to_string),
-            ),
+            ("" | "completed", "" | "end_turn" | "stop_sequence" | "tool_use") => {
+                StopReason::Answered(structured::reported(result))
+            }
             ("" | "completed", other) | (other, _) => StopReason::Other(other),
         };
         classify::ending(stop)

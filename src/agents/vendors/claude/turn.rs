@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::errors::{ApiError, PlanLimit, Retry};
 use super::message::{UserMessage, text_of};
 use super::outcome::RunNotes;
+use super::structured::WrittenOutput;
 use super::text::MessageText;
 use super::tools;
 use crate::agents::Outbox;
@@ -18,6 +19,7 @@ use crate::model::{AgentEvent, Code, ControlId, ControlReply, Failure, TurnEnd, 
 #[derive(Default)]
 pub struct ClaudeTurn {
     text: MessageText,
+    written_output: WrittenOutput,
     run: RunNotes,
     delegation: Delegation,
     /// The id of the prompt. `None` if the agent began the turn.
@@ -159,6 +161,7 @@ impl ClaudeTurn {
     }
 
     pub fn stream_event(&mut self, event: &Value, out: &mut Outbox) {
+        self.written_output.stream_event(event);
         if event["type"] == "message_start" {
             self.throttle = Throttle::default();
             self.text.enter_message(string(&event["message"]["id"]), out);
@@ -238,10 +241,11 @@ impl ClaudeTurn {
         {
             end = TurnEnd::Failed(failure);
         }
-        match &end {
-            TurnEnd::Completed(Some(_)) => {
+        match &mut end {
+            TurnEnd::Completed(Some(output)) => {
+                self.written_output.restore(output);
                 self.text.enter_message(string(&result["uuid"]), out);
-                self.text.block(string(&result["result"]), out);
+                self.text.block(output, out);
             }
             TurnEnd::Failed(failure) if !self.awaits_nothing() && matches!(self.interruption, Interruption::None) => {
                 // Left alone, guidance or a subagent's report would begin a run and hide the failure.

@@ -3,11 +3,11 @@
 
 use serde_json::Value;
 
-use crate::agents::shared::json::list;
+use crate::agents::shared::json::{list, string};
 use crate::model::Tuning;
 
 /// The keywords that strict mode takes, beside those that hold further schemas.
-const PLAIN_KEYWORDS: [&str; 16] = [
+const PLAIN_KEYWORDS: [&str; 15] = [
     "type",
     "required",
     "additionalProperties",
@@ -15,7 +15,6 @@ const PLAIN_KEYWORDS: [&str; 16] = [
     "const",
     "title",
     "description",
-    "pattern",
     "minimum",
     "maximum",
     "exclusiveMinimum",
@@ -51,6 +50,7 @@ fn is_strict(schema: &Value) -> bool {
         "properties" | "$defs" => value.as_object().is_some_and(|members| members.values().all(is_strict)),
         "items" => is_strict(value),
         "anyOf" => list(value).iter().all(is_strict),
+        "pattern" => is_plain_pattern(string(value)),
         "$ref" => keywords.len() == 1,
         keyword => PLAIN_KEYWORDS.contains(&keyword),
     };
@@ -58,4 +58,11 @@ fn is_strict(schema: &Value) -> bool {
         && (!is("object") || is_closed())
         && (!is("array") || keywords.contains_key("items"))
         && keywords.iter().all(fits)
+}
+
+/// The API refuses a look-around. Any other special group, a back-reference or an anchor of Python's is not risked.
+fn is_plain_pattern(pattern: &str) -> bool {
+    let has_special_group = pattern.split("(?").skip(1).any(|group| !group.starts_with(':'));
+    let is_special = |escape: &str| escape.starts_with(|c| matches!(c, '1'..='9' | 'k' | 'A' | 'Z' | 'z'));
+    !has_special_group && !pattern.split('\\').skip(1).any(is_special)
 }

@@ -137,6 +137,9 @@ fn a_schema_is_native_only_if_strict_mode_takes_it() {
     for (schema, is_native) in [
         (object(json!({"type": "array", "items": object(json!({"type": ["string", "null"]}))})), true),
         (object(json!({"anyOf": [{"type": "string"}, {"$ref": "#"}]})), true),
+        (object(json!({"type": "string", "pattern": r"^(?:a|\d)$"})), true),
+        (object(json!({"type": "string", "pattern": "^(?!a)"})), false),
+        (object(json!({"type": "string", "pattern": r"a\Z"})), false),
         (object(json!({"type": "object"})), false),
         (object(json!({"type": "array"})), false),
         (object(json!({"type": "string", "not": {"const": ""}})), false),
