@@ -1,7 +1,7 @@
 //! The vendor's own client on a session's conversation, as `attach` runs it.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, DirBuilder};
+use std::fs::DirBuilder;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::DirBuilderExt;
@@ -23,7 +23,7 @@ pub struct ClientPlan {
     launch: ClientLaunch,
     cwd: PathBuf,
     env: Environment,
-    scratch: PathBuf,
+    dir: SessionDir,
     marker: String,
 }
 
@@ -35,8 +35,9 @@ pub struct VendorClient {
     pub warnings: Vec<String>,
 }
 
-/// The folder of the client's files, which is removed when this is dropped.
-struct Scratch(PathBuf);
+/// The folder of the client's files, which is removed when this is dropped. The session is pinned, since another may
+/// have its name by then.
+struct Scratch(SessionDir);
 
 impl ClientPlan {
     /// `call` is the id of the `attach`.
@@ -57,14 +58,14 @@ impl ClientPlan {
             entry.vendor.locate(id, &env).map_err(|failure| failure.with_hint(hint))?;
         }
         let program = entry.program(program.command.as_deref(), &env, cwd)?;
-        Ok(Self { program, launch, cwd: cwd.clone(), env, scratch, marker: state.client_marker(call) })
+        Ok(Self { program, launch, cwd: cwd.clone(), env, dir: dir.pin()?, marker: state.client_marker(call) })
     }
 
     /// Call it only once the conversation is free, because a rehearsal may open that.
     pub fn prepare(self) -> Result<VendorClient, Failure> {
-        let Self { program, launch, cwd, env, scratch, marker } = self;
+        let Self { program, launch, cwd, env, dir, marker } = self;
         let ClientLaunch { mut args, env: changes, files, warnings, rehearsal } = launch;
-        let scratch = Scratch::make(scratch)?;
+        let scratch = Scratch::make(dir)?;
         for (path, bytes) in files {
             store::write_private(&path, &bytes)?;
         }
@@ -100,10 +101,11 @@ impl VendorClient {
 }
 
 impl Scratch {
-    fn make(path: PathBuf) -> Result<Self, Failure> {
-        let _ = fs::remove_dir_all(&path);
+    fn make(dir: SessionDir) -> Result<Self, Failure> {
+        dir.clear_client_files();
+        let path = dir.client_files();
         match DirBuilder::new().mode(0o700).create(&path) {
-            Ok(()) => Ok(Self(path)),
+            Ok(()) => Ok(Self(dir)),
             Err(error) => Err(Failure::new(Code::StorageFailed, format!("cannot create {}: {error}", path.display()))),
         }
     }
@@ -111,6 +113,6 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        self.0.clear_client_files();
     }
 }

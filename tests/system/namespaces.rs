@@ -47,13 +47,13 @@ fn crash_in_container(world: &World) -> Running {
 #[test]
 fn another_namespace_says_what_it_cannot_reach_and_a_later_close_ends_that() {
     for (container, line) in [
-        (CONTAINER, "close a"),
-        (CONTAINER, "close a --force"),
-        (CONTAINER, "prompt a next"),
-        ("unshare --map-root-user --pid --fork", "close a"),
+        (CONTAINER, "sidecall close a"),
+        (CONTAINER, "sidecall close a --force"),
+        (CONTAINER, "sh -c 'sidecall prompt a next && sidecall close a --keep >/dev/null'"),
+        ("unshare --map-root-user --pid --fork", "sidecall close a"),
     ] {
         let world = crashed();
-        let reply = world.bash(&format!("{container} sidecall {line}")).run().ok();
+        let reply = world.bash(&format!("{container} {line}")).run().ok();
         assert!(reply["warnings"].to_string().contains(UNREACHABLE), "{reply}");
         assert!(contained(&world, "close a").ok()["warnings"].to_string().contains(UNREACHABLE));
         contained(&world, "rm a").fails(4, "session_live");

@@ -101,3 +101,21 @@ fn the_log_keeps_its_newest_lines_within_its_bound() {
     assert!(lines.len() > 50 && lines.iter().all(|line| line.starts_with("20") && line.len() < 2_100));
     assert!(lines.last().unwrap().ends_with(r"Z two\nlines \u{1b}[2J"));
 }
+
+#[test]
+fn a_pinned_session_touches_nothing_of_a_later_one_of_its_name() {
+    let session = Fixture::new();
+    let (dir, old) = (&session.dir, session.dir.pin().unwrap());
+    std::fs::remove_dir_all(dir.path()).unwrap();
+    let kept = [dir.client_files(), dir.path().join("scratch")];
+    kept.iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+    let _listener = dir.listen().unwrap();
+
+    old.clear_client_files();
+    old.clear_scratch();
+    old.clear_socket();
+    Log::new(&old).write("late");
+    assert!(old.listen().is_err() && old.is_displaced());
+    assert!(kept.iter().all(|folder| folder.exists()) && dir.socket().exists());
+    assert_eq!(dir.path().read_dir().unwrap().count(), 3);
+}
