@@ -44,8 +44,16 @@ fn objection(words: &[OsString]) -> anyhow::Result<Option<String>> {
     let entry = registry::PROVIDERS.iter().find(|entry| provider == entry.name).context("there is no such provider")?;
     let name = name.to_string_lossy().parse().map_err(|rule| anyhow!("{rule}"))?;
     let mut input = Vec::new();
-    io::stdin().take(limits::AGENT_LINE_BYTES as u64).read_to_end(&mut input)?;
-    let Parsed::Frame(call) = frames::parse(&String::from_utf8_lossy(&input)) else { bail!("it is no JSON object") };
+    io::stdin().take(limits::AGENT_LINE_BYTES as u64 + 1).read_to_end(&mut input)?;
+    if input.len() > limits::AGENT_LINE_BYTES {
+        bail!("it is past the limit of {}", limits::size(limits::AGENT_LINE_BYTES));
+    }
+    let call = match frames::parse(&String::from_utf8_lossy(&input)) {
+        Parsed::Frame(call) => call,
+        Parsed::TooDeep => bail!("it is nested more than {} deep", frames::MAX_DEPTH),
+        Parsed::TooManyValues => bail!("it is past the limit of {} JSON values", limits::JSON_VALUES),
+        Parsed::Plain => bail!("it is no JSON object"),
+    };
     let (_, state) = Journal::open::<State>(&Home::at(home).session(&name)).map_err(|failure| anyhow!("{failure}"))?;
     let actions = entry.vendor.hooked_actions(&call, &state.cwd).context("it names no tool")?;
     let policy = Policy::of(&state, &Disk);

@@ -41,3 +41,10 @@ fn a_call_that_cannot_be_judged_is_denied() {
         assert!(status == Some(2) && reason.contains("could not be checked"), "{provider} {input}: {reason}");
     }
 }
+
+#[test]
+fn a_call_past_a_limit_is_denied_with_its_name() {
+    let world = World::new();
+    let (status, reason) = screened(&world, "claude", "s", &format!(r#"{{"a":[{}0]}}"#, "0,".repeat(1_000_000)));
+    assert!(status == Some(2) && reason.contains("1000000 JSON values"), "{reason}");
+}

@@ -7,17 +7,14 @@ use base64::Engine;
 use crate::cli::slow_file;
 use crate::client::Deadline;
 use crate::config::user_file;
-use crate::model::limits::IMAGE_BYTES;
+use crate::model::limits::{self, IMAGE_BYTES};
 use crate::model::{Code, Failure, Image, check_image_count};
 
 pub fn read(paths: &[PathBuf], deadline: Option<Deadline>) -> Result<Vec<Image>, Failure> {
     check_image_count(paths.len())?;
     let too_large = || {
-        Failure::new(
-            Code::TooLarge,
-            format!("the images are past the limit of {} a turn", user_file::size(IMAGE_BYTES)),
-        )
-        .with_hint("Send fewer at a time, or shrink them: magick IMAGE -resize 2000x2000 SMALLER.jpg")
+        Failure::new(Code::TooLarge, format!("the images are past the limit of {} a turn", limits::size(IMAGE_BYTES)))
+            .with_hint("Send fewer at a time, or shrink them: magick IMAGE -resize 2000x2000 SMALLER.jpg")
     };
     let mut bytes_left = IMAGE_BYTES;
     let read = |path: &PathBuf| {

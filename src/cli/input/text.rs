@@ -12,7 +12,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::slow_file;
 use crate::client::Deadline;
 use crate::config::user_file;
-use crate::model::limits::PROMPT_BYTES;
+use crate::model::limits::{self, PROMPT_BYTES};
 use crate::model::{Code, Failure};
 use crate::os::{self, Peeked};
 
@@ -95,7 +95,7 @@ pub fn check_size(text: &str) -> Result<(), Failure> {
     if text.len() <= PROMPT_BYTES {
         return Ok(());
     }
-    Err(Failure::new(Code::TooLarge, format!("the prompt is past the limit of {}", user_file::size(PROMPT_BYTES))))
+    Err(Failure::new(Code::TooLarge, format!("the prompt is past the limit of {}", limits::size(PROMPT_BYTES))))
 }
 
 fn is_stdin(path: &Path) -> bool {

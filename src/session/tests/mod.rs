@@ -6,6 +6,7 @@ mod budgets;
 mod edges;
 mod examples;
 mod holds;
+mod limits;
 mod machine;
 mod overnight;
 mod script;

@@ -7,7 +7,7 @@ mod locks;
 
 use std::path::PathBuf;
 
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -56,7 +56,7 @@ fn label(name: u64) -> Label {
 }
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases, ..crate::model::seeded() }
 }
 
 fn session_in(folder: &TempDir, name: &str) -> SessionDir {
