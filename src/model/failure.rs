@@ -85,7 +85,8 @@ codes! {
 }
 
 words! {
-    /// A finer cause than the code. It comes from a status, a field of the vendor's or a limit of ours, never from prose.
+    /// A finer cause than the code. It comes from a status, a field of the vendor's or a limit of ours, and never
+    /// from prose.
     Reason {
         /// A plan's limit.
         UsageWindow = "usage_window",

@@ -1,5 +1,5 @@
-//! Runs the session's one job as a helper: a turn's check, or our own binary, which makes a job's git calls or validates
-//! an answer so that the loop need not.
+//! Runs the session's one job as a helper: a turn's check, or our own binary, which makes a job's git calls or
+//! validates an answer so that the loop need not.
 
 use std::ffi::OsString;
 use std::io;

@@ -34,7 +34,7 @@ use table::Table;
 
 type Row = (&'static str, fn(&mut Table));
 
-const ROWS: [Row; 16] = [
+const ROWS: [Row; 18] = [
     ("prompt", calls::prompt),
     ("status", calls::status),
     ("claude", calls::claude),

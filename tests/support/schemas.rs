@@ -17,8 +17,8 @@ pub const GENERATED: [&str; 9] = [
 ];
 
 pub const ORDER: &str = concat!(
-    r#"{"id":"123e4567-e89b-42d3-a456-426614174000","email":"a@example.com","at":"2026-01-02T03:04:05Z","price":19.99,"#,
-    r#""password":"Password1","point":[51.248178375505404,"x"],"note":"none","pay":{"kind":"cash"},"#,
+    r#"{"id":"123e4567-e89b-42d3-a456-426614174000","email":"a@example.com","at":"2026-01-02T03:04:05Z","#,
+    r#""price":19.99,"password":"Password1","point":[51.248178375505404,"x"],"note":"none","pay":{"kind":"cash"},"#,
     r#""tree":{"name":"a","children":[{"name":"b","children":[]}]}}"#,
 );
 

@@ -81,7 +81,8 @@ fn a_format_is_checked_only_up_to_draft_7_and_content_never() {
     for schema in [
         json!({"format": "email"}),
         json!({"$schema": "https://json-schema.org/draft/2019-09/schema", "format": "email"}),
-        json!({"$schema": DRAFT_7, "format": "novel", "contentEncoding": "base64", "contentMediaType": "application/json"}),
+        json!({"$schema": DRAFT_7, "format": "novel"}),
+        json!({"$schema": DRAFT_7, "contentEncoding": "base64", "contentMediaType": "application/json"}),
     ] {
         assert_eq!(judge(&schema, r#""?""#), Verdict::Fine, "{schema}");
     }

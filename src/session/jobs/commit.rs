@@ -7,13 +7,9 @@ use crate::session::turns::{Ending, conclude};
 
 const MAX_SUMMARY_CHARS: usize = 60;
 
-/// `None` if the session has no worktree, no agent has had the turn, or it ran in the person's own client.
+/// `None` if the session has no worktree, or no agent has had the turn.
 pub fn job(tx: &Transaction, ending: &Ending) -> Option<GitJob> {
     let state = tx.state();
-    // A commit would take in what the person is in the middle of.
-    if state.is_in_client() {
-        return None;
-    }
     let (from, turn) = (state.branch_tip.clone()?, &state.running.as_ref()?.turn);
     turn.started_at?;
     let (name, number) = (&state.name, turn.number);

@@ -12,3 +12,4 @@ mod overnight;
 mod script;
 mod seeds;
 mod simulation;
+mod validation;
