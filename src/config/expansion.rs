@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::user_file::size;
 use crate::agents::Environment;
+use crate::model::limits::size;
 use crate::model::{Code, Failure};
 
 /// All the text that one start reads and makes. Without a bound, twenty lines like `B=$A$A` would make gigabytes.

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use crate::model::limits::size;
 use crate::model::{Code, Failure};
 
 /// The bound on a file of settings. Real ones are a thousand times smaller.
@@ -114,11 +115,6 @@ fn too_large(name: &str, limit: usize) -> Failure {
     } else {
         failure
     }
-}
-
-/// A limit as the documents spell it.
-pub fn size(bytes: usize) -> String {
-    if bytes > 0 && bytes.is_multiple_of(1 << 20) { format!("{} MiB", bytes >> 20) } else { format!("{bytes} bytes") }
 }
 
 fn invalid(message: String) -> Failure {

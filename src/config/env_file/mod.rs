@@ -14,8 +14,9 @@ use std::path::Path;
 use self::syntax::{Entry, Value};
 use self::template::{Operator, Piece, Variable};
 use super::expansion::Expansion;
-use super::user_file::{self, size};
+use super::user_file;
 use crate::agents::Environment;
+use crate::model::limits::size;
 use crate::model::{Code, Failure, head, limits};
 
 const MAX_ENTRIES: usize = 10_000;
