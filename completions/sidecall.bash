@@ -1735,7 +1735,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__rm)
-            opts="-f -h --timeout --format --older-than --force --help"
+            opts="-f -h --timeout --format --older-than --force --dry-run --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

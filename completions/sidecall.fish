@@ -61,7 +61,7 @@ text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l fork -d 'Start from a copy of that session\'s conversation, directory and settings' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -s f -l file -d 'Add a file\'s text; - is stdin. A blank line goes before it' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`. The JSON itself may stand for FILE' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l check -d 'Test the agent\'s work with CMD, which runs what it wrote outside any sandbox. While CMD fails, the agent tries again' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l tries -d 'How many attempts --check gets [default: 3]' -r
@@ -113,7 +113,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l format -d '
 text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -s f -l file -d 'Add a file\'s text; - is stdin. A blank line goes before it' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`. The JSON itself may stand for FILE' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l check -d 'Test the agent\'s work with CMD, which runs what it wrote outside any sandbox. While CMD fails, the agent tries again' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l tries -d 'How many attempts --check gets [default: 3]' -r
@@ -216,7 +216,7 @@ deliver\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l cloud-env -d 'Run as a new task in this environment of Codex\'s cloud' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -s f -l file -d 'Add a file\'s text; - is stdin. A blank line goes before it' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`. The JSON itself may stand for FILE' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l check -d 'Test the agent\'s work with CMD, which runs what it wrote outside any sandbox. While CMD fails, the agent tries again' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l tries -d 'How many attempts --check gets [default: 3]' -r
@@ -288,7 +288,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l format -d 'jso
 text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -s f -l file -d 'Add a file\'s text; - is stdin. A blank line goes before it' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l image -d 'Attach a PNG, JPEG, GIF or WebP picture' -r -F
-complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`' -r -F
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l schema -d 'Have the answer fit this JSON Schema. It is printed as `output`. The JSON itself may stand for FILE' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l turn-limit -d 'End the turn if it runs longer than D, pauses and time spent waiting for you aside' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l check -d 'Test the agent\'s work with CMD, which runs what it wrote outside any sandbox. While CMD fails, the agent tries again' -r -f -a "(__fish_complete_command)"
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l tries -d 'How many attempts --check gets [default: 3]' -r
@@ -475,14 +475,15 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand close" -l timeout -d '
 complete -c sidecall -n "__fish_sidecall_using_subcommand close" -l format -d 'json (the default), or text for a person. With text, the result alone goes to stdout and all else to stderr' -r -f -a "json\t''
 text\t''"
 complete -c sidecall -n "__fish_sidecall_using_subcommand close" -l key -d 'Make a repeat harmless. With the same key, it does nothing and prints the first result' -r
-complete -c sidecall -n "__fish_sidecall_using_subcommand close" -l force -d 'Cancel the running turn instead of giving it up to 10 minutes'
+complete -c sidecall -n "__fish_sidecall_using_subcommand close" -l force -d 'Cancel the running turn instead of giving it up to 10 minutes, and kill a sidecar that hangs'
 complete -c sidecall -n "__fish_sidecall_using_subcommand close" -l keep -d 'Only put the session to sleep, queue and all'
 complete -c sidecall -n "__fish_sidecall_using_subcommand close" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l timeout -d 'Give up this call after D. A turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l format -d 'json (the default), or text for a person. With text, the result alone goes to stdout and all else to stderr' -r -f -a "json\t''
 text\t''"
-complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l older-than -d 'Every session in which nothing has happened for D' -r
-complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -s f -l force -d 'Close a live session first, and forgive a name that does not exist'
+complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l older-than -d 'Every session in which nothing has happened for D. One that is live, or has queued turns or detached processes, is kept' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -s f -l force -d 'Close a live session first, and forgive a name that does not exist. With --older-than, keep none that is old'
+complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -l dry-run -d 'Say what would be removed, and change nothing'
 complete -c sidecall -n "__fish_sidecall_using_subcommand rm" -s h -l help -d 'Print help'
 complete -c sidecall -n "__fish_sidecall_using_subcommand doctor" -l timeout -d 'Give up this call after D. A turn goes on' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand doctor" -l format -d 'json (the default), or text for a person. With text, the result alone goes to stdout and all else to stderr' -r -f -a "json\t''
