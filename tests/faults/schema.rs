@@ -75,7 +75,7 @@ fn a_mebibyte_of_tiny_values_is_never_a_tree_in_the_sidecar() {
 
 /// Sends a turn whose answer takes seconds to check, and suspends its validator.
 fn suspended_validator(world: &World) -> u32 {
-    world.write("answer", array_of("19.99", 200_000));
+    world.write("answer", array_of("19.99", 900_000));
     world.write("schema.json", r#"{"items": {"multipleOf": 0.01}}"#);
     world.ok(format!("{PROMPT} --no-wait"));
     let tasks = format!("/proc/{0}/task/{0}/children", sidecar(world));
@@ -104,7 +104,7 @@ fn a_death_while_an_answer_is_checked_loses_nothing() {
         let world = launched("");
         let validator = suspended_validator(&world);
         kill(if is_sidecars { sidecar(&world) } else { validator });
-        assert_eq!(world.ok("wait a").list("output").len(), 33_333);
+        assert_eq!(world.ok("wait a").list("output").len(), 150_000);
         await_gone(validator);
         assert_eq!(world.prompts_received().len(), 1);
     }
