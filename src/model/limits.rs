@@ -19,6 +19,8 @@ pub const SCHEMA_CPU_TIME: Duration = Duration::from_millis(750);
 /// Added for each number in the answer, because exact arithmetic is slow.
 pub const SCHEMA_CPU_TIME_PER_NUMBER: Duration = Duration::from_micros(5);
 pub const SCHEMA_MEMORY_BYTES: u64 = 192 << 20;
+/// Added for each byte of the answer, because a tree of small objects is that much larger than its text.
+pub const SCHEMA_MEMORY_PER_BYTE: u64 = 100;
 /// An answer that is checked against a schema.
 pub const JSON_ANSWER_BYTES: usize = 8 << 20;
 pub const PREVIEW_BYTES: usize = 4_096;

@@ -30,12 +30,14 @@ fn a_refusal_names_its_limit_and_the_session_goes_on() {
 #[test]
 fn what_only_looks_costly_gets_a_verdict() {
     let world = launched("");
+    let objects = format!("[{}{{}}]", r#"{"a":1},"#.repeat(500_000));
     let distinct = json!(Vec::from_iter(0..100_000)).to_string();
     for (schema, answer) in [
         (json!({"$ref": "#"}), "1"),
         (chain(1_000, |next| next), r#""a""#),
         (chain(40, |next| json!({"anyOf": [next, next]})), r#""a""#),
         (json!({"uniqueItems": true}), &distinct),
+        (json!({"items": {"type": "object"}}), &objects),
         (json!({"multipleOf": 0.01}), "1e999999999"),
     ] {
         world.write("schema.json", schema.to_string());

@@ -7,12 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::pattern;
 
-/// The keywords that hold a schema or a list of them.
-const HOLDERS: [&str; 15] = [
+/// The keywords that hold a schema or a list of them. OpenAPI's `components` holds the table `schemas`.
+const HOLDERS: [&str; 16] = [
     "additionalItems",
     "additionalProperties",
     "allOf",
     "anyOf",
+    "components",
     "contains",
     "else",
     "if",
@@ -26,8 +27,8 @@ const HOLDERS: [&str; 15] = [
     "unevaluatedProperties",
 ];
 /// The keywords that hold schemas by name.
-const TABLES: [&str; 6] =
-    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
+const TABLES: [&str; 7] =
+    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties", "schemas"];
 
 const NOT_IN_URI: &AsciiSet = &CONTROLS
     .add(b' ')

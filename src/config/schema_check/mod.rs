@@ -43,10 +43,11 @@ pub fn run() -> ExitCode {
 }
 
 fn judge() -> io::Result<Verdict> {
-    os::limit_memory(limits::SCHEMA_MEMORY_BYTES, STACK_BYTES)?;
     let mut input = String::new();
     io::stdin().read_to_string(&mut input)?;
     let (schema, answer) = input.split_once('\n').ok_or(io::ErrorKind::UnexpectedEof)?;
+    let for_answer = limits::SCHEMA_MEMORY_PER_BYTE * answer.len() as u64;
+    os::limit_memory(limits::SCHEMA_MEMORY_BYTES + for_answer, STACK_BYTES)?;
     let schema = serde_json::from_str(schema)?;
     let answer: Option<Value> = match (!answer.is_empty()).then(|| serde_json::from_str(answer)).transpose() {
         Ok(answer) => answer,
@@ -117,7 +118,9 @@ fn verdict(status: ExitStatus, output: &[u8]) -> Option<Verdict> {
             limits::SCHEMA_CPU_TIME_PER_NUMBER
         ),
         Some(Overrun::Memory) => {
-            format!("{} MiB of memory or {} MiB of stack", limits::SCHEMA_MEMORY_BYTES >> 20, STACK_BYTES >> 20)
+            let (heap, times, stack) =
+                (limits::SCHEMA_MEMORY_BYTES >> 20, limits::SCHEMA_MEMORY_PER_BYTE, STACK_BYTES >> 20);
+            format!("{heap} MiB of memory and {times} times the answer's size, or {stack} MiB of stack")
         }
         None => return last.filter(|_| status.success()),
     };

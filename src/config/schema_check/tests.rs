@@ -105,6 +105,12 @@ fn nullable_counts_only_where_no_draft_is_named() {
 }
 
 #[test]
+fn nullable_counts_among_the_components_of_openapi() {
+    let components = json!({"schemas": {"A": {"type": "string", "nullable": true}}});
+    assert_tells_apart(&json!({"$ref": "#/components/schemas/A", "components": components}), "null", "1");
+}
+
+#[test]
 fn data_that_looks_like_a_schema_is_left_alone() {
     let data = r#"{"pattern": "\\Z", "nullable": true, "exclusiveMinimum": false}"#;
     assert_tells_apart(&json!({"const": data.parse::<Value>().unwrap()}), data, "{}");
