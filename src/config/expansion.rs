@@ -7,6 +7,7 @@ use std::path::Path;
 
 use crate::agents::Environment;
 use crate::model::limits::size;
+use crate::model::redact::KnownValues;
 use crate::model::{Code, Failure};
 
 /// All the text that one start reads and makes. Without a bound, twenty lines like `B=$A$A` would make gigabytes.
@@ -20,6 +21,7 @@ pub struct Expansion {
     defined: Environment,
     /// The names that the files took from the environment at earlier starts.
     inherited_before: BTreeSet<String>,
+    used: BTreeSet<String>,
     missing: BTreeSet<String>,
     findings: Findings,
     left_out_warnings: usize,
@@ -37,8 +39,8 @@ pub struct Findings {
 
 impl Expansion {
     pub fn new(inherited: Environment, inherited_before: BTreeSet<String>) -> Self {
-        let (defined, missing, findings) = Default::default();
-        Self { inherited, defined, inherited_before, missing, findings, left_out_warnings: 0, bytes: 0 }
+        let (defined, used, missing, findings) = Default::default();
+        Self { inherited, defined, inherited_before, used, missing, findings, left_out_warnings: 0, bytes: 0 }
     }
 
     pub fn finish(mut self) -> Findings {
@@ -58,8 +60,18 @@ impl Expansion {
     pub(super) fn note_value(&mut self, value: impl AsRef<OsStr>) {
         let path = Path::new(&value);
         if !(path.is_absolute() && path.exists()) {
-            self.findings.values.extend(path.to_string_lossy().lines().map(str::to_owned));
+            let text = path.to_string_lossy();
+            self.findings.values.extend(text.lines().map(str::to_owned));
+            self.note_tokens(&text);
         }
+    }
+
+    /// An agent may quote a part alone, such as what follows `Bearer`. Plain words and names are left readable.
+    pub(super) fn note_tokens(&mut self, text: &str) {
+        let is_token = |part: &&str| part.chars().skip(1).any(|it| it.is_ascii_digit() || it.is_ascii_uppercase());
+        let parts = text.split(|it: char| !it.is_ascii_alphanumeric() && !matches!(it, '_' | '-' | '+'));
+        let tokens = parts.filter(|part| part.len() >= KnownValues::MIN_BYTES).filter(is_token);
+        self.findings.values.extend(tokens.map(str::to_owned));
     }
 
     /// A variable that an earlier start had is missed even where it has a default, because the agent then gets another
@@ -69,6 +81,11 @@ impl Expansion {
             return Some(value.to_owned());
         }
         let value = self.inherited.get_exact(name).map(OsStr::to_owned);
+        if let Some(value) = &value
+            && self.used.insert(name.to_owned())
+        {
+            self.note_value(value);
+        }
         match (&value, self.inherited_before.contains(name)) {
             (Some(_), false) => drop(self.findings.inherited.insert(name.to_owned())),
             (None, true) => self.miss(name, || {

@@ -6,10 +6,9 @@ use std::path::Path;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
-use super::env_file::EnvFile;
 use super::mcp_file::McpFile;
-use super::resolve;
 use super::values::{DenyRule, RuleOrNone, SpanOr, Tries, Words, one_of, parsed};
+use super::{env_file, resolve};
 use crate::model::{
     Budget, Change, Failure, IDLE_SECONDS, Mode, OnApproval, OnLimit, Provider, REQUEST_TTL_SECONDS, Rule,
     SILENCE_SECONDS, Sandbox, WorktreeChoice, with_setting_flags,
@@ -61,7 +60,7 @@ impl SettingFlags {
 pub fn check_files(change: &Change) -> Result<(), Failure> {
     let (env, mcp) = (change.env_file.value(), change.mcp_config.value());
     if let Some(path) = env {
-        EnvFile::read(path)?;
+        env_file::check(path)?;
     }
     if let Some(path) = mcp {
         McpFile::read(path)?;

@@ -8,7 +8,9 @@ use std::time::Instant;
 
 use super::child::{Child, OutputTail, Pipe, describe_exit};
 use crate::agents::{Driver, Environment, Outbox};
-use crate::model::{AgentCommand, AgentEvent, Code, Failure, ProcessIdentity, Program, head, limits, redact};
+use crate::model::{
+    AgentCommand, AgentEvent, Code, Failure, ProcessIdentity, Program, TurnEnd, head, limits, redact, tail,
+};
 use crate::os::{self, Pid, Poller, Sweep};
 use crate::session::{Startup, State};
 use crate::store::Log;
@@ -162,7 +164,10 @@ impl Agent {
         for event in &mut translator.out.events {
             if let AgentEvent::Warning(message)
             | AgentEvent::Notice(message)
-            | AgentEvent::Failed(Failure { message, .. }) = event
+            | AgentEvent::Failed(Failure { message, .. })
+            | AgentEvent::TurnEnded(
+                TurnEnd::Failed(Failure { message, .. }) | TurnEnd::Rejected(Failure { message, .. }),
+            ) = event
             {
                 *message = translator.secrets.hide(message);
             }
@@ -230,9 +235,9 @@ impl Translator {
     }
 
     fn log_plain_line(&mut self, stream: &str, line: &str, log: &mut Log) {
-        self.tail.add(line);
-        let line = self.redactor.line(head(line, REDACTED_BYTES));
-        log.write(&format!("{stream}: {}", self.secrets.hide(&line)));
+        // Known values go first, because a pattern would hide a part of one and leave the rest unrecognised.
+        self.tail.add(&self.secrets.hide(tail(line, 2 * REDACTED_BYTES)));
+        log.write(&format!("{stream}: {}", self.redactor.line(&self.secrets.hide(head(line, REDACTED_BYTES)))));
     }
 
     /// A line that cannot be read may have been the turn's end, so the process cannot be trusted any more.

@@ -26,8 +26,8 @@ pub fn files(table: &mut Table) {
 
     let doubling = format!("A=xx\n{}", "A=$A$A\n".repeat(60));
     refused(table, &world, "An env file that doubles a value 60 times", "--env-file", &doubling, "131071 bytes");
-    let repeating = format!("A={}\nB={}", "x".repeat(100_000), "$A".repeat(400_000));
-    refused(table, &world, "One that repeats 100 KB 400,000 times", "--env-file", &repeating, "8 MiB");
+    let repeating = format!("A={}\nB={}", "x".repeat(100_000), "$A".repeat(100_000));
+    refused(table, &world, "One that repeats 100 KB 100,000 times", "--env-file", &repeating, "8 MiB");
     refused(table, &world, "1,001 MCP servers", "--mcp-config", &mcp(1_001), "limit of 1000");
     refused(table, &world, "An MCP file nested a million deep", "--mcp-config", &"[".repeat(1_000_000), "nesting");
 }

@@ -30,8 +30,7 @@ fn history(table: &mut Table) {
     });
     let read = |(name, turns, _): (&str, u64, u32)| read_history(&world, name, turns);
     let [of_long, of_usual] = medians(9, [&mut |_| read(long).0, &mut |_| read(usual).0]);
-    // A tenth more than ten times allows for noise.
-    table.time("`inspect history` on 200 MB of answers", of_long, ("20 MB", of_usual), Target::AtMostTimes(11.0));
+    table.time("`inspect history` on 200 MB of answers", of_long, ("20 MB", of_usual), Target::AtMostTimes(10.0));
     table.memory("The caller's peak", read(long).1, Some(("20 MB", read(usual).1)), Some(32.0));
     let [of_long, of_usual] = [long, usual].map(|(_, _, sidecar)| mebibytes(sidecar, "VmHWM"));
     table.memory("The sidecar's peak, those turns included", of_long, Some(("20 MB", of_usual)), Some(32.0));

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, World};
+use crate::support::{Reply, World, lab, quote};
+use crate::text;
 
 const ENV: &str = r#"# The team's settings
 TEAM=Default Team
@@ -106,8 +107,30 @@ fn a_revival_with_a_bare_environment_names_each_variable_that_is_gone_and_no_val
         assert!(["REGION", "KEY", "TOKEN"].iter().all(|name| all.contains(&format!("uses {name},"))), "{by_cron}");
     }
     world.ok("close a --keep");
+    assert_eq!(warnings(&world.ok("wake a '[[say on]] [[gate go]]'")).len(), 3);
+    world.write("go", "");
+    world.ok("wait a");
+    world.ok("close a --keep");
     assert_eq!(warnings(&by_person("prompt a hello")), [""; 0]);
     assert_eq!(world.bash(r#"grep -rl hunter2 "$SIDECALL_HOME""#).output().status.code(), Some(1));
+}
+
+#[test]
+fn a_value_that_the_agent_quotes_whole_or_in_part_is_not_stored() {
+    let mut world = World::new();
+    world.set_env("TOKEN", "hunter2-inherited");
+    world.write(".env", "DSN=https://example.test/${TOKEN}/v1\nCONN='Password=abc;Tenant=hunter2Tenant'\n");
+    let far = json!({"url": "https://example.test", "headers": {"Authorization": "Bearer hunter2-header"}});
+    world.write("mcp.json", json!({"near": {"command": "x", "args": ["-k", "hunter2-arg"]}, "far": far}).to_string());
+    let says = r#"echo "bad $DSN" "and $TOKEN" "and $CONN" and hunter2-header and hunter2-arg >&2"#;
+    world.write_script("agent", &format!("{says}; exec {} acp", quote(lab())));
+    world.ok("launch a --command ./agent --env-file .env --mcp-config mcp.json");
+    let error = r#"[[error {"code": -32603, "message": "cannot reach \u0068unter2-inherited"}]]"#;
+    let failed = world.prompt("a", error).fails(1, "agent_error");
+    assert!(failed.str("error/message").contains("cannot reach [redacted]"), "{failed}");
+    world.ok("close a");
+    assert!(world.read(world.state().join("sessions/a/sidecar.log")).unwrap().contains("bad [redacted] and"));
+    assert_eq!(text(&world.bash(r#"grep -r hunter2 "$SIDECALL_HOME""#).output().stdout), "");
 }
 
 #[test]

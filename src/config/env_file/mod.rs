@@ -20,20 +20,21 @@ use crate::model::limits::size;
 use crate::model::{Code, Failure, head, limits};
 
 const MAX_ENTRIES: usize = 10_000;
+/// A parsed variable takes fifty times the room of its text.
+const MAX_DOLLARS: usize = 100_000;
 /// Linux gives a program 2 MiB for its arguments and environment together.
 const MAX_TOTAL_BYTES: usize = 3 << 19;
 
-pub struct EnvFile {
+struct EnvFile {
     /// As messages call it.
     name: String,
     entries: Vec<Entry>,
-    bytes: usize,
 }
 
 /// `env` with the variables of the session's env file laid over it, if the session has one.
 pub fn overlay(mut env: Environment, path: Option<&Path>, expansion: &mut Expansion) -> Result<Environment, Failure> {
     if let Some(path) = path {
-        for (name, value) in EnvFile::read(path)?.variables(expansion)?.iter() {
+        for (name, value) in load(path, expansion)?.iter() {
             expansion.define(&name.to_string_lossy(), value);
             env.set(name, value);
         }
@@ -41,12 +42,29 @@ pub fn overlay(mut env: Environment, path: Option<&Path>, expansion: &mut Expans
     Ok(env)
 }
 
-impl EnvFile {
-    pub fn read(path: &Path) -> Result<Self, Failure> {
-        Self::parse(&user_file::read_settings(path, "the env file")?, format!("the env file {}", path.display()))
-    }
+/// The file's own variables.
+pub(super) fn load(path: &Path, expansion: &mut Expansion) -> Result<Environment, Failure> {
+    let (text, name) = text_and_name(path)?;
+    // It counts even if it turns out to be malformed, since a thousand servers may name it.
+    expansion.count(text.len(), &|| name.clone())?;
+    EnvFile::parse(&text, name)?.variables(expansion)
+}
 
+/// Refuses a file that is malformed in any environment.
+pub(super) fn check(path: &Path) -> Result<(), Failure> {
+    let (text, name) = text_and_name(path)?;
+    EnvFile::parse(&text, name).map(drop)
+}
+
+fn text_and_name(path: &Path) -> Result<(String, String), Failure> {
+    Ok((user_file::read_settings(path, "the env file")?, format!("the env file {}", path.display())))
+}
+
+impl EnvFile {
     fn parse(text: &str, name: String) -> Result<Self, Failure> {
+        if text.matches('$').count() > MAX_DOLLARS {
+            return Err(too_large(format!("{name} is past the limit of {MAX_DOLLARS} `$` signs")));
+        }
         let entries = syntax::entries(text).take(MAX_ENTRIES + 1).collect::<Result<Vec<_>, _>>();
         let entries = entries.map_err(|(line, cause)| {
             Failure::new(Code::InvalidInput, format!("line {line} of {name} {cause}"))
@@ -55,11 +73,10 @@ impl EnvFile {
         if entries.len() > MAX_ENTRIES {
             return Err(too_large(format!("{name} is past the limit of {MAX_ENTRIES} variables")));
         }
-        Ok(Self { name, entries, bytes: text.len() })
+        Ok(Self { name, entries })
     }
 
-    pub fn variables(&self, expansion: &mut Expansion) -> Result<Environment, Failure> {
-        expansion.count(self.bytes, &|| self.name.clone())?;
+    fn variables(&self, expansion: &mut Expansion) -> Result<Environment, Failure> {
         let mut variables = Environment::default();
         for entry in &self.entries {
             let place = || format!("line {} of {}", entry.line, self.name);

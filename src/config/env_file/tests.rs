@@ -136,6 +136,7 @@ fn a_file_that_would_grow_without_bound_is_refused_at_a_limit() {
         (format!("{big}{}", "B\n".repeat(9_000)), "8 MiB"),
         (big.clone() + &(0..20).map(|n| format!("A{n}=$B\n")).collect::<String>(), "1.5 MiB"),
         ("A=1\n".repeat(10_001), "10000 variables"),
+        (format!("A={}", "$a".repeat(100_001)), "100000 `$`"),
     ] {
         let failure = refusal(&text);
         assert!(failure.code == Code::TooLarge && failure.message.contains(limit), "{failure}");

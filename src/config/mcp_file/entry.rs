@@ -39,10 +39,14 @@ pub struct Program {
 }
 
 impl Entry {
-    /// `None` if the file switches the server off.
+    /// `None` if the file switches the server off, or it is only a remark.
     pub fn parse(name: &str, value: JsonValue<'_>) -> Result<Option<Self>, String> {
         let refuse = |cause: &str| format!("the server {:?} {cause}", head(name, MAX_NAME_BYTES));
-        let JsonValue::Object(mut keys) = value else { return Err(refuse("is not an object")) };
+        let mut keys = match value {
+            JsonValue::Object(keys) => keys,
+            _ if is_remark(name) => return Ok(None),
+            _ => return Err(refuse("is not an object")),
+        };
         if keys.take_boolean("disabled") == Some(true) || keys.take_boolean("enabled") == Some(false) {
             return Ok(None);
         }
@@ -69,6 +73,10 @@ fn target(keys: &mut JsonObject<'_>) -> Result<Target, String> {
         Some("ws") => Some(RemoteKind::WebSocket),
         Some(_) => return Ok(Target::Unusable("its `type` is none of stdio, http, sse and ws")),
     };
+    // A plugin leaves it empty until somebody has set the server up.
+    if keys.get_string("url").is_some_and(|url| url.is_empty()) {
+        return Ok(Target::Unusable("its `url` is empty"));
+    }
     let url = text(keys, "url")?;
     if !url.contains("://") && !url.contains("${") {
         return Err("has a `url` that does not start with http:// or https://".to_owned());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::entry::{Entry, Program, Target};
 use super::variables::{self, Piece};
-use crate::config::env_file::EnvFile;
+use crate::config::env_file;
 use crate::config::expansion::Expansion;
 use crate::model::{Code, Failure, McpServer, McpSupport, McpTransport, RemoteKind, head};
 
@@ -121,15 +121,15 @@ impl<'a> Resolver<'a> {
         let mut env = BTreeMap::new();
         if let Some(file) = &program.env_file {
             let file = self.path(entry, file)?;
-            for (name, value) in EnvFile::read(&file)?.variables(self.expansion)?.iter() {
+            for (name, value) in env_file::load(&file, self.expansion)?.iter() {
                 env.insert(utf8(name)?, utf8(value)?);
             }
         }
         env.extend(self.fill_table(entry, &program.env)?);
         env.values().for_each(|value| self.expansion.note_value(value));
         let command = self.fill(entry, &home_spelt_out(&program.command))?;
-        // A wrapper such as `mcp-remote` or `sh -c` fills in the server's own variables by itself.
         let args = program.args.iter().map(|arg| self.fill_except(entry, arg, &env)).collect::<Result<Vec<_>, _>>()?;
+        args.iter().filter(|arg| !arg.starts_with('/')).for_each(|arg| self.expansion.note_tokens(arg));
         let Some(cwd) = &program.cwd else { return Ok(McpTransport::Stdio { command, args, env }) };
         let words = ["-c".to_owned(), IN_DIRECTORY.to_owned(), utf8(self.path(entry, cwd)?)?, command];
         Ok(McpTransport::Stdio { command: "/bin/sh".to_owned(), args: words.into_iter().chain(args).collect(), env })
@@ -152,17 +152,26 @@ impl<'a> Resolver<'a> {
         self.fill_except(entry, text, &BTreeMap::new())
     }
 
-    /// A variable that is not set, and is one of `own`, stays as it is written and gets no warning.
+    /// A wrapper such as `mcp-remote` or `sh -c` fills in the server's `own` variables by itself. So one of those stays
+    /// as it is written, unless we would give it the same value.
     fn fill_except(&mut self, entry: &Entry, text: &str, own: &BTreeMap<String, String>) -> Result<String, Obstacle> {
         let mut filled = String::new();
         for piece in variables::pieces(text) {
             let value = match piece {
                 Piece::Text(text) => text.into(),
-                Piece::Named { name, default } => match self.named(entry, name).or(default.map(OsString::from)) {
-                    Some(value) => value,
-                    None if own.contains_key(name) => format!("${{{name}}}").into(),
-                    None => self.missing(entry, name, format!("${{{name}}}"), "stays as it is written"),
-                },
+                Piece::Named { name, default } => {
+                    let written = || format!("${{{name}{}}}", default.map(|it| format!(":-{it}")).unwrap_or_default());
+                    match (self.named(entry, name).or(default.map(OsString::from)), own.get(name)) {
+                        (Some(value), Some(own)) if value != own.as_str() => {
+                            let cause = "its own `env` has another value for it, so it stays as it is written";
+                            self.warn(entry, format!("{} uses {name} in `args`; {cause}", place(entry)()));
+                            written().into()
+                        }
+                        (Some(value), _) => value,
+                        (None, Some(_)) => written().into(),
+                        (None, None) => self.missing(entry, name, written(), "stays as it is written"),
+                    }
+                }
                 Piece::Env(name) => match self.variable(entry, name) {
                     Some(value) => value,
                     None => self.missing(entry, name, String::new(), "counts as empty"),
@@ -195,7 +204,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn variable(&mut self, entry: &Entry, name: &str) -> Option<OsString> {
-        self.expansion.get(name, &place(entry)).inspect(|value| self.expansion.note_value(value))
+        self.expansion.get(name, &place(entry))
     }
 
     /// Warns of the variable, and returns what the program that the file is for puts in its place.

@@ -55,7 +55,7 @@ fn each_programs_way_of_listing_servers_is_read() {
         let args = ["//y", "1.10", "123456789012345678901234567890"];
         assert_eq!(read(&text), Ok((json!({"a": {"command": "x", "args": args, "env": {}}}), vec![])), "{text}");
     }
-    let switched = r#"{"servers": {"z": {"url": "http://z", "enabled": true}, "b": {"disabled": true},
+    let switched = r#"{"servers": {"z": {"url": "http://z", "enabled": true}, "b": {"disabled": true}, "//": "why",
         "c": {"enabled": false}, "a": {"command": "x", "disabled": false, "autoApprove": [], "_note": "n"}}}"#;
     let (servers, warnings) = read(switched).unwrap();
     assert_eq!(
@@ -82,6 +82,8 @@ fn variables_are_filled_in_once() {
     }
     let wrapped = json!({"command": "mcp-remote", "args": ["Authorization:${AUTH}"], "env": {"AUTH": "x"}});
     assert_eq!(one(wrapped.clone()), (wrapped, vec![]));
+    let own = |port| one(json!({"command": "sh", "args": ["${PORT:-80}"], "env": {"PORT": port}})).0["args"][0].clone();
+    assert_eq!([own("9000"), own("${PORT:-80}")], ["${PORT:-80}", "80"]);
     let asked = r#"{"inputs": [{"id": "port", "default": "80"}], "servers": {"a": {"url": "http://a:${input:port}"}}}"#;
     assert_eq!(read(asked).unwrap().0["a"]["url"], "http://a:80");
 }
@@ -99,6 +101,8 @@ fn what_cannot_be_honoured_is_a_warning_without_its_secret() {
         (json!({"command": "x", "sandboxEnabled": true, "sandbox": {"a": 1}}), false, "unconfined"),
         (json!({"command": "x", "envFile": "/no/such/file"}), false, "does not exist"),
         (json!({"type": "sdk"}), false, "`type`"),
+        (json!({"type": "http", "url": ""}), false, "`url` is empty"),
+        (json!({"command": "x", "args": ["${TOKEN}"], "env": {"TOKEN": "own"}}), true, "its own `env`"),
         (json!({"url": "${TOKEN}"}), false, "http://"),
         (json!({"url": "unix:///hunter2"}), false, "http://"),
     ] {
@@ -143,6 +147,14 @@ fn the_workspace_is_the_project_that_holds_the_file_and_the_session() {
     let text = r#"{"servers": {"a": {"command": "${workspaceFolder}"}}}"#;
     let (servers, _) = read_for(text, &root.join(".vscode/mcp.json"), Path::new("/elsewhere"), ALL).unwrap();
     assert_eq!(servers["a"]["command"], "/elsewhere");
+}
+
+#[test]
+fn a_malformed_env_file_counts_towards_the_limit_for_each_server_that_names_it() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("not a name {}", "x".repeat(1_000_000))).unwrap();
+    let servers: Value = (0..9).map(|n| (n.to_string(), json!({"command": "x", "envFile": file.path()}))).collect();
+    assert_eq!(read(&servers.to_string()).unwrap_err().code, Code::TooLarge);
 }
 
 #[test]

@@ -6,17 +6,17 @@ use std::collections::HashMap;
 
 use super::hide::HIDDEN;
 
-/// A shorter value, such as `true` or a port, is more often a common word than a secret.
-const MIN_BYTES: usize = 8;
-
 /// It holds secrets, so it cannot be serialized or printed.
 #[derive(Default)]
 pub struct KnownValues {
     /// By their first bytes, and the longest first.
-    values: HashMap<[u8; MIN_BYTES], Vec<String>>,
+    values: HashMap<[u8; Self::MIN_BYTES], Vec<String>>,
 }
 
 impl KnownValues {
+    /// A shorter value, such as `true` or a port, is more often a common word than a secret.
+    pub const MIN_BYTES: usize = 8;
+
     pub fn hide(&self, text: &str) -> String {
         let (mut hidden, mut rest) = (String::new(), text);
         while let Some(next) = rest.chars().next() {

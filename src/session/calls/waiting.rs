@@ -39,7 +39,15 @@ pub fn answer_due(tx: &mut Transaction, active: Option<&ActiveTurn>) {
                 view::timed_out(show_turn(tx, active, number), number)
             }
             Awaited::Turn(number, Until::Done) => show_turn(tx, active, number),
-            Awaited::Turn(number, _) => Report { error: None, ..show_turn(tx, active, number) },
+            Awaited::Turn(number, _) => {
+                let mut report = Report { error: None, ..show_turn(tx, active, number) };
+                // This caller leaves before the turn's end, and would never hear what the agent's start had to say.
+                if tx.state().running_turn() == Some(number) {
+                    report.warnings.retain(|warning| !tx.warnings().contains(warning));
+                    report.warnings.extend_from_slice(tx.warnings());
+                }
+                report
+            }
             Awaited::Operation(_) => view::failure(tx.state(), late("what was asked may yet be done")),
             Awaited::NextSidecar { sends_text } => {
                 view::refusal(tx.state(), sends_text, late("the session is still going to sleep; nothing was done"))
