@@ -9,6 +9,7 @@ mod deadline;
 mod delivery;
 mod events;
 mod hung;
+mod inside;
 pub mod interrupt;
 mod log;
 pub mod many;

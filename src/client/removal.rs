@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::connection::is_listening;
 use super::deadline::Deadline;
-use super::hung;
 use super::single::Client;
 use super::stored::Stored;
+use super::{hung, inside};
 use crate::model::{Code, Detached, Failure};
 use crate::os::process;
 use crate::session::State;
@@ -40,10 +40,12 @@ impl Removal {
     /// Refuses what `remove` would, and changes nothing. False if there is no such session, which force forgives.
     pub fn check(&self, dir: &SessionDir) -> Result<bool, Failure> {
         let (name, exists) = (dir.name(), dir.exists_readably()?);
+        let stored = Stored::read(dir).ok();
+        stored.iter().try_for_each(inside::check_removal)?;
         if self.force {
             return Ok(exists);
         }
-        let state = Stored::read(dir).ok().map(|stored| stored.state);
+        let state = stored.map(|stored| stored.state);
         if !exists {
             Err(dir.unknown())
         } else if state.as_ref().is_some_and(|state| state.attacher().is_some()) {
@@ -79,6 +81,7 @@ impl Removal {
         if !dir.exists_readably()? || stored.as_ref().is_some_and(|stored| !is_meant(&stored.state)) {
             return Ok(false);
         }
+        stored.iter().try_for_each(inside::check_removal)?;
         let detached = stored.as_ref().map(Stored::detached).unwrap_or_default();
         let removed = match self.lock(dir, warnings)? {
             Some(life) => delete(dir, &life, is_meant, warnings)?,
@@ -95,6 +98,10 @@ impl Removal {
     /// Takes the life lock, by force from a sidecar. `None` if the session has gone meanwhile.
     fn lock(&self, dir: &SessionDir, warnings: &mut Vec<String>) -> Result<Option<Lock>, Failure> {
         let mut may_kill = self.force;
+        // A sidecar that has lost its socket and its lock's file would not show below.
+        if self.force && hung::is_suspended(dir) {
+            warnings.extend(hung::end(dir).into_iter().flatten());
+        }
         while dir.exists() {
             if is_listening(dir) {
                 self.check(dir)?;

@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 use super::call::new_call;
 use super::call_set::CallSet;
 use super::deadline::Deadline;
-use super::hung;
 use super::pending_call::PendingCall;
 use super::stored::Stored;
+use super::{hung, inside};
 use crate::model::{
     Call, CancelTarget, Capability, Code, Creation, Entry, Event, Failure, Op, Record, Report, SessionState, Span,
     StatusView, TurnNumber,
@@ -70,6 +70,9 @@ impl Client {
     }
 
     pub fn call(&mut self, call: Call, deadline: Deadline, sink: &mut dyn EventSink) -> Report {
+        if let Err(failure) = inside::check_call(&self.dir, &call.op) {
+            return Report::from(failure).about(self.dir.name());
+        }
         let (pending, mut reply) = if matches!(call.op, Op::Close { force: true, .. }) {
             let mut killed = Vec::new();
             let (pending, mut reply) = self.close_by_force(call, deadline, &mut killed);

@@ -5,7 +5,7 @@ use std::fs;
 use crate::model::{
     Call, Creation, Detached, Entry, Failure, HistoryEntry, Label, Op, Report, Rule, Source, TurnNumber,
 };
-use crate::os::process;
+use crate::os::{Pid, process};
 use crate::session::view::{self, Presence};
 use crate::session::{self, State, asleep};
 use crate::sidecar;
@@ -47,8 +47,11 @@ impl Stored {
 
     /// The detached processes that still run.
     pub fn detached(&self) -> Vec<Detached> {
-        let sidecar = if let Presence::Live { sidecar_pid } = self.presence { Some(sidecar_pid) } else { None };
-        sidecar::find_detached(&self.state, sidecar)
+        sidecar::find_detached(&self.state, self.sidecar_pid())
+    }
+
+    pub(super) fn sidecar_pid(&self) -> Option<Pid> {
+        if let Presence::Live { sidecar_pid } = self.presence { Some(sidecar_pid) } else { None }
     }
 
     /// Without a number, the last turn that a caller sent.

@@ -34,7 +34,7 @@ pub enum RemnantCause {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Detached {
     pub process: ProcessIdentity,
-    /// The start of its command line, redacted.
+    /// The name of its program. Its arguments may hold any secret, and replies are stored.
     pub command: String,
 }
 

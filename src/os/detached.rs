@@ -14,6 +14,9 @@ pub fn detached_from(agent: &ProcessIdentity, marker: &str, supervisor: Pid) -> 
     let sweep = Sweep::new(marker, [agent]);
     let others = process::children(supervisor).into_iter().filter(|&pid| pid != agent.pid);
     let orphans: Vec<Stat> = others.filter_map(Stat::of).filter(|orphan| sweep.claims_orphan(orphan)).collect();
+    if orphans.is_empty() {
+        return Vec::new();
+    }
     // This look comes last, because the exit of the agent makes orphans of all its children.
     let Some(agent) = Stat::of_running(agent).filter(|agent| !agent.exiting && agent.parent == supervisor) else {
         return Vec::new();

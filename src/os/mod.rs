@@ -31,7 +31,7 @@ pub use stdio::{
     Peeked, discard_typeahead, is_foreground, peek, read_within, redirect_stderr, silence_stdio, terminal_width,
     write_all,
 };
-pub use sweep::{Sweep, SweepStep, is_sidecar, is_within, marker_of};
+pub use sweep::{Sweep, SweepStep, is_sidecar, is_sidecar_of, is_within, marker_of};
 
 #[cfg(test)]
 pub(crate) mod tests;

@@ -252,13 +252,17 @@ pub fn ancestry(pid: Pid) -> impl Iterator<Item = Pid> {
 
 /// The processes, of those we may look into, that have this file open.
 pub fn openers(path: &Path) -> Vec<Pid> {
-    // Names are compared because `stat` on a stranger's file can hang on a dead mount.
     let Ok(path) = path.canonicalize() else { return Vec::new() };
-    let has_open = |pid: &Pid| {
-        let mut fds = fs::read_dir(entry(*pid, "fd")).into_iter().flatten().flatten();
-        fds.any(|fd| fs::read_link(fd.path()).is_ok_and(|target| target == path))
-    };
-    all_pids().filter(has_open).collect()
+    all_pids().filter(|&pid| open_paths(pid).any(|open| open == path)).collect()
+}
+
+pub fn has_open(pid: Pid, path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|path| open_paths(pid).any(|open| open == path))
+}
+
+/// Callers compare names, because `stat` on a stranger's file can hang on a dead mount.
+fn open_paths(pid: Pid) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(entry(pid, "fd")).into_iter().flatten().flatten().filter_map(|fd| fs::read_link(fd.path()).ok())
 }
 
 /// The process that took a lock that is now held on this file. Takes no lock itself.

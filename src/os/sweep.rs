@@ -2,7 +2,8 @@
 //!
 //! A process has the owner of its nearest ancestor, itself included, that carries a marker in its environment, has a
 //! recorded identity or is a sidecar. So a sidecar started from inside an agent is spared with all that is below it,
-//! while our own marker is still found below a stranger that adopted it.
+//! while our own marker is still found below a stranger that adopted it. An orphan that has no marker goes by its process
+//! session, which only the descendants of that session's leader can be in.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -35,6 +36,8 @@ pub struct Sweep {
     spared_trees: Vec<ProcessIdentity>,
     /// Pids with their start times. Once found, a process is not lost when its parent dies.
     known: HashSet<(Pid, u64)>,
+    /// The process sessions that a target was in at the last look, and that are known to hold nothing of a stranger's.
+    sessions: HashSet<Pid>,
     sent_sigterm: HashSet<(Pid, u64)>,
     phase: SweepPhase,
     pause: Duration,
@@ -80,6 +83,7 @@ impl Sweep {
             spared: HashSet::new(),
             spared_trees: Vec::new(),
             known: roots.iter().map(|root| (root.pid, root.start_time)).collect(),
+            sessions: HashSet::new(),
             sent_sigterm: HashSet::new(),
             phase: SweepPhase::New,
             pause: FIRST_PAUSE,
@@ -102,6 +106,13 @@ impl Sweep {
         Self { follows_marker: false, ..self }
     }
 
+    /// Also targets the process sessions that the roots are in and whose leaders have gone, as a daemon's has. The roots
+    /// must be descendants of an agent that has stopped.
+    pub fn with_sessions_of_roots(self) -> Self {
+        let roots = self.known.iter().filter_map(|&(pid, started)| Stat::of(pid).filter(|it| it.started == started));
+        Self { sessions: roots.map(|root| root.session).collect(), ..self }
+    }
+
     /// Leaves alone these processes, all below them, and the process sessions that any of those lead, whatever marker
     /// they carry.
     pub fn sparing_trees<'a>(self, roots: impl IntoIterator<Item = &'a ProcessIdentity>) -> Self {
@@ -121,11 +132,17 @@ impl Sweep {
 
     /// The targets that are below no other, oldest first. It signals nothing.
     pub fn topmost(&self) -> Vec<ProcessIdentity> {
-        let (mut found, _) = self.scan(true);
+        let (mut found, _) = self.scan(other_pids(), true);
         let pids: HashSet<Pid> = found.iter().map(|process| process.pid).collect();
         found.retain(|process| !pids.contains(&process.parent));
         found.sort_by_key(|process| (process.started, process.pid));
         found.iter().map(Stat::identity).collect()
+    }
+
+    /// Whether this very process would be ended if another one made the sweep.
+    pub fn takes_this_process(&self) -> bool {
+        let (found, _) = self.scan(process::all_pids(), true);
+        found.iter().any(|process| process.pid == std::process::id() && !self.is_in_spared_tree(process))
     }
 
     /// Whether a child of the supervisor is known to be a target.
@@ -139,11 +156,13 @@ impl Sweep {
     /// Scans once and signals what it finds. Never waits, and may be called early.
     pub fn step(&mut self, now: Instant) -> SweepStep {
         let (killing, overdue) = self.advance(now);
-        let (mut found, undecided) = self.scan(killing);
+        let (mut found, undecided) = self.scan(other_pids(), killing);
         if !found.is_empty() {
             let above: HashSet<Pid> = process::ancestry(std::process::id()).collect();
             found.retain(|process| !above.contains(&process.pid) && !self.is_in_spared_tree(process));
         }
+        let sessions = found.iter().filter(|it| it.session == it.pid || self.sessions.contains(&it.session));
+        self.sessions = sessions.map(|process| process.session).collect();
         let mut reachable = false;
         for process in &found {
             let id = (process.pid, process.started);
@@ -193,12 +212,11 @@ impl Sweep {
 
     /// Returns the agent's living processes, and whether another scan might show more. Once `is_killing`,
     /// a process in mid-`exec` is judged by its parent and not waited for.
-    fn scan(&self, is_killing: bool) -> (Vec<Stat>, bool) {
-        let me = std::process::id();
+    fn scan(&self, pids: impl Iterator<Item = Pid>, is_killing: bool) -> (Vec<Stat>, bool) {
         let mut ours = Vec::new();
         let mut below: HashMap<Pid, Vec<Stat>> = HashMap::new();
         let mut undecided = false;
-        for pid in all_pids_and_newcomers().filter(|&pid| pid != me) {
+        for pid in pids {
             let stat = Stat::of(pid).filter(|stat| stat.alive && stat.started >= self.since);
             let Some(stat) = stat else { continue };
             match self.owner(&stat) {
@@ -214,10 +232,16 @@ impl Sweep {
         if let Some(supervisor) = self.supervisor {
             ours.extend(below.remove(&supervisor).unwrap_or_default());
         }
+        for &session in self.sessions.iter().filter(|&&leader| !process::is_alive(leader)) {
+            ours.extend(take_orphans_in(session, &mut below));
+        }
         let mut found = Vec::new();
         while let Some(process) = ours.pop() {
             if !is_sidecar(process.pid) {
                 ours.extend(below.remove(&process.pid).unwrap_or_default());
+                if process.session == process.pid {
+                    ours.extend(take_orphans_in(process.session, &mut below));
+                }
                 found.push(process);
             }
         }
@@ -280,10 +304,16 @@ pub fn is_within<'a>(pid: Pid, marker: &str, roots: impl IntoIterator<Item = &'a
     false
 }
 
-/// Every pid, and then those that appeared while the first were being looked at: a process that
+/// Takes out the members of a process session whose parents are not in it. The other members go by their parents.
+fn take_orphans_in(session: Pid, by_parent: &mut HashMap<Pid, Vec<Stat>>) -> Vec<Stat> {
+    let is_orphan = |it: &mut Stat| it.session == session && process::session_leader(it.parent) != Some(session);
+    by_parent.values_mut().flat_map(|children| children.extract_if(.., is_orphan)).collect()
+}
+
+/// Every pid but ours, and then those that appeared while the first were being looked at: a process that
 /// forks and exits during a scan must not hide its child.
-fn all_pids_and_newcomers() -> impl Iterator<Item = Pid> {
-    let mut seen = HashSet::new();
+fn other_pids() -> impl Iterator<Item = Pid> {
+    let mut seen = HashSet::from([std::process::id()]);
     (0..2).flat_map(|_| process::all_pids()).filter(move |&pid| seen.insert(pid))
 }
 
@@ -293,6 +323,11 @@ fn is_dying(pid: Pid) -> bool {
 
 pub fn is_sidecar(pid: Pid) -> bool {
     process::arguments(pid).get(1).is_some_and(|verb| verb == SIDECAR_VERB)
+}
+
+/// Whether it is the sidecar of a session of this name, in whichever state folder.
+pub fn is_sidecar_of(pid: Pid, session: &str) -> bool {
+    matches!(process::arguments(pid).as_slice(), [_, verb, _, name] if verb == SIDECAR_VERB && name == session)
 }
 
 #[cfg(test)]

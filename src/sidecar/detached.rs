@@ -2,13 +2,10 @@
 
 use std::time::Instant;
 
-use crate::model::{Detached, ProcessIdentity, Remnant, RemnantCause, head, redact};
+use crate::model::{Detached, ProcessIdentity, Remnant, RemnantCause};
 use crate::os::{self, Pid, Sweep, SweepStep, process};
 use crate::session::State;
-
-/// More of a command line is redacted than is shown, so that the cut does not separate a secret from its name.
-const REDACTED_BYTES: usize = 4 << 10;
-const SHOWN_BYTES: usize = 200;
+use crate::store::{Journal, SessionDir};
 
 /// The detached processes as another process than the sidecar sees them. `sidecar` is the one that has the session.
 pub fn find_detached(state: &State, sidecar: Option<Pid>) -> Vec<Detached> {
@@ -19,32 +16,41 @@ pub fn find_detached(state: &State, sidecar: Option<Pid>) -> Vec<Detached> {
 /// The spared processes that still run, and then `of_agent`.
 pub(super) fn describe(state: &State, of_agent: Vec<ProcessIdentity>) -> Vec<Detached> {
     let spared = state.remnants_by(RemnantCause::Spared).filter_map(|remnant| sweep_of(state, remnant));
-    let mut all: Vec<_> = spared.flat_map(|sweep| sweep.topmost()).collect();
-    for process in of_agent {
+    let mut all = Vec::new();
+    for process in spared.flat_map(|sweep| sweep.topmost()).chain(of_agent) {
         if !all.contains(&process) {
             all.push(process);
         }
     }
-    all.into_iter().map(|process| Detached { command: command_of(process.pid), process }).collect()
-}
-
-fn command_of(pid: Pid) -> String {
-    let line = process::arguments(pid).join(" ");
-    let line = if line.is_empty() { process::name(pid).unwrap_or_default() } else { line };
-    head(redact::text(head(&line, REDACTED_BYTES)).trim_end(), SHOWN_BYTES).to_owned()
+    all.into_iter().map(|it| Detached { command: process::name(it.pid).unwrap_or_default(), process: it }).collect()
 }
 
 /// `None` if the remnant is out of reach.
 pub(super) fn sweep_of(state: &State, remnant: &Remnant) -> Option<Sweep> {
     remnant.roots.first().filter(|root| process::is_in_reach(root))?;
     let sweep = Sweep::new(&remnant.marker, &remnant.roots);
-    Some(if state.has_agent_with(&remnant.marker) { sweep.below_roots_only() } else { sweep })
+    Some(match remnant.cause {
+        _ if state.has_agent_with(&remnant.marker) => sweep.below_roots_only(),
+        RemnantCause::Spared => sweep.with_sessions_of_roots(),
+        RemnantCause::Stranded => sweep,
+    })
 }
 
 /// Blocks until the spared processes that are in reach have gone.
 pub(super) fn end_spared(state: &State) {
     for sweep in state.remnants_by(RemnantCause::Spared).filter_map(|remnant| sweep_of(state, remnant)) {
         sweep.finish();
+    }
+}
+
+/// For a sidecar whose journal is no longer in its place: ends the spared processes that no journal names now, be it
+/// in the `pinned` folder, wherever that is, or in the one that has the session's name.
+pub(super) fn end_unrecorded(state: &State, pinned: &SessionDir) {
+    let journals = [pinned, &pinned.home().session(pinned.name())].map(Journal::open::<State>);
+    let recorded: Vec<_> = journals.iter().flatten().flat_map(|(_, stored)| stored.spared_roots()).collect();
+    let is_unrecorded = |remnant: &&Remnant| !remnant.roots.iter().all(|root| recorded.contains(&root));
+    for sweep in state.remnants_by(RemnantCause::Spared).filter(is_unrecorded).filter_map(|it| sweep_of(state, it)) {
+        sweep.sparing_trees(recorded.iter().copied()).finish();
     }
 }
 

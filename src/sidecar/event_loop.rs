@@ -442,8 +442,7 @@ impl Sidecar {
             sweep.finish();
         }
         if self.writer.is_displaced() {
-            // Their only record may have gone with the journal.
-            detached::end_spared(self.session.state());
+            detached::end_unrecorded(self.session.state(), &self.dir);
         }
         if has_session && let Ok((writer, state)) = Writer::open::<State>(&self.dir, &self.life) {
             self.dir.clear_scratch();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{detached, notify};
 use crate::model::{Failure, ProcessIdentity, RemnantCause};
-use crate::os::process;
+use crate::os::{Pid, process};
 use crate::session::State;
 use crate::store::{Lock, SessionDir};
 use crate::{git, os};
@@ -22,6 +22,23 @@ pub fn end_hung(sidecar: &ProcessIdentity, state: Option<&State>) -> bool {
         sweep.with_orphans_of(sidecar.pid).finish();
     }
     process::kill(sidecar, KILL_TIMEOUT)
+}
+
+/// Whether this very process is ended with the session's agent or its check. `sidecar` is the one that has the session.
+pub fn goes_with_agent(state: &State, sidecar: Option<Pid>) -> bool {
+    let of_agent = state.agent_process().map(|agent| {
+        let sweep = os::Sweep::new(&state.marker(), [agent]).sparing_trees(state.spared_roots());
+        sidecar.into_iter().fold(sweep, os::Sweep::with_orphans_of)
+    });
+    let of_job = state.is_running().then(|| os::Sweep::new(&state.job_marker(), None));
+    of_agent.iter().chain(&of_job).any(os::Sweep::takes_this_process)
+}
+
+/// Whether this very process is one of those that the removal of the session ends.
+pub fn goes_with_session(state: &State, sidecar: Option<Pid>) -> bool {
+    let of_client = state.attached_marker().map(|marker| os::Sweep::new(&marker, None));
+    let of_remnants = state.remnants.iter().filter_map(|remnant| detached::sweep_of(state, remnant));
+    goes_with_agent(state, sidecar) || of_remnants.chain(of_client).any(|sweep| sweep.takes_this_process())
 }
 
 /// A process of the session's that may still run in a PID namespace which we cannot see into.

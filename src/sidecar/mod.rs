@@ -30,7 +30,7 @@ pub use detached::find_detached;
 pub use held::HeldBy;
 pub use job::{GIT_VERB, run_git};
 pub use launcher::Launcher;
-pub use leftovers::{discard, end_hung, end_leftovers, out_of_reach};
+pub use leftovers::{discard, end_hung, end_leftovers, goes_with_agent, goes_with_session, out_of_reach};
 pub use screen::{SCREEN_VERB, run_screen};
 pub use start::run;
 pub use vendor_client::ClientPlan;

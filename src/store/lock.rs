@@ -58,9 +58,11 @@ impl SessionDir {
         matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| LockHolder::of(&path))
     }
 
-    /// The sidecar that has the life lock. This is the kernel's word and not the file's, so it is fit for a signal.
+    /// The sidecar that has the life lock, or else the one that has the folder open, since a lock's file can be deleted.
+    /// This is the kernel's word and not a file's, so it is fit for a signal.
     pub fn sidecar(&self) -> Option<ProcessIdentity> {
-        let holder = || process::lock_holder(&self.lock_path("life"));
+        let is_ours = |&pid: &Pid| os::is_sidecar_of(pid, self.name().as_str()) && process::has_open(pid, self.path());
+        let holder = || process::lock_holder(&self.lock_path("life")).or_else(|| process::all_pids().find(is_ours));
         let sidecar = process::identity(holder()?)?;
         // The second look shows that the pid had not passed to another process by the time of the identity.
         (os::is_sidecar(sidecar.pid) && holder() == Some(sidecar.pid)).then_some(sidecar)

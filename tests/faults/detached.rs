@@ -1,9 +1,10 @@
 //! What has detached itself from an agent outlives that agent's sleep, and not its session.
 
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::session::{Phase, assert_gone, launched, sidecar, stored};
-use crate::support::{Reply, SIDECALL, World, await_gone, await_pid, eventually, is_alive, kill, quote};
+use crate::session::{Phase, assert_gone, launched, send, sidecar, stored};
+use crate::support::{Reply, SIDECALL, World, await_gone, await_pid, eventually, is_alive, kill, quote, signal};
 
 /// `stay NAME` writes `NAME.pid`, and goes on as `sleep`.
 const STAY: &str = "echo $$ >$1.pid; exec sleep 600";
@@ -25,6 +26,15 @@ fn await_sleep(world: &World, name: &str) -> u32 {
     pid
 }
 
+/// As `start`, in a turn with these `flags` that then hangs.
+#[track_caller]
+fn start_and_hang(world: &World, name: &str, flags: &str) -> u32 {
+    world.ok(format!("prompt a '[[exec setsid -f sh stay {name}]] [[hang]]' --no-wait {flags}"));
+    let pid = await_sleep(world, name);
+    eventually("its detaching", || listed(world).contains(&pid));
+    pid
+}
+
 fn idle_out(world: &World) {
     world.ok("set a --idle 0");
     world.await_state("a", "asleep");
@@ -42,7 +52,7 @@ fn listed(world: &World) -> Vec<u32> {
 fn assert_ended_and_named(reply: &Reply, pids: &[u32]) {
     assert_gone(pids);
     for pid in pids {
-        let warning = json!(format!("the detached process {pid} was ended: sleep 600"));
+        let warning = json!(format!("the detached process {pid} was ended: sleep"));
         assert!(reply.list("warnings").contains(&warning), "{reply}");
     }
 }
@@ -132,7 +142,8 @@ fn it_outlasts_restarts_pauses_and_crashes_once_it_is_spared() {
     world.await_pause("a");
     world.ok("set a --model two");
     world.ok("wait a");
-    let unspared = start(&world, "crash", OWN_SESSION);
+    pids.push(start(&world, "crash", OWN_SESSION));
+    let unspared = start_and_hang(&world, "unspared", "");
     kill(sidecar(&world));
     world.prompt("a", "next").ok();
     assert_gone(&[unspared]);
@@ -159,7 +170,7 @@ fn the_cancel_of_a_queued_turn_leaves_it() {
 fn removal_by_age_keeps_its_session_unless_by_force() {
     let world = launched("");
     let pid = start(&world, "daemon", OWN_SESSION);
-    world.ok("close a --keep").has(json!({"detached": [{"pid": pid, "command": "sleep 600"}]}));
+    world.ok("close a --keep").has(json!({"detached": [{"pid": pid, "command": "sleep"}]}));
     let kept = world.ok("rm --older-than 0").has(json!({"removed": []}));
     assert!(kept.str("warnings/0").contains(&pid.to_string()), "{kept}");
     assert_ended_and_named(&world.ok("rm --older-than 0 --force"), &[pid]);
@@ -198,12 +209,152 @@ fn it_may_no_more_change_its_session_than_the_agent_that_started_it() {
 }
 
 #[test]
-fn a_secret_in_its_command_line_is_not_shown() {
+fn its_arguments_are_neither_shown_nor_stored() {
+    let world = World::new();
+    world.write("env", "PLAIN=zzPlainValue12345");
+    world.launch("a", "--env-file env");
+    world.write("daemon", "echo $$ >daemon.pid; sleep 600; :");
+    world.prompt("a", "[[exec setsid -f sh daemon $PLAIN]]").ok();
+    let pid = await_pid(&world.path("daemon.pid"));
+    assert!(std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap().contains("zzPlain"));
+    for line in ["status a", "set a --idle 1h --key set", "close a --keep --key keep", "cancel a --key cancel"] {
+        let reply = world.ok(line).to_string();
+        assert!(reply.contains(&pid.to_string()) && !reply.contains("zzPlain"), "{reply}");
+    }
+    assert!(!std::fs::read_to_string(stored(&world, "journal.jsonl")).unwrap().contains("zzPlain"));
+}
+
+#[test]
+fn an_orphan_with_no_environment_goes_with_the_process_session_that_it_is_in() {
+    let forked_twice = "env -i setsid -w perl -e 'fork or exec qw(/bin/sh daemon)' </dev/null >/dev/null 2>&1";
+    for (tool, line) in [("env -i setsid -f sh daemon", "rm a --force"), (forked_twice, "cancel a")] {
+        let world = launched("");
+        world.write("stay", STAY);
+        world.write("tool", tool);
+        world.write("daemon", "until test -e go; do sleep 0.05; done; (sh stay orphan &); exec sh stay daemon");
+        world.prompt("a", "[[exec sh tool]]").ok();
+        world.ok("close a --keep");
+        world.write("go", "");
+        let pids = ["orphan", "daemon"].map(|name| await_sleep(&world, name));
+        assert_ended_and_named(&world.ok(line), &pids);
+    }
+}
+
+#[test]
+fn what_it_leaves_behind_as_it_is_ended_goes_too() {
     let world = launched("");
-    world.write("daemon", "sleep 600");
-    world.prompt("a", "[[exec setsid -f sh daemon --token hunter2hunter2]]").ok();
-    let command = || world.ok("status a")["detached"][0]["command"].clone();
-    eventually("the daemon", || command() == "sh daemon --token [redacted]");
+    world.write("daemon", "trap 'sleep 600 & exit' TERM; echo $$ >daemon.pid; sleep 600 & wait");
+    world.prompt("a", "[[exec env -i setsid -f sh daemon]]").ok();
+    await_pid(&world.path("daemon.pid"));
+    world.ok("close a --keep");
+    world.ok("rm a");
+    assert_eq!(world.processes(), []);
+}
+
+#[test]
+fn a_turn_that_is_cut_short_takes_only_its_own_and_names_them() {
+    for (flags, is_signalled) in [("--turn-limit 3", false), ("--silence-limit 3", false), ("", true)] {
+        let world = launched("");
+        let earlier = start(&world, "earlier", OWN_SESSION);
+        let own = start_and_hang(&world, "own", flags);
+        if is_signalled {
+            signal(sidecar(&world), Signal::TERM);
+        }
+        let reply = world.run("wait a");
+        assert_ended_and_named(&reply, &[own]);
+        assert_eq!((reply.list("warnings").len(), listed(&world)), (1, vec![earlier]), "{reply}");
+    }
+}
+
+#[test]
+fn that_of_an_earlier_turn_outlasts_the_death_of_its_agent() {
+    let world = launched("");
+    let earlier = start(&world, "earlier", "env -i setsid -f sh stay NAME");
+    kill(Phase::Streaming.enter(&world)[0]);
+    world.run("wait a").fails(6, "lost");
+    assert_ended_and_named(&world.ok("close a"), &[earlier]);
+}
+
+#[test]
+fn it_stays_if_its_record_was_only_copied_or_moved() {
+    for displace in [
+        "cp -p sessions/a/journal.jsonl copy; mv copy sessions/a/journal.jsonl",
+        "mv sessions/a old; cp -a old sessions/a; rm -r old",
+        "mv sessions/a old; kill -CONT $0; while grep -qs . /proc/$0/cmdline; do kill -CHLD $0; done; mv old sessions/a",
+    ] {
+        let world = launched("");
+        let pid = start(&world, "daemon", OWN_SESSION);
+        let old = sidecar(&world);
+        signal(old, Signal::STOP);
+        world.bash(&format!("cd \"$SIDECALL_HOME\"; sh -c {} {old}", quote(displace))).output();
+        signal(old, Signal::CONT);
+        world.prompt("a", "again").ok();
+        await_gone(old);
+        assert_ended_and_named(&world.ok("close a"), &[pid]);
+    }
+}
+
+/// Has a detached process of session `a` run `line` once the file `go` exists. It then writes `reply`.
+fn start_insider(world: &World, line: &str, then: &str) -> u32 {
+    let call = format!("{} {line} >draft; mv draft reply", quote(SIDECALL));
+    world.write("insider", format!("echo $$ >insider.pid; until test -e go; do sleep 0.05; done; {call}; sleep 600"));
+    send(world, &format!("[[exec setsid -f sh insider]] {then}"));
+    await_pid(&world.path("insider.pid"))
+}
+
+#[track_caller]
+fn assert_insider_is_refused(world: &World, insider: u32) {
+    world.write("go", "");
+    eventually("the reply", || world.path("reply").exists() || !is_alive(insider));
+    assert!(world.read("reply").unwrap().contains("self_control"));
+    assert_ne!(world.ok("status a")["state"], "closed");
+    world.ok("rm a --force");
+    assert_gone(&[insider]);
+}
+
+#[test]
+fn rm_from_among_the_processes_that_it_would_end_is_refused() {
+    for (line, before) in [
+        ("rm a --force", "status a"),
+        ("rm a --force", "wait a"),
+        ("rm a", "close a --keep"),
+        ("rm --older-than 0 --force", "close a --keep"),
+    ] {
+        let world = launched("");
+        let insider = start_insider(&world, line, if before == "status a" { "[[hang]]" } else { "" });
+        world.ok(before);
+        assert_insider_is_refused(&world, insider);
+    }
+}
+
+#[test]
+fn close_and_cancel_from_among_them_are_finished_without_their_caller() {
+    for (line, before) in
+        [("close a", "wait a"), ("close a", "close a --keep"), ("cancel a", "wait a"), ("cancel a", "close a --keep")]
+    {
+        let world = launched("");
+        let insider = start_insider(&world, line, "");
+        world.ok(before);
+        world.write("go", "");
+        await_gone(insider);
+        eventually("an empty record", || world.events("a").iter().any(|event| event["pids"] == json!([])));
+        assert_eq!(world.ok("status a")["state"] == "closed", line == "close a");
+    }
+}
+
+#[test]
+fn they_are_refused_if_a_new_sidecar_would_end_their_caller_first() {
+    for (line, fate) in [("close a", Signal::KILL), ("cancel a", Signal::KILL), ("close a --force", Signal::STOP)] {
+        let world = launched("");
+        let insider = start_insider(&world, line, "[[hang]]");
+        let old = sidecar(&world);
+        signal(old, fate);
+        eventually("the signal's effect", || !is_alive(old) || fate == Signal::STOP);
+        world.write("go", "");
+        eventually("the reply", || world.path("reply").exists() || !is_alive(insider));
+        signal(old, Signal::CONT);
+        assert_insider_is_refused(&world, insider);
+    }
 }
 
 #[test]

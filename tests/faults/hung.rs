@@ -36,6 +36,23 @@ fn a_stopped_sidecar_is_ended_with_all_its_processes() {
     }
 }
 
+#[test]
+fn a_stopped_sidecar_is_found_without_its_lock_file() {
+    for (line, has_socket) in [("rm a --force", true), ("close a --force", true), ("rm a --force", false)] {
+        let (world, elsewhere) = (launched(""), launched(""));
+        let (stopped, namesake) = (sidecar(&world), sidecar(&elsewhere));
+        fs::remove_dir_all(world.state().join("locks")).unwrap();
+        world.prompt("a", "one").ok();
+        signal(stopped, Signal::STOP);
+        if !has_socket {
+            fs::remove_file(stored(&world, "socket")).unwrap();
+        }
+        let reply = world.ok(line);
+        assert!(reply["warnings"].to_string().contains(&format!("process {stopped}, did not answer")), "{reply}");
+        assert_eq!((world.processes(), is_alive(stopped), is_alive(namesake)), (Vec::new(), false, true));
+    }
+}
+
 /// The log is made a pipe that nobody reads, so the sidecar blocks in a write, as it would on a dead disk.
 #[test]
 fn a_sidecar_that_is_stuck_is_ended_too() {

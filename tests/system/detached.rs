@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::tmux::Tmux;
-use crate::support::{World, await_pid, is_alive, quote};
+use crate::support::{SIDECALL, World, await_pid, is_alive, quote};
 
 #[test]
 fn a_person_keeps_the_tmux_of_a_tool_through_sleep_until_the_session_is_stopped() {
@@ -27,6 +27,7 @@ fn a_person_keeps_the_tmux_of_a_tool_through_sleep_until_the_session_is_stopped(
             world.await_state("a", "asleep").has(json!({"detached": [{"pid": server}, {"pid": job}]}));
             person.enters(&format!("echo round $((0 + {round}))")).shows(&format!("^round {round}"));
         }
+        person.enters(&format!("clear; {} rm a --force", quote(SIDECALL))).shows("self_control");
         let reply = world.ok(line);
         assert!(
             reply.str("warnings/0").starts_with(&format!("the detached process {server} was ended: tmux")),

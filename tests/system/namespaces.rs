@@ -100,7 +100,7 @@ fn a_spared_process_is_not_forgotten_by_a_namespace_that_cannot_see_it() {
     eventually("the daemon", || has_orphan(&world));
     world.ok("close a --keep");
     assert!(contained(&world, "cancel a").ok().str("warnings/0").contains(UNREACHABLE));
-    assert!(world.ok("close a").str("warnings/0").ends_with("was ended: sleep 600"));
+    assert!(world.ok("close a").str("warnings/0").ends_with("was ended: sleep"));
 }
 
 /// In a user namespace that maps nobody, even root is held to a file's mode.

@@ -6,25 +6,35 @@ use std::collections::BTreeSet;
 use crate::model::{Entry, ProcessIdentity, Remnant, RemnantCause, limits};
 use crate::session::output::Transaction;
 
-/// Records what has detached itself from the live agent, so that the sweep leaves it alone. This must come before the
-/// agent is asked to leave.
-pub fn spare(tx: &mut Transaction) {
+/// Records what has detached itself from the live agent, so that the sweep leaves it alone. Returns how many there
+/// was no room for. It is done as each attempt begins and ends, so that one which goes wrong takes only its own along.
+pub fn spare(tx: &mut Transaction) -> usize {
+    if tx.state().closed || tx.state().is_throwaway() {
+        return 0;
+    }
     let mut roots = tx.world.detached_from_agent();
+    roots.retain(|root| !tx.state().spared_roots().any(|spared| spared == root));
     if roots.is_empty() {
-        return;
+        return 0;
     }
     let mut remnants = remaining(tx);
     let spared = remnants.iter().filter(|remnant| remnant.cause == RemnantCause::Spared);
     let room = limits::SPARED_PROCESSES.saturating_sub(spared.map(|remnant| remnant.roots.len()).sum());
-    if roots.len() > room {
-        let (excess, limit) = (roots.len() - room, limits::SPARED_PROCESSES);
-        tx.warn(format!("{excess} detached processes were ended with the agent: a session spares {limit} at most"));
-        roots.truncate(room);
-    }
+    let excess = roots.len().saturating_sub(room);
+    roots.truncate(room);
     if !roots.is_empty() {
         remnants.push(Remnant { marker: tx.state().marker(), roots, cause: RemnantCause::Spared });
     }
     record(tx, remnants);
+    excess
+}
+
+/// As [`spare`], for an agent that is about to be asked to leave.
+pub fn spare_at_stop(tx: &mut Transaction) {
+    let (excess, limit) = (spare(tx), limits::SPARED_PROCESSES);
+    if excess > 0 {
+        tx.warn(format!("{excess} detached processes were ended with the agent: a session spares {limit} at most"));
+    }
 }
 
 /// For a new sidecar, which has ended all that it could reach. Returns a warning if it could not reach the last agent.

@@ -1,4 +1,5 @@
-//! What `cancel` and `close` share: they end the processes that have detached themselves, and name them.
+//! What `cancel` and `close` share: they end the processes that have detached themselves, and name them. Those that
+//! go with an agent which is stopped for another reason are named too.
 
 use crate::model::{Detached, Report};
 use crate::session::agent::remnants;
@@ -11,6 +12,8 @@ pub struct DetachedEndings {
     endings: usize,
     /// The detached processes that are being ended, for the reply to name.
     doomed: Vec<Detached>,
+    /// Those that there were when the agent began to stop, if its sweep may end some.
+    before_sweep: Vec<Detached>,
     /// The replies to `cancel` that wait for those endings.
     replies: Vec<(Operation, Report)>,
     has_ended_for_close: bool,
@@ -26,6 +29,21 @@ impl DetachedEndings {
         for detached in tx.world.detached(tx.state()) {
             if !self.doomed.iter().any(|doomed| doomed.process == detached.process) {
                 self.doomed.push(detached);
+            }
+        }
+    }
+
+    /// For an agent that is stopped with nothing more being spared.
+    pub fn note_before_sweep(&mut self, tx: &Transaction) {
+        self.before_sweep = tx.world.detached(tx.state());
+    }
+
+    /// Warns of the detached processes that have gone with the agent.
+    pub fn agent_swept(&mut self, tx: &mut Transaction, survivors: &[u32]) {
+        let living = if self.before_sweep.is_empty() { Vec::new() } else { tx.world.detached(tx.state()) };
+        for detached in self.before_sweep.drain(..) {
+            if !living.iter().chain(&self.doomed).any(|other| other.process == detached.process) {
+                tx.warn(detached.ended_warning(survivors.contains(&detached.process.pid)));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::parts::Coordinator;
 use crate::model::{Code, Control, Failure, Timestamp, TurnNumber};
-use crate::session::agent::{AgentSpec, Preparation, Stop};
+use crate::session::agent::{AgentSpec, Preparation, Stop, remnants};
 use crate::session::approvals;
 use crate::session::calls::waiting;
 use crate::session::commands::{self, PendingControl, QueuedCommand};
@@ -239,6 +239,7 @@ impl Coordinator {
         }
         match self.agent.prepare(tx, &next.spec) {
             Ok(Preparation::Ready) => {
+                remnants::spare(tx);
                 self.turn = Some(next.send(tx, &self.agent)?);
                 self.agent.prompted();
                 budget::ask_for_cost(tx);

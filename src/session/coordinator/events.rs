@@ -187,6 +187,7 @@ impl Coordinator {
 
     pub fn swept(&mut self, tx: &mut Transaction, survivors: &[u32]) {
         let Some(Swept { was_spawned, failed_start }) = self.agent.swept(tx, survivors) else { return };
+        self.detached.agent_swept(tx, survivors);
         self.finish_attempt(tx, was_spawned);
         if let Some((failed, failure)) = failed_start {
             let spec = failed.spec.clone();

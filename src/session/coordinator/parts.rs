@@ -91,6 +91,9 @@ impl Coordinator {
     pub(super) fn finish_attempt(&mut self, tx: &mut Transaction, was_spawned: bool) {
         let Some(turn) = self.turn.take_if(|turn| turn.is_sealed()) else { return };
         let (number, is_cancelled) = (turn.number(), turn.is_cancelled());
+        if !is_cancelled {
+            remnants::spare(tx);
+        }
         turn.finish(tx, was_spawned);
         self.agent.turn_ended(number);
         if is_cancelled {
@@ -113,7 +116,9 @@ impl Coordinator {
             if tx.state().closed {
                 self.detached.note_doomed(tx);
             } else if stop.spares_detached && !tx.state().is_throwaway() {
-                remnants::spare(tx);
+                remnants::spare_at_stop(tx);
+            } else {
+                self.detached.note_before_sweep(tx);
             }
             tx.withdraw_requests(|_| true);
             self.held.release();
