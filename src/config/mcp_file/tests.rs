@@ -33,7 +33,7 @@ fn read_for(text: &str, path: &Path, cwd: &Path, support: McpSupport) -> Result<
 }
 
 fn read(text: &str) -> Result<(Value, Vec<String>), Failure> {
-    read_for(text, Path::new("/plugin/.mcp.json"), Path::new("/work/app"), ALL)
+    read_for(text, Path::new("/plugin/.mcp.json"), Path::new("/code/app"), ALL)
 }
 
 #[track_caller]
@@ -71,8 +71,8 @@ fn variables_are_filled_in_once() {
         ("${REGION:-north} ${TOKEN:-x} [${EMPTY:-x}]", "north hunter2 []"),
         ("${env:TOKEN}$${TOKEN}", "hunter2$hunter2"),
         ("${AGAIN} $TOKEN ${1} ${a%b} ${ {x}", "${TOKEN} $TOKEN ${1} ${a%b} ${ {x}"),
-        ("${workspaceFolder}${/}${workspaceFolderBasename}${pathSeparator}", "/work/app/app/"),
-        ("${userHome} ${CLAUDE_PLUGIN_ROOT} ${CLAUDE_PROJECT_DIR}", "/home/me /plugin /work/app"),
+        ("${workspaceFolder}${/}${workspaceFolderBasename}${pathSeparator}", "/code/app/app/"),
+        ("${userHome} ${CLAUDE_PLUGIN_ROOT} ${CLAUDE_PROJECT_DIR}", "/home/me /plugin /code/app"),
     ] {
         let program = one(json!({"command": text, "args": [text], "env": {"K": text}}));
         assert_eq!(program, (json!({"command": expected, "args": [expected], "env": {"K": expected}}), vec![]));
