@@ -6,6 +6,8 @@ use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
+use super::gemini;
+
 /// The reply with which the API refuses every request, in the shape that `[[http]]` takes. There is one only while
 /// the file `api` in `folder` holds a Unix time that is still to come, or `+SECONDS`.
 pub fn refusal(folder: &Path, api: &str) -> Option<Value> {
@@ -34,6 +36,18 @@ pub fn refusal(folder: &Path, api: &str) -> Option<Value> {
                 "x-codex-primary-reset-at": reset,
             },
             "body": {"error": {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset}},
+        }),
+        gemini::NAME => json!({
+            "status": 429,
+            "body": {"error": {
+                "code": 429,
+                "status": "RESOURCE_EXHAUSTED",
+                "message": "You exceeded your current quota.",
+                "details": [{
+                    "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+                    "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}],
+                }],
+            }},
         }),
         // No agent on this API reads a reset time.
         _ => json!({"status": 403, "body": {"error": {"message": "You've reached your usage limit for this cycle."}}}),

@@ -1,5 +1,6 @@
 //! `lab model`: a scripted model for real agents. The URL's path picks the API: `…/messages` (Anthropic),
-//! `…/responses` or `…/chat/completions` (OpenAI). It plays the script in the newest prompt, or replies `ok`.
+//! `…/responses` or `…/chat/completions` (OpenAI), or `…:streamGenerateContent` (Gemini). It plays the script in the
+//! newest prompt, or replies `ok`.
 //!
 //! | Directive | The model |
 //! |---|---|
@@ -11,7 +12,7 @@
 //! | `[[fail STATUS]]` | answers with that HTTP status, on every retry too |
 //! | `[[http JSON]]` | answers with that object's `status`, `headers` and `body`; with `times`, only that often |
 //! | `[[refuse]]` | ends its reply as a refusal |
-//! | `[[stop REASON]]` | ends its reply with that stop reason, in the API's own word |
+//! | `[[stop REASON]]` | ends its reply with that stop reason, in the API's own word; Gemini's takes `length` too |
 //! | `[[then]]` | ends its reply, and plays the rest each time that the agent comes back with a note of its own |
 //! | `[[later SCRIPT]]` | keeps SCRIPT for a later prompt that has no script of its own, as described below |
 //! | `[[tokens COUNT]]` | counts that many input tokens in every reply to this prompt, and in its `later` scripts |
@@ -30,18 +31,19 @@
 //! After a tool's result the script goes on; if nothing is left, the reply is `result: ` and that result.
 //! Requests for titles and summaries play no script. A model whose name holds `missing` is a 404. Every reply
 //! counts 100 input and 10 output tokens. The log has a line a request: see [`Conversation::summary`]. That line also
-//! has `api`, the last part of the path, and `limited`.
+//! has `api`, the last part of the path or Gemini's `generateContent`, and `limited`.
 //!
 //! If the newest script has a `[[later]]`, a prompt without a script means "go on". The model then takes up the script
 //! where it was cut off or, if it had finished, plays the next `later`. When none is left it replies `ok`.
 //!
-//! With `--limits FOLDER`, a file in it named `messages`, `responses` or `completions` puts that API at a plan's limit
+//! With `--limits FOLDER`, a file in it that is named as an API is in the log puts that API at a plan's limit
 //! until the Unix time that the file holds. Each request that comes meanwhile is refused as the vendor would refuse it.
 //! If the file holds `+SECONDS`, the limit lasts as long as the file, and each refusal names a reset that far ahead.
 
 mod anthropic;
 mod chat;
 mod conversation;
+mod gemini;
 mod limit;
 mod responses;
 mod tools;
@@ -92,19 +94,28 @@ trait Api {
     fn whole(&self, _model: &str, _text: &str) -> Option<Value> {
         None
     }
+    fn error_body(&self, status: u16) -> Value {
+        error_body(status)
+    }
 }
 
 pub fn run(options: Options) -> Result<()> {
     let log = Log::open(options.log.as_deref())?;
     http::serve(|mut request| {
         let body = http::json_body(&mut request)?;
-        let name = request.url().split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        let api: Box<dyn Api> = match name {
-            "messages" => Box::<anthropic::Messages>::default(),
-            "responses" => Box::<responses::Responses>::default(),
-            "completions" => Box::<chat::Completions>::default(),
+        let last = request.url().split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        let (name, api): (_, Box<dyn Api>) = match last {
+            "messages" => (last, Box::<anthropic::Messages>::default()),
+            "responses" => (last, Box::<responses::Responses>::default()),
+            "completions" => (last, Box::<chat::Completions>::default()),
             "count_tokens" => return http::respond(request, 200, &json!({"input_tokens": INPUT_TOKENS})),
-            _ => return fail(request, 404),
+            _ if last.ends_with(":countTokens") => {
+                return http::respond(request, 200, &json!({"totalTokens": INPUT_TOKENS}));
+            }
+            _ => match gemini::GenerateContent::at(last) {
+                Some(api) => (gemini::NAME, Box::new(api)),
+                None => return http::respond(request, 404, &error_body(404)),
+            },
         };
         let conversation = api.read(&body);
         let refusal = options.limits.as_deref().and_then(|folder| limit::refusal(folder, name));
@@ -114,10 +125,10 @@ pub fn run(options: Options) -> Result<()> {
             line
         });
         if let Some(refusal) = refusal {
-            return answer_with(request, &refusal);
+            return answer_with(request, &*api, &refusal);
         }
         if conversation.model.contains("missing") {
-            return fail(request, 404);
+            return fail(request, &*api, 404);
         }
         if body["stream"] != true
             && let Some(whole) = api.whole(&conversation.model, "ok")
@@ -128,14 +139,14 @@ pub fn run(options: Options) -> Result<()> {
     })
 }
 
-fn fail(request: Request, status: u16) -> Result<()> {
-    http::respond(request, status, &error_body(status))
+fn fail(request: Request, api: &dyn Api, status: u16) -> Result<()> {
+    http::respond(request, status, &api.error_body(status))
 }
 
 /// `reply` has a `status`, and may have `headers` and a `body`.
-fn answer_with(request: Request, reply: &Value) -> Result<()> {
+fn answer_with(request: Request, api: &dyn Api, reply: &Value) -> Result<()> {
     let status = reply["status"].as_u64().unwrap_or(500).try_into()?;
-    let body = reply.get("body").cloned().unwrap_or_else(|| error_body(status));
+    let body = reply.get("body").cloned().unwrap_or_else(|| api.error_body(status));
     http::respond_with_headers(request, status, &reply["headers"], &body)
 }
 
@@ -178,14 +189,14 @@ impl Reply<'_> {
         for step in steps {
             if step.verb == "fail" {
                 // Once the stream has begun, all that can be done is to break it off.
-                return self.request.map_or(Ok(()), |request| fail(request, step.argument.parse()?));
+                return self.request.map_or(Ok(()), |request| fail(request, &*self.api, step.argument.parse()?));
             }
             if step.verb == "http" {
                 let reply: Value = serde_json::from_str(step.argument)?;
                 if reply["times"].as_u64().is_some_and(|times| count_play(step.argument) > times) {
                     continue;
                 }
-                return self.request.map_or(Ok(()), |request| answer_with(request, &reply));
+                return self.request.map_or(Ok(()), |request| answer_with(request, &*self.api, &reply));
             }
             if let Some(ending) = self.step(step)? {
                 return self.end(&ending);
