@@ -31,7 +31,9 @@ if [[ ! -x $SIDECALL_TEST_AGENTS/node/bin/node ]]; then
   ln -sf "$(node -p process.execPath)" "$SIDECALL_TEST_AGENTS/node/bin/node"
 fi
 
-npm_install @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @moonshot-ai/kimi-code@2.1.0 @xai-official/grok@1.0.41
+npm_install @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @moonshot-ai/kimi-code@2.1.0 @xai-official/grok@1.0.41 \
+  @google/gemini-cli@0.72.0 opencode-ai@1.19.5 @kilocode/cli@7.7.7 @github/copilot@1.0.102 @qwen-code/qwen-code@0.24.4 \
+  pi-acp@0.0.34 @earendil-works/pi-coding-agent@1.10.0 @agentclientprotocol/claude-agent-acp@0.101.0
 
 # A Claude Code from before it could take text literally. It has a folder of its own, to stay off the tests' PATH.
 SIDECALL_TEST_AGENTS=$SIDECALL_TEST_AGENTS/old-claude npm_install @anthropic-ai/claude-code@2.1.193

@@ -51,6 +51,11 @@ pub trait Vendor: Sync {
         false
     }
 
+    /// Whether its live agent speaks ACP, whose `authenticate` is what `--login-method` is for.
+    fn speaks_acp(&self) -> bool {
+        true
+    }
+
     /// What it may be given of an MCP file. An ACP agent's handshake has the last word on SSE.
     fn mcp_support(&self) -> McpSupport {
         McpSupport { sse: true, ..McpSupport::PLAIN }
@@ -128,6 +133,11 @@ pub struct LaunchContext<'a> {
     pub env: &'a Environment,
     /// A private folder for [`Launch::files`], emptied when the agent has stopped.
     pub scratch: &'a Path,
+    /// From `--login-method`.
+    pub login_method: Option<&'a str>,
+    /// A bare `--command` has started the agent already, and it has given its name. So of the [`Launch`] only the
+    /// driver is used.
+    pub is_recognized: bool,
 }
 
 impl LaunchContext<'_> {
@@ -145,7 +155,8 @@ pub struct Launch {
     pub args: Vec<OsString>,
     /// Variables to set, or with `None` to remove.
     pub env: Vec<(OsString, Option<OsString>)>,
-    /// Written with mode 0600 before the start. The paths are inside [`LaunchContext::scratch`].
+    /// Written before the start, for the user alone. One that starts with `#!` can be run. The paths are inside
+    /// [`LaunchContext::scratch`].
     pub files: Vec<(PathBuf, Vec<u8>)>,
     pub driver: Box<dyn Driver>,
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::acp::Plain;
-use super::vendors::{claude, codex, cursor, grok, kimi};
+use super::acp::{ByCommand, KnownAgents, Plain};
+use super::vendors::{claude, codex, copilot, cursor, gemini, grok, kimi, opencode, pi, qwen};
 use super::{Environment, Vendor};
 use crate::model::{Capability, Code, Failure, Program, Provider};
 
@@ -15,64 +15,77 @@ pub const DEMO: &str = "demo";
 /// The hidden verb by which our own binary becomes the demo agent.
 pub const DEMO_VERB: &str = "__demo";
 const CURSOR: &str = "cursor";
+/// The homes that every release has pinned. If another is missing from a session, it may have been set all the same.
+const ALWAYS_PINNED: [&str; 5] =
+    [claude::HOME_VARIABLE, codex::HOME_VARIABLE, kimi::HOME_VARIABLE, grok::HOME_VARIABLE, cursor::HOME_VARIABLE];
 
 pub struct ProviderEntry {
     pub name: &'static str,
     /// The names that its program goes by on PATH, the likeliest first.
     pub programs: &'static [&'static str],
-    /// The variable that moves its files, if it has one.
-    pub home_variable: Option<&'static str>,
+    /// The variables that move its files.
+    pub home_variables: &'static [&'static str],
     pub vendor: &'static dyn Vendor,
+    /// The real-agent suite runs its own binary.
+    pub is_tested: bool,
 }
 
 pub static PROVIDERS: &[ProviderEntry] = &[
+    tested("claude", &["claude"], &[claude::HOME_VARIABLE], &claude::Claude),
+    tested("codex", &["codex"], &[codex::HOME_VARIABLE], &codex::Codex),
+    tested("kimi", &["kimi"], &[kimi::HOME_VARIABLE], &kimi::Kimi),
+    tested("grok", &["grok"], &[grok::HOME_VARIABLE], &grok::Grok),
     ProviderEntry {
-        name: "claude",
-        programs: &["claude"],
-        home_variable: Some(claude::HOME_VARIABLE),
-        vendor: &claude::Claude,
+        home_variables: &[cursor::HOME_VARIABLE],
+        ..untested(CURSOR, &["cursor-agent", "agent"], &cursor::Cursor)
     },
-    ProviderEntry {
-        name: "codex",
-        programs: &["codex"],
-        home_variable: Some(codex::HOME_VARIABLE),
-        vendor: &codex::Codex,
-    },
-    ProviderEntry { name: "kimi", programs: &["kimi"], home_variable: Some(kimi::HOME_VARIABLE), vendor: &kimi::Kimi },
-    ProviderEntry { name: "grok", programs: &["grok"], home_variable: Some(grok::HOME_VARIABLE), vendor: &grok::Grok },
-    ProviderEntry {
-        name: CURSOR,
-        programs: &["cursor-agent", "agent"],
-        home_variable: Some(cursor::HOME_VARIABLE),
-        vendor: &cursor::Cursor,
-    },
-    plain("gemini", &["gemini"], &Plain::new(&["--acp"])),
-    plain("opencode", &["opencode"], &Plain::new(&["acp"])),
-    plain("copilot", &["copilot"], &Plain::new(&["--acp", "--stdio"])),
-    plain("qwen", &["qwen"], &Plain::new(&["--acp"])),
-    plain("droid", &["droid"], &Plain::new(&["exec", "--output-format", "acp"])),
-    plain("devin", &["devin"], &Plain::new(&["acp"])),
-    plain("openclaw", &["openclaw"], &Plain::new(&["acp"])),
-    plain("pi", &["pi-acp"], &Plain::new(&[])),
-    plain("kiro", &["kiro-cli-chat"], &Plain::new(&["acp"])),
-    plain("kilo", &["kilo"], &Plain::new(&["acp"])),
-    plain("junie", &["junie"], &Plain::new(&["--acp=true"])),
-    plain("qoder", &["qodercli"], &Plain::new(&["--acp"])),
-    plain("iflow", &["iflow"], &Plain::new(&["--experimental-acp"])),
-    plain("trae", &["traecli"], &Plain::new(&["acp", "serve"])),
-    plain("poolside", &["pool"], &Plain::new(&["acp"])),
-    plain("fast-agent", &["fast-agent-mcp"], &Plain::new(&["acp"])),
-    plain(BY_COMMAND, &[], &Plain::new(&[])),
-    plain(
+    tested("gemini", &["gemini"], gemini::HOME_VARIABLES, &gemini::VENDOR),
+    tested("opencode", &["opencode"], &[], &opencode::OPENCODE),
+    tested("kilo", &["kilo"], &[], &opencode::KILO),
+    tested("copilot", &["copilot"], copilot::HOME_VARIABLES, &copilot::VENDOR),
+    tested("qwen", &["qwen"], qwen::HOME_VARIABLES, &qwen::VENDOR),
+    tested("pi", &["pi-acp"], pi::HOME_VARIABLES, &pi::VENDOR),
+    untested("droid", &["droid"], &Plain::new(&["exec", "--output-format", "acp"])),
+    untested("devin", &["devin"], &Plain::new(&["acp"])),
+    untested("openclaw", &["openclaw"], &Plain::new(&["acp"])),
+    untested("kiro", &["kiro-cli-chat"], &Plain::new(&["acp"])),
+    untested("junie", &["junie"], &Plain::new(&["--acp=true"])),
+    untested("qoder", &["qodercli"], &Plain::new(&["--acp"])),
+    untested("iflow", &["iflow"], &Plain::new(&["--experimental-acp"])),
+    untested("trae", &["traecli"], &Plain::new(&["acp", "serve"])),
+    untested("poolside", &["pool"], &Plain::new(&["acp"])),
+    untested("fast-agent", &["fast-agent-mcp"], &Plain::new(&["acp"])),
+    tested(BY_COMMAND, &[], &[], &ByCommand(KNOWN_AGENTS)),
+    tested(
         DEMO,
+        &[],
         &[],
         &Plain::ours(&[DEMO_VERB], &[Capability::Mcp, Capability::InspectMcp, Capability::InspectContext]),
     ),
 ];
 
-/// An ACP agent that needs no dialect.
-const fn plain(name: &'static str, programs: &'static [&'static str], vendor: &'static Plain) -> ProviderEntry {
-    ProviderEntry { name, programs, home_variable: None, vendor }
+/// The agents that get their dialect under a bare `--command`, by the name that they give.
+const KNOWN_AGENTS: KnownAgents = &[
+    (kimi::AGENT_NAME, &kimi::Kimi),
+    (gemini::AGENT_NAME, &gemini::VENDOR),
+    (opencode::OPENCODE_NAME, &opencode::OPENCODE),
+    (opencode::KILO_NAME, &opencode::KILO),
+    (copilot::AGENT_NAME, &copilot::VENDOR),
+    (qwen::AGENT_NAME, &qwen::VENDOR),
+    (pi::AGENT_NAME, &pi::VENDOR),
+];
+
+const fn tested(
+    name: &'static str,
+    programs: &'static [&'static str],
+    home_variables: &'static [&'static str],
+    vendor: &'static dyn Vendor,
+) -> ProviderEntry {
+    ProviderEntry { name, programs, home_variables, vendor, is_tested: true }
+}
+
+const fn untested(name: &'static str, programs: &'static [&'static str], vendor: &'static dyn Vendor) -> ProviderEntry {
+    ProviderEntry { name, programs, home_variables: &[], vendor, is_tested: false }
 }
 
 pub fn find(provider: &Provider) -> Result<&'static ProviderEntry, Failure> {
@@ -85,7 +98,7 @@ pub fn find(provider: &Provider) -> Result<&'static ProviderEntry, Failure> {
 
 /// What a new session keeps of its caller's environment, so that cron finds the same agent and conversations.
 pub fn pinned(env: &Environment) -> BTreeMap<String, String> {
-    let of_vendors = PROVIDERS.iter().flat_map(|entry| entry.home_variable.map(str::to_owned));
+    let of_vendors = PROVIDERS.iter().flat_map(|entry| entry.home_variables).map(|name| (*name).to_owned());
     let names = of_vendors.chain(PROVIDERS.iter().map(ProviderEntry::program_variable)).chain(["PATH".to_owned()]);
     names.filter_map(|name| Some((name.clone(), env.get(&name)?.to_str()?.to_owned()))).collect()
 }
@@ -99,7 +112,7 @@ pub fn with_pinned(env: Environment, pinned: &BTreeMap<String, String>, clean: b
         .filter_map(|name| Some((env.get(&name)?.to_owned(), name)));
     let named: Vec<_> = named.collect();
     let mut env = if clean { env.cleaned() } else { env };
-    PROVIDERS.iter().filter_map(|entry| entry.home_variable).for_each(|name| env.remove(name));
+    ALWAYS_PINNED.iter().for_each(|name| env.remove(name));
     pinned.iter().for_each(|(name, value)| env.set(name, value));
     named.into_iter().for_each(|(value, name)| env.set(name, value));
     env

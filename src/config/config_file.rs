@@ -165,6 +165,7 @@ impl Config {
                 instructions: agent.instructions.value().cloned(),
                 mcp_config: agent.mcp_config.value().cloned(),
                 env_file: agent.env_file.value().cloned(),
+                login_method: agent.login_method.value().cloned(),
                 deny: agent.deny.unwrap_or_default(),
                 untrusted: agent.untrusted.unwrap_or_default(),
                 clean_env: agent.clean_env.unwrap_or_default(),

@@ -199,6 +199,11 @@ pub enum AgentEvent {
     Notice(String),
     /// A notice that the caller must see too. It goes into the reply of the open turn, or else of the next.
     Warning(String),
+    /// Before `Ready`: a warning of what the agent runs without asking. It is shown once the session's policy is to ask
+    /// or to deny.
+    RunsUnasked(String),
+    /// Before `Ready`: a warning of what has not been tested on this agent. A session shows it once for each version.
+    Unverified(String),
     TurnEnded(TurnEnd),
     #[serde(skip)]
     Done {

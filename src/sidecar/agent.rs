@@ -85,9 +85,9 @@ impl Agent {
             || self.translator.driver.is_outdated(os::read_tail)
     }
 
-    /// Tells the session, ahead of whatever the driver has to say.
-    pub fn warn(&mut self, message: String) {
-        self.translator.out.emit(AgentEvent::Warning(message));
+    /// The event comes ahead of whatever the driver has to say.
+    pub fn tell_session(&mut self, event: AgentEvent) {
+        self.translator.out.emit(event);
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -164,6 +164,7 @@ impl Agent {
         for event in &mut translator.out.events {
             if let AgentEvent::Warning(message)
             | AgentEvent::Notice(message)
+            | AgentEvent::RunsUnasked(message)
             | AgentEvent::Failed(Failure { message, .. })
             | AgentEvent::TurnEnded(
                 TurnEnd::Failed(Failure { message, .. }) | TurnEnd::Rejected(Failure { message, .. }),

@@ -14,7 +14,7 @@ use super::probe::ProbeOutput;
 use crate::agents::{Environment, Launch, LaunchContext, courier, registry};
 use crate::config::mcp_file::{McpFile, Recipient};
 use crate::config::{Expansion, Findings, env_file};
-use crate::model::{Code, Creation, Failure, Kind, McpServer, Program, RawJson, SessionName, Tuning};
+use crate::model::{AgentEvent, Code, Creation, Failure, Kind, McpServer, Program, RawJson, SessionName, Tuning};
 use crate::session::{ProcessKind, Startup, State};
 use crate::store::{self, SessionDir};
 use crate::{git, os, wire};
@@ -120,11 +120,17 @@ impl Launcher {
             let message = format!("{} cannot be kept from loading the directory's own settings", program.provider);
             return Err(Failure::new(Code::Unsupported, format!("--untrusted is not supported: {message}")));
         }
+        if program.login_method.is_some() && !entry.vendor.speaks_acp() {
+            let message = format!("--login-method is not supported: {} does not speak ACP", program.provider);
+            return Err(Failure::new(Code::Unsupported, message));
+        }
         let AgentFiles { env, mcp_servers, findings } = self.read_files(program, tuning, inherited)?;
         let mut words = entry.program(program.command.as_deref(), &env, cwd)?;
         let scratch = dir.scratch()?;
         let mcp_servers = &mcp_servers;
-        let start = LaunchContext { cwd, opening, tuning, mcp_servers, env: &env, scratch: &scratch };
+        let (scratch, login_method) = (&scratch, program.login_method.as_deref());
+        let start =
+            LaunchContext { cwd, opening, tuning, mcp_servers, env: &env, scratch, login_method, is_recognized: false };
         let mut output = None;
         let Launch { args, env: changes, files, driver } = match process {
             ProcessKind::Live => entry.vendor.live(&start)?,
@@ -156,10 +162,17 @@ impl Launcher {
         let secrets = findings.values.into_iter().filter(|value| !is_name(value)).collect();
         let mut agent = Agent::new(child, driver, startup, env, directory, secrets);
         if !project_settings.is_empty() {
-            agent.warn(self.trust_warning(&project_settings, entry.vendor.can_distrust()));
+            agent.tell_session(AgentEvent::Warning(self.trust_warning(&project_settings, entry.vendor.can_distrust())));
+        }
+        if !entry.is_tested {
+            agent.tell_session(AgentEvent::Unverified(format!(
+                "sidecall's tests have never run {}, so it is unverified that it asks before it acts, and that its \
+                 failures are reported as failures",
+                entry.name
+            )));
         }
         if is_agent {
-            findings.warnings.into_iter().for_each(|warning| agent.warn(warning));
+            findings.warnings.into_iter().for_each(|warning| agent.tell_session(AgentEvent::Warning(warning)));
         }
         Ok(Started { agent, probe: output, inherited: findings.inherited })
     }

@@ -50,7 +50,16 @@ impl ClientPlan {
         let AgentFiles { env, mcp_servers, findings } = launcher.read_files(&program, tuning, &state.inherited)?;
         // A sandbox could write to the system's temporary folder. And if we are killed, the sidecar empties this one.
         let scratch = dir.client_files();
-        let start = LaunchContext { cwd, opening, tuning, mcp_servers: &mcp_servers, env: &env, scratch: &scratch };
+        let start = LaunchContext {
+            cwd,
+            opening,
+            tuning,
+            mcp_servers: &mcp_servers,
+            env: &env,
+            scratch: &scratch,
+            login_method: None,
+            is_recognized: false,
+        };
         let mut launch = entry.vendor.client(&start, &screen::command(entry.name, dir)?)?;
         launch.warnings.extend(findings.warnings);
         if !state.may_open_empty(id) {

@@ -46,10 +46,16 @@ pub(super) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result
     Ok(file)
 }
 
-/// Like `fs::write`, with mode 0600.
+/// Like `fs::write`, with mode 0600, or 0700 for a script that starts with `#!`.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let file = open_private(path, File::options().truncate(true));
-    file.and_then(|mut file| file.write_all(bytes)).map_err(cannot("write", path))
+    let write = || {
+        let mut file = open_private(path, File::options().truncate(true))?;
+        if bytes.starts_with(b"#!") {
+            file.set_permissions(Permissions::from_mode(0o700))?;
+        }
+        file.write_all(bytes)
+    };
+    write().map_err(cannot("write", path))
 }
 
 /// Puts a new file in the place of `path`, so that a reader sees the old one or the new one whole.

@@ -14,7 +14,7 @@ use super::line::{self, Mark};
 
 /// Another release may fold the same records into another state. The number tells apart the folds of builds that
 /// share a version: raise it with any change to the state or to how it is made.
-const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "+8");
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "+9");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Snapshot<F> {

@@ -101,3 +101,21 @@ pub fn an_id_is_never_an_option_or_a_path(rig: &Rig) {
         assert!(!mentions(&rig.last_request(), "\nFrom: root"));
     }
 }
+
+/// The holder is the agent of a sidecall that has a state folder of its own.
+pub fn a_conversation_is_adopted_once_it_is_free(rig: &Rig) {
+    let elsewhere = |line: String| rig.call(line).env("SIDECALL_HOME", rig.root().join("elsewhere")).run().ok();
+    elsewhere(format!("launch other {} '[[say foreign]]'", rig.provider()));
+    let id = elsewhere("status other".into()).str("native_id").to_owned();
+    let refused = rig.run(format!("resume s {} --native-id {id} --cwd .", rig.provider()));
+    let names = |(pid, _): &(u32, String)| refused.str("error/message").contains(&format!("process {pid}"));
+    let is_named = rig.processes().iter().any(names);
+    elsewhere("close other".into());
+    assert_eq!(is_named, rig.vendor.shows_holder(), "{refused}");
+    refused.fails(4, "session_held");
+
+    rig.ok(format!("resume s {} --cwd .", adopting(rig, &id)));
+    rig.remembers("s", &["foreign"], &[]);
+    let another = "00000000-0000-4000-8000-000000000000";
+    rig.run(format!("resume t {} --cwd .", adopting(rig, another))).fails(5, "conversation_lost");
+}

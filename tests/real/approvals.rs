@@ -168,3 +168,17 @@ pub fn leaving_plan_mode_takes_an_approval(rig: &Rig) {
     rig.ok("set s --on-approval ask").has(json!({"settings": {"mode": "ask"}}));
     rig.send("[[run touch painted]]").fails(10, "waiting").has(json!({"requests": [{"kind": "shell"}]}));
 }
+
+pub fn plan_mode_changes_nothing(rig: &Rig) {
+    let line = format!("launch s {} --mode plan --on-approval deny", rig.provider());
+    if !rig.claims("plan", &line) {
+        return;
+    }
+    rig.ok(line);
+    let script = format!("[[write {} text]] [[run touch made]] [[say planned]]", rig.path("written").display());
+    assert!(rig.answer(script).ends_with("planned"));
+    assert!(!rig.path("written").exists() && !rig.path("made").exists());
+    rig.ok("set s --mode ask --on-approval allow");
+    rig.send("[[run touch made]] [[say done]]").ok().has(json!({"text": "done"}));
+    assert!(rig.path("made").exists());
+}

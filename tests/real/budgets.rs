@@ -21,6 +21,18 @@ pub fn a_budget_in_tokens_stops_the_work(rig: &Rig) {
     rig.ok("status s").has(json!({"spent": {"tokens": 2 * 110 + 3 * 5010}}));
 }
 
+pub fn a_budget_is_kept_or_unsupported(rig: &Rig) {
+    if !rig.can("usage") {
+        rig.run(format!("launch s hello {} --budget 12k-tokens", rig.provider())).fails(5, "unsupported");
+    } else if rig.vendor.counts_each_call() {
+        a_budget_in_tokens_stops_the_work(rig);
+    } else {
+        rig.start("--budget 12k-tokens");
+        rig.send("[[tokens 15000]] [[say dear]]");
+        rig.send("[[say unsent]]").fails(1, "over_budget").has(json!({"delivery": "not_dispatched"}));
+    }
+}
+
 #[test]
 fn a_budget_in_usd_stops_claude_during_a_tool() {
     let rig = Rig::new(&Claude);

@@ -10,7 +10,9 @@ mod budgets;
 mod checks;
 mod controls;
 mod delivery;
+mod endings;
 mod fallbacks;
+mod journey;
 mod limits;
 mod mcp;
 mod moving;
@@ -29,10 +31,34 @@ mod turns;
 mod vendors;
 mod worktrees;
 
-/// Makes a test `VENDOR::FILE::SCENARIO` of each scenario.
+/// Makes the test `VENDOR::journey`, and with the given attribute a test `VENDOR::FILE::SCENARIO` of each scenario.
+macro_rules! tests {
+    ($name:ident, $vendor:path, $attribute:meta, $($file:ident: [$($scenario:ident,)+],)+) => {
+        mod $name {
+            use crate::rig::Rig;
+            use crate::vendors;
+
+            #[test]
+            fn journey() {
+                crate::journey::run(&Rig::new(&$vendor));
+            }
+
+            $(mod $file {
+                use super::*;
+                $(#[test]
+                #[$attribute]
+                fn $scenario() {
+                    crate::$file::$scenario(&Rig::new(&$vendor));
+                })+
+            })+
+        }
+    };
+}
+
+/// For the agents whose own clients and one-shot commands sidecall knows too.
 macro_rules! suite {
     ($name:ident, $vendor:path) => {
-        suite! { @files $name, $vendor,
+        tests! { $name, $vendor, cfg(true),
             turns: [
                 a_conversation_outlives_its_processes,
                 a_session_that_was_never_prompted_comes_back,
@@ -64,7 +90,6 @@ macro_rules! suite {
                 sleep_spares_a_tmux_server_and_nothing_of_the_agents_own,
             ],
             settings: [
-                the_capabilities_are_the_expected_ones,
                 a_change_keeps_the_conversation,
                 a_refused_model_changes_nothing,
                 instructions_can_be_changed_and_cleared,
@@ -126,15 +151,57 @@ macro_rules! suite {
             ],
         }
     };
-    (@files $name:ident, $vendor:path, $($file:ident: [$($scenario:ident,)+],)+) => {
-        mod $name {
-            $(mod $file {
-                use crate::vendors;
-                $(#[test]
-                fn $scenario() {
-                    crate::$file::$scenario(&crate::rig::Rig::new(&$vendor));
-                })+
-            })+
+}
+
+/// For the agents that sidecall knows only over ACP. They are slow to start, so these tests wait for `--all`.
+macro_rules! acp_suite {
+    ($name:ident, $vendor:path) => {
+        tests! { $name, $vendor, ignore = "run by --all",
+            turns: [
+                a_session_that_was_never_prompted_comes_back,
+                text_reaches_the_model_as_it_was_written,
+                a_stream_adds_up_to_the_answer_and_a_key_sends_once,
+                a_rate_limit_fails_the_turn_promptly,
+                an_image_reaches_the_model,
+                a_schema_shapes_the_answer,
+                usage_is_each_turns_own,
+            ],
+            endings: [
+                an_answer_that_is_not_whole_is_a_failure,
+                an_answer_may_speak_of_errors,
+                a_limit_is_left_to_a_fallback,
+            ],
+            approvals: [
+                an_edit_is_shown_before_it_is_made,
+                policy_decides_what_it_can,
+                questions_are_answered_or_dismissed,
+                plan_mode_changes_nothing,
+            ],
+            stopping: [
+                cancel_ends_a_stream_and_a_request,
+                a_killed_sidecar_leaves_no_orphan,
+            ],
+            settings: [
+                a_change_keeps_the_conversation,
+                a_fork_goes_its_own_way,
+                what_it_lacks_is_unsupported,
+                a_bare_command_gets_the_dialect,
+            ],
+            adoption: [
+                a_conversation_is_adopted_once_it_is_free,
+            ],
+            checks: [
+                a_failed_check_goes_back_to_the_agent,
+            ],
+            budgets: [
+                a_budget_is_kept_or_unsupported,
+            ],
+            worktrees: [
+                a_turn_is_committed_and_rewound,
+            ],
+            mcp: [
+                servers_are_reached_and_their_secrets_kept,
+            ],
         }
     };
 }
@@ -143,3 +210,9 @@ suite!(claude, vendors::claude::Claude);
 suite!(codex, vendors::codex::Codex);
 suite!(grok, vendors::grok::Grok);
 suite!(kimi, vendors::kimi::Kimi);
+acp_suite!(copilot, vendors::copilot::Copilot);
+acp_suite!(gemini, vendors::gemini::Gemini);
+acp_suite!(kilo, vendors::opencode::Kilo);
+acp_suite!(opencode, vendors::opencode::OpenCode);
+acp_suite!(pi, vendors::pi::Pi);
+acp_suite!(qwen, vendors::qwen::Qwen);

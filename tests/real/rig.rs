@@ -38,7 +38,7 @@ impl Rig {
         vendor.seal(&mut world, &model.url);
         vendor.partner().seal(&mut world, &model.url);
         prepare(&mut world);
-        world.write("linger.sh", "touch lingering\nuntil [ -e released ]; do sleep 0.05; done\n");
+        world.write("linger.sh", "echo $$ >pid; mv pid lingering\nuntil [ -e released ]; do sleep 0.05; done\n");
         let config = vendor.config_files(&world).into_iter().map(|file| (file.clone(), world.read(file))).collect();
         Self { vendor, world, config, model }
     }
@@ -83,9 +83,9 @@ impl Rig {
         self.can(capability)
     }
 
-    /// `--provider NAME`
+    /// The flags that choose the agent.
     pub fn provider(&self) -> String {
-        format!("--provider {}", self.vendor.name())
+        self.vendor.flags()
     }
 
     #[track_caller]

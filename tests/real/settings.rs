@@ -1,17 +1,41 @@
 //! Settings, and the ways in which a conversation moves: to a fork, and to another provider.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
-use sidecall::testing::Capability;
 
 use crate::rig::{Rig, mentions};
-use crate::support::quote;
+use crate::support::{lab, quote};
 
-pub fn the_capabilities_are_the_expected_ones(rig: &Rig) {
-    let session = rig.start("");
-    let listed: BTreeSet<_> = session.list("capabilities").iter().filter_map(|word| word.as_str()).collect();
-    assert_eq!(listed, Capability::WORDS.iter().copied().filter(|word| rig.can(word)).collect());
+pub fn what_it_lacks_is_unsupported(rig: &Rig) {
+    rig.start("");
+    rig.send("[[say first]]").ok();
+    rig.write("servers.json", json!({"mcpServers": {"near": {"command": lab(), "args": ["mcp"]}}}).to_string());
+    let lines = [
+        ("compact", "compact s"),
+        ("rewind_conversation", "rewind s 1 --conversation"),
+        ("inspect_models", "inspect s models"),
+        ("inspect_commands", "inspect s commands"),
+        ("inspect_agents", "inspect s agents"),
+        ("inspect_mcp", "inspect s mcp"),
+        ("inspect_account", "inspect s account"),
+        ("inspect_context", "inspect s context"),
+        ("inspect_quota", "inspect s quota"),
+        ("instructions", "set s --instructions 'Be brief'"),
+        ("mcp", "set s --mcp-config servers.json"),
+    ];
+    for (capability, line) in lines {
+        if rig.claims(capability, line) {
+            rig.ok(line);
+        }
+    }
+}
+
+/// What the provider adds to the agent's start is missing here, so each guarantee holds or is warned of.
+pub fn a_bare_command_gets_the_dialect(rig: &Rig) {
+    let launched = rig.ok(format!("launch s --command {} --on-approval deny", quote(rig.vendor.acp_command())));
+    let turn = rig.send("[[run touch made]] [[say done]]").ok().has(json!({"text": "done"}));
+    let is_warned = mentions(&launched["warnings"], &format!("--provider {}", rig.vendor.name()));
+    assert!(is_warned || (turn.list("denied").len() == 1 && !rig.path("made").exists()), "{launched} {turn}");
+    assert!(rig.send("[[fail 400]]").code == 1 || is_warned);
 }
 
 pub fn a_change_keeps_the_conversation(rig: &Rig) {

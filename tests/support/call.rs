@@ -94,6 +94,12 @@ impl Running {
         String::from_utf8_lossy(&fs::read(&self.stdout).unwrap()).into_owned()
     }
 
+    /// Gives a script that makes many calls the time of `count` more.
+    pub fn with_more_deadlines(mut self, count: u32) -> Self {
+        poll(DEADLINE * count, || self.child.try_wait().unwrap());
+        self
+    }
+
     /// Waits for the end and checks nothing.
     #[track_caller]
     pub fn output(mut self) -> Output {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::handshake::HandshakeStep;
 use super::late_text::LateTextGuard;
+use super::login::Login;
 use super::open_calls::OpenCalls;
 use super::open_requests::{OpenRequest, OpenRequests};
 use super::options::AgentOptions;
@@ -34,6 +35,7 @@ pub struct AcpClient<P> {
     pub(super) rpc: Rpc<Purpose<P>>,
     pub(super) calls: OpenCalls,
     pub(super) late_text: LateTextGuard,
+    pub(super) login: Login,
     /// ACP's `sessionId`, once the agent has named it.
     pub(super) conversation: Option<NativeId>,
     requests: OpenRequests,
@@ -42,12 +44,13 @@ pub struct AcpClient<P> {
 impl<P> AcpClient<P> {
     pub(super) fn new(quirks: &Quirks, start: &LaunchContext<'_>) -> Self {
         Self {
-            turn: TurnTracker::default(),
-            options: AgentOptions::default(),
+            turn: TurnTracker::new(quirks.usage),
+            options: AgentOptions::new(quirks),
             settings: AppliedSettings::new(start),
             rpc: Rpc::versioned(),
             calls: OpenCalls::new(quirks.refusal_words),
             late_text: LateTextGuard::new(quirks.sends_text_late),
+            login: Login::new(start.login_method, quirks.login_method),
             conversation: None,
             requests: OpenRequests::default(),
         }
@@ -124,8 +127,20 @@ impl<P> AcpClient<P> {
         self.close_all_requests(out);
     }
 
+    /// Stops the open turn, which then fails with `failure` however the agent ends it. This is for a retry that is
+    /// not worth the wait, so the agent has the prompt.
+    pub fn give_up(&mut self, failure: Failure, out: &mut Outbox) {
+        if self.turn.give_up(failure) {
+            self.turn.accept(None, out);
+            self.cancel(out);
+        }
+    }
+
     pub fn end_turn(&mut self, end: TurnEnd, out: &mut Outbox) {
-        let Some(trace) = self.turn.end() else { return };
+        let Some((mut end, trace)) = self.turn.end(end) else { return };
+        if let TurnEnd::Failed(failure) = &mut end {
+            self.login.add_methods(failure);
+        }
         self.late_text.turn_ended(trace, out);
         for request in self.requests.take_of_turn() {
             self.answer(request, None, out);
@@ -177,6 +192,12 @@ impl<P> AcpClient<P> {
         // Not every agent says that an approved plan has ended plan mode.
         if request.leaves_plan_mode && verdict == Verdict::Allow {
             self.settings.mode_changed(Mode::Ask, out);
+        }
+        match &verdict {
+            _ if request.outlives_turn => {}
+            Verdict::Deny { reason } => self.turn.note_denial(reason.clone()),
+            Verdict::Dismiss => self.turn.note_denial("nobody answered the question".to_owned()),
+            Verdict::Allow | Verdict::Answer { .. } => {}
         }
         self.answer(request, Some(verdict), out);
     }

@@ -18,7 +18,7 @@ use super::permission::Permission;
 use super::quirks::Quirks;
 use super::response::Response;
 use super::tuner::{Tuner, TunerAction};
-use super::{form, prompt, updates};
+use super::{form, open_calls, prompt, updates};
 use crate::agents::shared::delta::DeltaShortcut;
 use crate::agents::shared::json::string;
 use crate::agents::shared::rpc::{Incoming, take};
@@ -30,9 +30,16 @@ use crate::model::{
 
 /// How long `session/close` may take before stdin is closed all the same.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a request for permission waits for the input of its call.
+const INPUT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How to start an agent that has these quirks and speaks this dialect.
-pub fn launch(quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'_>) -> Launch {
+pub fn launch(mut quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'_>) -> Launch {
+    if start.is_recognized {
+        // It is running already, and its command line is not known to take anything more.
+        quirks = Quirks { model_flag: None, resume_command: None, ..quirks };
+    }
+    let model = quirks.model_flag.zip(start.tuning.model.as_ref()).map(|(flag, model)| format!("{flag}={model}"));
     let driver = AcpDriver {
         quirks,
         dialect,
@@ -40,10 +47,11 @@ pub fn launch(quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'_>) 
         handshake: Handshake::new(quirks, start),
         tuner: Tuner::default(),
         shortcut: DeltaShortcut::default(),
+        awaiting_input: Vec::new(),
         state: DriverState::Starting,
     };
     Launch {
-        args: quirks.args.iter().map(OsString::from).collect(),
+        args: quirks.args.iter().map(OsString::from).chain(model.map(OsString::from)).collect(),
         env: quirks.env.iter().map(|(name, value)| (name.into(), Some(value.into()))).collect(),
         files: Vec::new(),
         driver: Box::new(driver),
@@ -57,6 +65,8 @@ struct AcpDriver<D: Dialect> {
     handshake: Handshake,
     tuner: Tuner,
     shortcut: DeltaShortcut,
+    /// Requests that came before the input of their calls.
+    awaiting_input: Vec<Permission>,
     state: DriverState,
 }
 
@@ -79,7 +89,7 @@ impl<D: Dialect> Driver for AcpDriver<D> {
         if !client.turn.is_accepted() {
             return None;
         }
-        let find = |line| updates::chunk_text(line, client.conversation_id(), client.turn.message());
+        let find = |line| updates::chunk_text(line, client.conversation_id(), client.turn.message(), &self.quirks);
         let text = self.shortcut.text(line, find)?;
         if text.is_empty() || self.dialect.intercepts(&text) {
             return None;
@@ -110,6 +120,12 @@ impl<D: Dialect> Driver for AcpDriver<D> {
         }
     }
 
+    fn stderr_line(&mut self, line: &str, out: &mut Outbox) {
+        if self.state != DriverState::Closing {
+            self.dialect.stderr_line(line, &mut self.client, out);
+        }
+    }
+
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
         match command {
             AgentCommand::Prompt(message) => {
@@ -131,8 +147,11 @@ impl<D: Dialect> Driver for AcpDriver<D> {
         match self.state {
             DriverState::Closing => out.close_input(),
             DriverState::Starting if client.rpc.pending().any(is_login) => {
-                client.fail(Failure::new(Code::AuthRequired, "the agent is waiting for someone to log in"), out);
+                let mut failure = Failure::new(Code::AuthRequired, "the agent is waiting for someone to log in");
+                client.login.add_methods(&mut failure);
+                client.fail(failure, out);
             }
+            DriverState::Ready if !self.awaiting_input.is_empty() => self.stop_awaiting_input(out),
             DriverState::Ready if client.late_text.is_waiting() => match client.late_text.timer(out) {
                 Some(Held::Prompt(Some(message))) => self.send_prompt(message, out),
                 Some(Held::Response(response)) => self.dialect.prompt_answered(response, client, out),
@@ -164,7 +183,7 @@ impl<D: Dialect> AcpDriver<D> {
             Purpose::Close => out.close_input(),
             Purpose::Handshake(_) | Purpose::Tuning if self.state == DriverState::Closing => {}
             Purpose::Handshake(step) => {
-                let next = self.handshake.answered(step, response, &client.settings, out);
+                let next = self.handshake.answered(step, response, &client.settings, &mut client.login, out);
                 self.continue_handshake(next, out);
             }
             Purpose::Tuning => {
@@ -175,9 +194,22 @@ impl<D: Dialect> AcpDriver<D> {
                 Some(response) => self.dialect.prompt_answered(response, client, out),
                 None => client.turn.accept(None, out),
             },
-            Purpose::Prompt => self.dialect.prompt_answered(response, client, out),
+            Purpose::Prompt => self.prompt_answered(response, out),
             Purpose::Dialect(purpose) => self.dialect.response(purpose, response, client, out),
         }
+    }
+
+    fn prompt_answered(&mut self, response: Response, out: &mut Outbox) {
+        self.stop_awaiting_input(out);
+        if self.quirks.stops_at_denial
+            && let Ok(result) = &response
+            && matches!(result["stopReason"].as_str(), Some("end_turn" | "cancelled"))
+            && let Some(reason) = self.client.turn.take_denial()
+        {
+            self.client.turn.read_usage(result, out);
+            return self.send_blocks(prompt::after_denial(&reason), out);
+        }
+        self.dialect.prompt_answered(response, &mut self.client, out);
     }
 
     fn continue_handshake(&mut self, next: Result<HandshakeAction, Failure>, out: &mut Outbox) {
@@ -195,7 +227,10 @@ impl<D: Dialect> AcpDriver<D> {
                 let next = self.tuner.start(&client.options, &client.settings, out);
                 self.continue_tuning(next, out);
             }
-            Err(failure) => out.emit(AgentEvent::Failed(failure)),
+            Err(mut failure) => {
+                self.client.login.add_methods(&mut failure);
+                out.emit(AgentEvent::Failed(failure));
+            }
         }
     }
 
@@ -240,8 +275,15 @@ impl<D: Dialect> AcpDriver<D> {
         if let Message::Text { text, attachable, .. } = &mut message {
             self.dialect.escape_mentions(text, attachable);
         }
+        self.send_blocks(
+            prompt::blocks(message, &self.quirks, &self.client.options, self.client.settings.tuning()),
+            out,
+        );
+    }
+
+    fn send_blocks(&mut self, blocks: Value, out: &mut Outbox) {
         let mut params = self.with_meta("session/prompt", json!({}));
-        params["prompt"] = prompt::blocks(message, &self.quirks, &self.client.options, self.client.settings.tuning());
+        params["prompt"] = blocks;
         self.client.send("session/prompt", params, Purpose::Prompt, out);
     }
 
@@ -252,6 +294,7 @@ impl<D: Dialect> AcpDriver<D> {
         }
         if self.client.turn.interrupt() {
             self.dialect.interrupt(&mut self.client, out);
+            self.stop_awaiting_input(out);
         }
     }
 
@@ -276,6 +319,9 @@ impl<D: Dialect> AcpDriver<D> {
 
     fn chunk(&mut self, update: &Value, out: &mut Outbox) {
         let Some(text) = update["content"]["text"].as_str() else { return };
+        if self.quirks.is_notice.is_some_and(|is_notice| is_notice(&update["_meta"])) {
+            return out.emit(AgentEvent::Notice(text.to_owned()));
+        }
         let (client, message) = (&mut self.client, string(&update["messageId"]));
         if client.late_text.continues_previous_turn(message) {
             return client.late_text.pass_on(text, out);
@@ -293,18 +339,35 @@ impl<D: Dialect> AcpDriver<D> {
     fn tool_update(&mut self, mut update: Value, is_ours: bool, out: &mut Outbox) {
         let AcpClient { calls, turn, settings, .. } = &mut self.client;
         let mut open = calls.take_merged(&mut update, is_ours && turn.is_open());
-        let has_whole_input = self.dialect.complete_call(&mut open.call);
+        let has_whole_input = open.call.complete(&self.quirks, settings) & self.dialect.complete_call(&mut open.call);
+        let awaiting = self.awaiting_input.extract_if(.., |asked| has_whole_input && asked.call.id == open.call.id);
+        let completed: Vec<_> = awaiting.map(|asked| asked.with_call(open.call.clone())).collect();
         let unscreened = if self.dialect.screens_calls() { &BTreeSet::new() } else { &settings.tuning().denied_kinds };
         calls.updated(open, has_whole_input, &update, unscreened, turn, out);
+        for permission in completed {
+            self.dialect.permission(permission, &mut self.client, out);
+        }
     }
 
     fn permission(&mut self, id: Value, mut params: Value, out: &mut Outbox) {
         let is_ours = self.client.is_ours(&params);
-        let AcpClient { calls, turn, .. } = &mut self.client;
+        let AcpClient { calls, turn, settings, .. } = &mut self.client;
         let mut open = calls.take_merged(&mut take(&mut params, "toolCall"), is_ours && turn.is_open());
-        let has_whole_input = self.dialect.complete_call(&mut open.call);
-        let call = calls.asked_about(open, has_whole_input, turn, out);
-        self.dialect.permission(Permission::new(id, params, call, is_ours), &mut self.client, out);
+        let has_input_come = open.call.complete(&self.quirks, settings);
+        let has_whole_input = self.dialect.complete_call(&mut open.call) && has_input_come;
+        let permission = Permission::new(id, params, calls.asked_about(open, has_whole_input, turn, out), is_ours);
+        if has_input_come || self.awaiting_input.len() == open_calls::MAX_OPEN {
+            return self.dialect.permission(permission, &mut self.client, out);
+        }
+        self.awaiting_input.push(permission);
+        out.set_timer(INPUT_TIMEOUT);
+    }
+
+    /// The requests go on with what is known of their calls.
+    fn stop_awaiting_input(&mut self, out: &mut Outbox) {
+        for permission in std::mem::take(&mut self.awaiting_input) {
+            self.dialect.permission(permission, &mut self.client, out);
+        }
     }
 
     fn control(&mut self, id: ControlId, control: Control, out: &mut Outbox) {

@@ -2,10 +2,10 @@
 //! conversation. It keeps what the agent advertised, and returns each request for the driver to send.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::login::{Login, LoginAttempt};
 use super::options::{AgentOptions, OptionKind};
 use super::quirks::Quirks;
 use super::response::{self, Response};
@@ -20,8 +20,6 @@ use crate::model::{
 use crate::wire;
 
 const PROTOCOL_VERSION: u64 = 1;
-/// Stored credentials are taken up at once. Any longer, and the agent is waiting for a person with a browser.
-const LOGIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Handshake {
     quirks: Quirks,
@@ -29,7 +27,6 @@ pub struct Handshake {
     opening: Opening,
     /// The result of `initialize`.
     agent_info: Value,
-    has_tried_login: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -75,7 +72,7 @@ pub fn initialize(client_capabilities: Value) -> Next {
 impl Handshake {
     pub fn new(quirks: Quirks, start: &LaunchContext<'_>) -> Self {
         let (cwd, opening) = (start.cwd.to_string_lossy().into_owned(), start.opening.clone());
-        Self { quirks, cwd, opening, agent_info: Value::Null, has_tried_login: false }
+        Self { quirks, cwd, opening, agent_info: Value::Null }
     }
 
     pub fn answered(
@@ -83,16 +80,22 @@ impl Handshake {
         step: HandshakeStep,
         response: Response,
         settings: &AppliedSettings,
+        login: &mut Login,
         out: &mut Outbox,
     ) -> Next {
         let result = match response {
             Ok(result) => result,
-            Err(error) => return self.refused(step, &error, out),
+            Err(error) => return self.refused(step, &error, login, out),
         };
         match step {
             HandshakeStep::Initialize => {
                 check_version(&result)?;
                 self.agent_info = result;
+                let other_version = self.quirks.tested.and_then(|tested| tested.warning(self.version().as_deref()));
+                out.events.extend(other_version.map(AgentEvent::Unverified));
+                if let Some(attempt) = login.initialized(&self.agent_info)? {
+                    return authenticate(attempt, out);
+                }
             }
             HandshakeStep::Fork => {
                 let opened = result.get("sessionId");
@@ -119,14 +122,17 @@ impl Handshake {
     }
 
     pub fn readiness(&self, native_id: NativeId, options: &AgentOptions) -> Readiness {
-        let info = &self.agent_info;
         let with_id = |words: &[&str]| words.iter().copied().chain([native_id.as_str()]).map(str::to_owned).collect();
         Readiness {
             capabilities: self.capabilities(options),
-            version: non_empty(&info["agentInfo"]["version"]).or(non_empty(&info["_meta"]["agentVersion"])),
+            version: self.version(),
             resume_command: self.quirks.resume_command.map(with_id),
             native_id,
         }
+    }
+
+    fn version(&self) -> Option<String> {
+        non_empty(&self.agent_info["agentInfo"]["version"]).or(non_empty(&self.agent_info["_meta"]["agentVersion"]))
     }
 
     fn capabilities(&self, options: &AgentOptions) -> Capabilities {
@@ -136,7 +142,7 @@ impl Handshake {
             (Fork, self.has_session_capability("fork")),
             (Images, self.advertises("promptCapabilities/image")),
             (Plan, options.plan_mode().is_some()),
-            (Model, options.selector(OptionKind::Model).is_some()),
+            (Model, options.selector(OptionKind::Model).is_some() || options.is_model_fixed()),
             (InspectModels, options.selector(OptionKind::Model).is_some()),
             (Effort, options.selector(OptionKind::Effort).is_some()),
         ];
@@ -227,17 +233,14 @@ impl Handshake {
         }
     }
 
-    fn refused(&mut self, step: HandshakeStep, error: &RpcError, out: &mut Outbox) -> Next {
+    fn refused(&self, step: HandshakeStep, error: &RpcError, login: &mut Login, out: &mut Outbox) -> Next {
         let failure = response::failure(error);
         let (code, message) = (failure.code, &failure.message);
         if code == Code::AuthRequired
             && step == HandshakeStep::Open
-            && !self.has_tried_login
-            && let Some(method) = self.quirks.login_method
+            && let Some(attempt) = login.unasked_attempt()
         {
-            self.has_tried_login = true;
-            out.set_timer(LOGIN_TIMEOUT);
-            return send(HandshakeStep::Authenticate, "authenticate", json!({"methodId": method}));
+            return authenticate(attempt, out);
         }
         Err(match (code, step, &self.opening) {
             (Code::AuthRequired | Code::RateLimited, ..) => failure,
@@ -252,6 +255,11 @@ impl Handshake {
 
 fn send(step: HandshakeStep, method: &'static str, params: Value) -> Next {
     Ok(HandshakeAction::Send { step, method, params })
+}
+
+fn authenticate(attempt: LoginAttempt, out: &mut Outbox) -> Next {
+    out.set_timer(attempt.timeout);
+    send(HandshakeStep::Authenticate, "authenticate", json!({"methodId": attempt.method}))
 }
 
 fn check_version(agent_info: &Value) -> Result<(), Failure> {

@@ -12,7 +12,7 @@ use crate::agents::shared::json::string;
 use crate::model::{AgentEvent, Kind, head};
 
 /// An agent need not end its calls, so past this many the oldest is forgotten.
-const MAX_OPEN: usize = 256;
+pub const MAX_OPEN: usize = 256;
 
 pub struct OpenCalls {
     calls: VecDeque<OpenCall>,

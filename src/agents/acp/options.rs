@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::quirks::Quirks;
 use crate::agents::Outbox;
 use crate::agents::shared::json::{list, non_empty};
 use crate::model::{AgentEvent, Inspection, ModelInfo, Named};
@@ -30,6 +31,8 @@ pub struct AgentOptions {
     commands: Option<Vec<Named>>,
     used_tokens: Option<u64>,
     max_tokens: Option<u64>,
+    asking_mode: Option<&'static str>,
+    has_model_flag: bool,
 }
 
 /// An option and the values that it takes.
@@ -71,6 +74,15 @@ impl OptionKind {
 }
 
 impl AgentOptions {
+    pub(super) fn new(quirks: &Quirks) -> Self {
+        Self { asking_mode: quirks.asking_mode, has_model_flag: quirks.model_flag.is_some(), ..Self::default() }
+    }
+
+    /// Whether only the flag that the process was started with can choose its model.
+    pub(super) fn is_model_fixed(&self) -> bool {
+        self.has_model_flag && self.selector(OptionKind::Model).is_none()
+    }
+
     /// Takes in a result or an update that has `models`, `modes` or `configOptions`.
     pub fn update(&mut self, frame: &Value) {
         let (models, modes) = (&frame["models"], &frame["modes"]);
@@ -142,7 +154,10 @@ impl AgentOptions {
     }
 
     pub(super) fn asking_mode(&self) -> Option<&str> {
-        ASKING_MODES.into_iter().find_map(|name| self.mode_called(name))
+        match self.asking_mode {
+            Some(name) => self.mode_called(name),
+            None => ASKING_MODES.into_iter().find_map(|name| self.mode_called(name)),
+        }
     }
 
     /// The method and parameters that set the asking mode, unless the agent is in it or has none.

@@ -29,7 +29,8 @@ const ALLOWING: [&str; 6] = ["allow", "approve", "permit", "proceed", "run", "on
 
 /// A request that has yet to be put to the session. A dialect may first amend it, or hold it back.
 pub struct Permission {
-    id: Value,
+    /// The agent's JSON-RPC id.
+    pub id: Value,
     pub call: ToolCall,
     /// False for a subagent's request, which may go on after the turn.
     pub of_turn: bool,
@@ -73,6 +74,10 @@ impl Permission {
         let rejection = offered("reject_once").find(|option| !option.is_lasting()).map(|option| option.id);
         let meta = take(&mut params, "_meta");
         Self { id, call, of_turn, reason_member: None, meta, is_safety_check: false, allows, rejection }
+    }
+
+    pub(super) fn with_call(self, call: ToolCall) -> Self {
+        Self { call, ..self }
     }
 
     /// Puts the request to the session.

@@ -31,6 +31,11 @@ pub fn blocks(message: Message, quirks: &Quirks, options: &AgentOptions, tuning:
     std::iter::once(with_content(json!({"type": "text"}), "text", text)).chain(images.into_iter().map(image)).collect()
 }
 
+/// The content blocks that let an agent go on which has stopped at a denial.
+pub fn after_denial(reason: &str) -> Value {
+    json!([{"type": "text", "text": format!("The call was denied: {reason}\nGo on with the task without that call.")}])
+}
+
 /// `json!` would copy the content, which may be megabytes long.
 fn with_content(mut block: Value, member: &str, content: String) -> Value {
     block[member] = content.into();

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Capability, NativeId};
+use crate::model::{Capability, NativeId, redact};
 
 /// One agent's row. Write only what differs, and end the row with `..Quirks::NONE`.
 #[derive(Clone, Copy)]
@@ -15,13 +15,19 @@ pub struct Quirks {
     pub has: &'static [Capability],
     /// What it cannot do, although it advertises it or the protocol takes it for granted.
     pub lacks: &'static [Capability],
-    /// The authentication method that takes up stored credentials, if the agent waits to be told.
+    /// The version that the real-agent suite runs. Any other is warned of.
+    pub tested: Option<Tested>,
+    /// The authentication method to try unasked. It must neither start a sign-in nor replace a stored login.
     pub login_method: Option<&'static str>,
     pub fork: Option<ForkMethod>,
     /// The words that, followed by a conversation's id, open it in the vendor's own client.
     pub resume_command: Option<&'static [&'static str]>,
     /// The modes that work, for an agent that lists none.
     pub unlisted_modes: &'static [&'static str],
+    /// The mode in which it works and asks first, where the usual names would pick another.
+    pub asking_mode: Option<&'static str>,
+    /// The flag that chooses its model, for when it offers none over ACP. A change then takes a new process.
+    pub model_flag: Option<&'static str>,
     /// It reaches `--add-dir` without ACP's `additionalDirectories`.
     pub reaches_added_dirs: bool,
     /// Returns what to put before a text so that it is not taken for a command. Without this, the commands that the
@@ -31,6 +37,34 @@ pub struct Quirks {
     pub refusal_words: Option<&'static str>,
     /// It may send text after it has ended its turn. The driver then needs the timer, so the dialect must not set it.
     pub sends_text_late: bool,
+    /// Tells from the `_meta` of a message chunk that it is a notice of the agent's, and no part of the answer.
+    pub is_notice: Option<fn(meta: &Value) -> bool>,
+    /// A shell call has no input, but its title is the exact command.
+    pub command_in_title: bool,
+    /// A call's input is whole only once the call is in progress, which may be after its request for permission.
+    pub input_follows_request: bool,
+    /// What it puts between the names of an MCP server and its tool, if it does not write `mcp__SERVER__TOOL`.
+    pub mcp_separator: Option<&'static str>,
+    /// A denial ends its turn without an answer, so it is told of the denial and goes on.
+    pub stops_at_denial: bool,
+    pub usage: ResultUsage,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tested {
+    /// As the agent gives it in `initialize`.
+    pub version: &'static str,
+    /// What rests on the ways of that version. It completes "sidecall cannot vouch for".
+    pub relied_on: &'static str,
+}
+
+/// What the `usage` in the result of a prompt counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ResultUsage {
+    WholePrompt,
+    SinceProcessStart,
+    /// It is not the whole of anything, or the dialect has better figures.
+    Ignored,
 }
 
 /// A method that copies a conversation, after which the copy must be resumed like any other.
@@ -47,13 +81,35 @@ impl Quirks {
         env: &[],
         has: &[],
         lacks: &[],
+        tested: None,
         login_method: None,
         fork: None,
         resume_command: None,
         unlisted_modes: &[],
+        asking_mode: None,
+        model_flag: None,
         reaches_added_dirs: false,
         command_escape: None,
         refusal_words: None,
         sends_text_late: true,
+        is_notice: None,
+        command_in_title: false,
+        input_follows_request: false,
+        mcp_separator: None,
+        stops_at_denial: false,
+        usage: ResultUsage::WholePrompt,
     };
+}
+
+impl Tested {
+    /// The warning for an agent that gives this `version`, unless it is the tested one.
+    pub(super) fn warning(self, version: Option<&str>) -> Option<String> {
+        let Self { version: tested, relied_on } = self;
+        let found = match version {
+            Some(version) if version == tested => return None,
+            Some(version) => format!("is version {}", redact::excerpt(version, 100)),
+            None => "does not give its version".to_owned(),
+        };
+        Some(format!("the agent {found} and was tested as {tested}, so sidecall cannot vouch for {relied_on}"))
+    }
 }

@@ -44,6 +44,13 @@ impl AppliedSettings {
         self.enabled_servers().next().is_some()
     }
 
+    /// `SERVER/TOOL`, if `name` is one of our servers' names, the `separator` and more. The longest name wins.
+    pub(super) fn mcp_tool(&self, name: &str, separator: &str) -> Option<String> {
+        let tool_of = |server: &str| name.strip_prefix(server)?.strip_prefix(separator);
+        let fitting = self.enabled_servers().filter_map(|server| Some((&server.name, tool_of(&server.name)?)));
+        fitting.max_by_key(|(server, _)| server.len()).map(|(server, tool)| format!("{server}/{tool}"))
+    }
+
     /// ACP can switch only the servers that the client passed in.
     pub(super) fn check_switchable(&self, name: &str) -> Result<(), Failure> {
         if self.has_server(name) {

@@ -1,7 +1,9 @@
 //! One tool call, as far as the agent has described it.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::quirks::Quirks;
+use super::settings::AppliedSettings;
 use crate::agents::shared::json::{list, non_empty};
 use crate::agents::shared::rpc::take;
 use crate::model::{AgentEvent, Kind, redact};
@@ -15,6 +17,8 @@ pub struct ToolCall {
     pub id: String,
     /// The tool's own name if the agent gives one, or else the call's first title.
     pub name: String,
+    /// The latest title.
+    pub title: String,
     /// The kind in ACP's words, such as `execute`.
     pub kind: String,
     pub input: Value,
@@ -25,6 +29,8 @@ pub struct ToolCall {
     /// `SERVER/TOOL`, where the name does not say so.
     pub mcp: Option<String>,
     pub meta: Value,
+    /// The agent has said that the call is in progress.
+    pub has_begun: bool,
     /// `None` until the call has ended.
     pub succeeded: Option<bool>,
 }
@@ -82,6 +88,17 @@ impl ToolCall {
         COMMAND.iter().any(|name| self.input.get(name).is_some())
     }
 
+    /// Fills in what the agent's quirks leave out. Returns false while the input is still arriving.
+    pub(super) fn complete(&mut self, quirks: &Quirks, settings: &AppliedSettings) -> bool {
+        if quirks.command_in_title && self.kind == "execute" && self.input.is_null() && !self.title.is_empty() {
+            self.input = json!({"command": self.title});
+        }
+        if let (Some(separator), Kind::Other) = (quirks.mcp_separator, self.our_kind()) {
+            self.mcp = settings.mcp_tool(&self.name, separator);
+        }
+        !quirks.input_follows_request || self.has_begun || self.succeeded.is_some()
+    }
+
     /// Takes in a frame about the call. What the frame leaves out stays as it was.
     pub(super) fn merge(&mut self, frame: &mut Value) {
         self.id = non_empty(&frame["toolCallId"]).unwrap_or_default();
@@ -89,11 +106,16 @@ impl ToolCall {
         if let Some(name) = non_empty(&frame["name"]).or(title) {
             self.name = name;
         }
+        if let Some(title) = non_empty(&frame["title"]) {
+            self.title = title;
+        }
         if let Some(kind) = non_empty(&frame["kind"]) {
             self.kind = kind;
         }
         for (field, member) in [(&mut self.input, "rawInput"), (&mut self.meta, "_meta")] {
-            if !frame[member].is_null() {
+            // Some agents send an empty object for what they have given before.
+            let is_placeholder = !field.is_null() && frame[member].as_object().is_some_and(Map::is_empty);
+            if !frame[member].is_null() && !is_placeholder {
                 *field = take(frame, member);
             }
         }
@@ -110,6 +132,7 @@ impl ToolCall {
                 self.diffs = diffs;
             }
         }
+        self.has_begun |= frame["status"] == "in_progress";
         self.succeeded = match frame["status"].as_str() {
             Some("completed") => Some(true),
             Some("failed") => Some(false),

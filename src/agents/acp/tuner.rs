@@ -126,6 +126,9 @@ impl Tuner {
         out: &mut Outbox,
     ) -> TunerAction {
         while let Some((kind, wanted)) = change.remaining.pop_front() {
+            if kind == OptionKind::Model && options.is_model_fixed() {
+                continue;
+            }
             let Some((selector, value)) = options.selector(kind).and_then(|it| Some((it, it.resolve(&wanted)?))) else {
                 // Nobody asked for this effort: it is the old model's, and the new one need not have it.
                 if kind == OptionKind::Effort && change.wanted.effort.is_none() {
@@ -183,7 +186,10 @@ fn assignments_for(
         Mode::Plan => options.plan_mode(),
         Mode::Ask => options.asking_mode().or(options.initial(OptionKind::Mode)),
     };
-    if fixed_at_start(wanted) != fixed_at_start(now) || (wanted.mode != now.mode && new_mode.is_none()) {
+    if fixed_at_start(wanted) != fixed_at_start(now)
+        || (wanted.mode != now.mode && new_mode.is_none())
+        || (wanted.model != now.model && options.is_model_fixed())
+    {
         return Ok(None);
     }
     let cleared = |kind, was: &Option<String>| was.as_ref().and(options.initial(kind));

@@ -4,13 +4,16 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use super::quirks::ResultUsage;
 use super::response::{self, Response};
 use crate::agents::Outbox;
-use crate::model::{AgentEvent, TurnEnd};
+use crate::model::{AgentEvent, Failure, TurnEnd, Usage, UsageSum};
 
-#[derive(Default)]
 pub struct TurnTracker {
     open: Option<OpenTurn>,
+    result_usage: ResultUsage,
+    /// The latest `usage` of a result, where that counts from the start of the process.
+    process_total: Usage,
 }
 
 #[derive(Default)]
@@ -20,6 +23,11 @@ struct OpenTurn {
     is_interrupted: bool,
     /// No prompt of ours awaits an answer, so only the dialect can end this turn.
     is_agents_own: bool,
+    /// Why we stopped it, if the session did not ask for that.
+    given_up: Option<Failure>,
+    /// The reason for the latest denial, until the agent says something after it.
+    denial: Option<String>,
+    usage: UsageSum,
     trace: TurnTrace,
 }
 
@@ -40,6 +48,10 @@ pub enum OutputKind {
 }
 
 impl TurnTracker {
+    pub(super) fn new(result_usage: ResultUsage) -> Self {
+        Self { open: None, result_usage, process_total: Usage::NO_TOKENS }
+    }
+
     pub fn is_open(&self) -> bool {
         self.open.is_some()
     }
@@ -83,9 +95,7 @@ impl TurnTracker {
             }
             Err(error) => return TurnEnd::Failed(response::failure(&error)),
         };
-        if let Some(usage) = response::usage(&result["usage"]) {
-            out.emit(AgentEvent::Usage(usage));
-        }
+        self.read_usage(&result, out);
         let end = match &result["stopReason"] {
             Value::String(reason) => response::stop_reason(reason, self.is_interrupted()),
             other => response::stop_reason(&format!("stopReason: {other}"), self.is_interrupted()),
@@ -94,6 +104,43 @@ impl TurnTracker {
             self.accept(None, out);
         }
         end
+    }
+
+    /// Adds to what the open turn has used, as after each call of the model.
+    pub fn add_usage(&mut self, part: Usage, out: &mut Outbox) {
+        if let Some(turn) = &mut self.open {
+            out.emit(AgentEvent::Usage(turn.usage.add(part)));
+        }
+    }
+
+    pub(super) fn read_usage(&mut self, result: &Value, out: &mut Outbox) {
+        let Some(usage) = response::usage(&result["usage"]) else { return };
+        match self.result_usage {
+            ResultUsage::WholePrompt => self.add_usage(usage, out),
+            ResultUsage::SinceProcessStart => {
+                let before = std::mem::replace(&mut self.process_total, usage);
+                self.add_usage(usage.since(before), out);
+            }
+            ResultUsage::Ignored => {}
+        }
+    }
+
+    pub(super) fn note_denial(&mut self, reason: String) {
+        if let Some(turn) = &mut self.open {
+            turn.denial = Some(reason);
+        }
+    }
+
+    /// The reason for a denial that the agent has said nothing after, unless the turn is being stopped.
+    pub(super) fn take_denial(&mut self) -> Option<String> {
+        self.open.as_mut().filter(|turn| !turn.is_interrupted)?.denial.take()
+    }
+
+    /// Returns whether there was a turn that nobody had interrupted.
+    pub(super) fn give_up(&mut self, failure: Failure) -> bool {
+        let Some(turn) = self.open.as_mut().filter(|turn| !turn.is_interrupted) else { return false };
+        (turn.is_interrupted, turn.given_up) = (true, Some(failure));
+        true
     }
 
     /// Our prompt is about to be sent.
@@ -109,8 +156,9 @@ impl TurnTracker {
         true
     }
 
-    pub(super) fn end(&mut self) -> Option<TurnTrace> {
-        self.open.take().map(|turn| turn.trace)
+    /// Returns the turn's real ending, which is another if it was given up.
+    pub(super) fn end(&mut self, end: TurnEnd) -> Option<(TurnEnd, TurnTrace)> {
+        self.open.take().map(|turn| (turn.given_up.map_or(end, TurnEnd::Failed), turn.trace))
     }
 
     pub(super) fn is_accepted(&self) -> bool {
@@ -125,6 +173,7 @@ impl TurnTracker {
     pub(super) fn note_output(&mut self, output: OutputKind) {
         if let Some(turn) = &mut self.open {
             turn.trace.last_output = Some(output);
+            turn.denial.take_if(|_| output == OutputKind::Text);
         }
     }
 

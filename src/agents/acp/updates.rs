@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::client::AcpClient;
 use super::options::OptionKind;
+use super::quirks::Quirks;
 use crate::agents::Outbox;
 use crate::agents::shared::json::{list, string};
 use crate::model::{AgentEvent, Mode, Usage};
@@ -56,7 +57,7 @@ fn mode_reported<P>(client: &mut AcpClient<P>, out: &mut Outbox) {
 }
 
 /// The JSON string in `line` that holds its text, if it is a chunk of this message and no more.
-pub fn chunk_text<'a>(line: &'a str, session: &str, message: Option<&str>) -> Option<&'a RawValue> {
+pub fn chunk_text<'a>(line: &'a str, session: &str, message: Option<&str>, quirks: &Quirks) -> Option<&'a RawValue> {
     #[derive(Deserialize)]
     struct Frame<'a> {
         id: Option<IgnoredAny>,
@@ -75,6 +76,8 @@ pub fn chunk_text<'a>(line: &'a str, session: &str, message: Option<&str>) -> Op
         session_update: &'a str,
         message_id: Option<&'a str>,
         content: Content<'a>,
+        #[serde(rename = "_meta", borrow)]
+        meta: Option<&'a RawValue>,
     }
     #[derive(Deserialize)]
     struct Content<'a> {
@@ -85,5 +88,7 @@ pub fn chunk_text<'a>(line: &'a str, session: &str, message: Option<&str>) -> Op
     let Frame { id, method, params: Params { session_id, update } } = serde_json::from_str(line).ok()?;
     let is_chunk = id.is_none() && method == "session/update" && update.session_update == CHUNK;
     let continues = session_id == session && update.message_id.is_none_or(|id| Some(id) == message);
-    (is_chunk && continues).then_some(update.content.text)
+    let is_notice = (quirks.is_notice.zip(update.meta))
+        .is_some_and(|(is_notice, meta)| serde_json::from_str(meta.get()).is_ok_and(|meta| is_notice(&meta)));
+    (is_chunk && continues && !is_notice).then_some(update.content.text)
 }

@@ -2,9 +2,14 @@
 
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod cursor;
+pub mod gemini;
 pub mod grok;
 pub mod kimi;
+pub mod opencode;
+pub mod pi;
+pub mod qwen;
 
 #[cfg(test)]
 mod acp_fuzz;

@@ -16,7 +16,7 @@ use crate::model::{Capabilities, Capability, Kind, Provider};
 impl Settings {
     /// The settings that only a new agent process can change.
     pub fn program(&self) -> Program {
-        let Profile { command, model: _, effort: _, sandbox: _ } = self.profile();
+        let Profile { command, model: _, effort: _, sandbox: _, login_method } = self.profile();
         let Self {
             provider,
             driven_as,
@@ -46,6 +46,7 @@ impl Settings {
         Program {
             provider: driven_as.as_ref().unwrap_or(provider).clone(),
             command,
+            login_method,
             mcp_config: mcp_config.clone(),
             env_file: env_file.clone(),
             clean_env: *clean_env,
@@ -54,7 +55,7 @@ impl Settings {
 
     /// The settings that the driver is told.
     pub fn tuning(&self, schema: Option<Arc<Value>>) -> Tuning {
-        let Profile { command: _, model, effort, sandbox } = self.profile();
+        let Profile { command: _, model, effort, sandbox, login_method: _ } = self.profile();
         let Self {
             provider: _,
             driven_as: _,
@@ -97,7 +98,7 @@ impl Settings {
 
     /// The flag of the first setting in use that an agent with these capabilities lacks.
     pub fn unsupported_by(&self, capabilities: &Capabilities) -> Option<&'static str> {
-        let Profile { command: _, model, effort, sandbox } = self.profile();
+        let Profile { command: _, model, effort, sandbox, login_method: _ } = self.profile();
         let Self {
             provider: _,
             driven_as: _,
@@ -150,6 +151,7 @@ impl Settings {
             deny,
             untrusted,
             clean_env,
+            login_method,
         } = fallback.clone();
         let mut settings = self.clone();
         // Another command or env file may keep conversations elsewhere, so such an agent has one under its own name.
@@ -162,6 +164,7 @@ impl Settings {
             model: model.or(known.model),
             effort: effort.or(known.effort),
             sandbox: sandbox.or(known.sandbox).into_iter().chain(confining).min(),
+            login_method: login_method.or(known.login_method),
         };
         settings.profiles.insert(settings.provider.clone(), profile);
         settings.driven_as = Some(provider);
@@ -185,6 +188,7 @@ impl Settings {
 pub struct Program {
     pub provider: Provider,
     pub command: Option<Vec<String>>,
+    pub login_method: Option<String>,
     pub mcp_config: Option<PathBuf>,
     pub env_file: Option<PathBuf>,
     pub clean_env: bool,

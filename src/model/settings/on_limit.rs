@@ -30,6 +30,8 @@ pub struct Fallback {
     pub instructions: Option<String>,
     pub mcp_config: Option<PathBuf>,
     pub env_file: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub login_method: Option<String>,
     /// These three only add to the session's own.
     #[serde(default)]
     pub deny: Vec<Rule>,
@@ -48,7 +50,7 @@ impl OnLimit {
 impl Fallback {
     /// A provider with no settings of its own.
     pub fn named(name: Provider) -> Self {
-        let (command, model, effort, sandbox, instructions, mcp_config, env_file) = Default::default();
+        let (command, model, effort, sandbox, instructions, mcp_config, env_file, login_method) = Default::default();
         let (provider, deny, untrusted, clean_env) = (name.clone(), Vec::new(), false, false);
         Self {
             name,
@@ -60,6 +62,7 @@ impl Fallback {
             instructions,
             mcp_config,
             env_file,
+            login_method,
             deny,
             untrusted,
             clean_env,

@@ -262,6 +262,14 @@ define_settings! {
         needs: Budget if |_: &Budget| true,
         in_first_release: false,
     }
+    login_method {
+        /// How an ACP agent is to log in. The error auth_required lists its methods
+        #[arg(long, value_name = "ID")]
+        #[serde(alias = "login_method")]
+        flag: String,
+        per_provider: Patch<String> => Option<String>,
+        in_first_release: false,
+    }
 }
 
 impl Change {

@@ -3,6 +3,7 @@
 //! It knows turns and commands only as the [`Owner`] of a start. It never ends a turn or answers a caller.
 
 pub mod bounds;
+mod caveats;
 mod controls;
 mod held;
 pub mod remnants;
@@ -12,6 +13,7 @@ mod start;
 mod stop;
 mod supervisor;
 
+pub use caveats::Caveat;
 pub use controls::{CONTROL_TIMEOUT, Controls, unexpected_reply};
 pub use held::HeldEvents;
 pub use spec::{AgentSpec, Owner, concerns_agent, unsupported};

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::caveats::Caveats;
 use super::spec::{AgentSpec, Owner};
 use crate::model::{Capabilities, Context, Failure, Opening, Program, Settings, Tuning, TurnNumber, Usage};
 use crate::session::ports::Tick;
@@ -28,6 +29,7 @@ pub struct StartingAgent {
     pub(super) deadline: Option<Tick>,
     pub(super) slash_commands: Vec<String>,
     pub(super) totals: Option<Usage>,
+    pub(super) caveats: Caveats,
 }
 
 pub struct LiveAgent {
@@ -46,6 +48,7 @@ pub struct LiveAgent {
     pub last_turn: Option<TurnNumber>,
     pub(super) capabilities: Capabilities,
     pub(super) started_for: Owner,
+    pub(super) caveats: Caveats,
 }
 
 impl LiveAgent {

@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use super::caveats::{Caveat, Caveats};
 use super::spec::AgentSpec;
 use super::stage::{AgentStage, LiveAgent, StartingAgent, Stop, StoppingAgent};
 use super::supervisor::Supervisor;
@@ -39,7 +40,17 @@ impl Supervisor {
         if live.program != program || is_older && (spec.renews_conversation() || tx.world.agent_is_outdated()?) {
             return Stop::to_restart(spec, tx.state()).map(Preparation::NeedsRestart);
         }
-        Ok(if live.tuning == spec.tuning { Preparation::Ready } else { Preparation::NeedsConfiguring })
+        let is_tuned = live.tuning == spec.tuning;
+        if let AgentStage::Live(live) = &mut self.stage {
+            live.caveats.warn_if_policy_asks(tx, &spec.settings);
+        }
+        Ok(if is_tuned { Preparation::Ready } else { Preparation::NeedsConfiguring })
+    }
+
+    pub fn note_caveat(&mut self, caveat: Caveat) {
+        if let AgentStage::Starting(starting) = &mut self.stage {
+            starting.caveats.add(caveat);
+        }
     }
 
     /// Starts a process that lasts for the active turn: the vendor's one-shot command, or our courier.
@@ -55,8 +66,16 @@ impl Supervisor {
         }
         self.spawn(tx, &spec, opening.clone(), ProcessKind::Live);
         let deadline = spec.deadline.map(|deadline| deadline.max(tx.now.tick + START_TIMEOUT));
-        let starting =
-            StartingAgent { spec, opening, fresh, refused, deadline, slash_commands: Vec::new(), totals: None };
+        let starting = StartingAgent {
+            spec,
+            opening,
+            fresh,
+            refused,
+            deadline,
+            slash_commands: Vec::new(),
+            totals: None,
+            caveats: Caveats::default(),
+        };
         self.stage = AgentStage::Starting(Box::new(starting));
         Ok(())
     }
@@ -80,7 +99,9 @@ impl Supervisor {
         if let Err(failure) = check_readiness(&starting, &readiness) {
             return self.give_up(tx, starting, failure);
         }
-        let StartingAgent { spec, opening, fresh, slash_commands, totals, .. } = *starting;
+        let StartingAgent { spec, opening, fresh, slash_commands, totals, mut caveats, .. } = *starting;
+        caveats.warn_if_new(tx, &spec.settings, readiness.version.as_deref());
+        caveats.warn_if_policy_asks(tx, &spec.settings);
         let (program, capabilities) = (spec.settings.program(), readiness.capabilities.clone());
         let is_new = opening == Opening::New;
         let reuses_ids = tx.world.claim(&program, &readiness.native_id).is_err() && is_new;
@@ -97,6 +118,7 @@ impl Supervisor {
             is_fallback: spec.settings.driven_as.is_some(),
             started_for: spec.owner,
             last_turn: None,
+            caveats,
         }));
         self.has_good_environment = true;
     }

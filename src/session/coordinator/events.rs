@@ -2,7 +2,7 @@
 
 use super::parts::Coordinator;
 use crate::model::{AgentEvent, Ask, Code, Decider, Entry, Failure, Task, TurnEnd, TurnNumber};
-use crate::session::agent::{AgentStage, Stop, Swept, bounds, with_stderr_tail};
+use crate::session::agent::{AgentStage, Caveat, Stop, Swept, bounds, with_stderr_tail};
 use crate::session::approvals;
 use crate::session::calls::waiting;
 use crate::session::commands::PendingControl;
@@ -64,6 +64,8 @@ impl Coordinator {
             AgentEvent::Tasks(tasks) => record_tasks(tx, tasks),
             AgentEvent::Notice(text) => tx.record(self.active_turn(), Entry::Notice { message: storable::text(&text) }),
             AgentEvent::Warning(text) => tx.warn_for_agent(storable::text(&text)),
+            AgentEvent::RunsUnasked(text) => self.agent.note_caveat(Caveat::RunsUnasked(storable::text(&text))),
+            AgentEvent::Unverified(text) => self.agent.note_caveat(Caveat::Unverified(storable::text(&text))),
 
             AgentEvent::Done { id, reply } => {
                 if let Some(pending) = self.controls.take(id) {

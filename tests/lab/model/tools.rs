@@ -20,7 +20,7 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
     let (head, rest) = step.split();
     Ok(match step.verb {
         "run" | "background" => fill(&SHELLS, shell(step.argument, step.verb == "background", conversation)),
-        "write" => fill(&["Write", "write"], json!({"path": head, "file_path": head, "content": rest})).or_else(|| {
+        "write" => fill(&WRITERS, file(head, rest)).or_else(|| {
             let lines: String = rest.split('\n').map(|line| format!("+{line}\n")).collect();
             let patch = format!("*** Begin Patch\n*** Add File: {head}\n{lines}*** End Patch\n");
             // Codex gives a model that it does not know no patch tool, but treats this command as one.
@@ -32,9 +32,7 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
             let questions: Vec<_> = step.questions().iter().map(|asked| prune(question(asked), form)).collect();
             declared_only(tool, json!({"questions": questions}))
         }),
-        "draft" => plan_file(conversation).and_then(|path| {
-            fill(&["Write", "write"], json!({"path": path, "file_path": path, "content": step.argument}))
-        }),
+        "draft" => plan_file(conversation).and_then(|path| fill(&WRITERS, file(path, step.argument))),
         "plan" => offered(&["ExitPlanMode", "exit_plan_mode"]).map(|tool| {
             let open_ended = tool.parameters["additionalProperties"].is_object();
             let mut call = declared_only(tool, json!({"plan": step.argument}));
@@ -44,7 +42,7 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
             call
         }),
         "delegate" => fill(
-            &["Agent", "spawn_agent", "spawn_subagent"],
+            &["Agent", "agent", "task", "spawn_agent", "spawn_subagent"],
             json!({"description": "Delegated work", "task_name": "delegated", "prompt": step.argument, "message": step.argument}),
         ),
         "json" => match offered(&["StructuredOutput"]) {
@@ -56,7 +54,8 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
         "mcp" => {
             let on_server = |tool: &&Tool| {
                 let name = format!("{}{}", tool.namespace.as_deref().unwrap_or_default(), tool.name);
-                name.starts_with(&format!("mcp__{head}")) && name.ends_with("ping")
+                let prefixes = ["mcp__", "mcp_", ""];
+                prefixes.iter().any(|prefix| name.starts_with(&format!("{prefix}{head}"))) && name.ends_with("ping")
             };
             let direct = conversation.tools.iter().find(on_server).map(|tool| declared_only(tool, json!({})));
             direct.or_else(|| fill(&["use_tool"], json!({"tool_name": format!("{head}__ping"), "tool_input": {}})))
@@ -70,7 +69,12 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
     })
 }
 
-const SHELLS: [&str; 3] = ["Bash", "run_terminal_command", "exec_command"];
+const SHELLS: [&str; 5] = ["Bash", "bash", "run_terminal_command", "run_shell_command", "exec_command"];
+const WRITERS: [&str; 4] = ["Write", "write", "write_file", "create"];
+
+fn file(path: &str, text: &str) -> Value {
+    json!({"path": path, "file_path": path, "filePath": path, "content": text, "file_text": text})
+}
 
 fn shell(command: &str, background: bool, conversation: &Conversation) -> Value {
     let mut input = json!({"command": command, "cmd": command, "description": "Run a command"});

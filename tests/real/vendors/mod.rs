@@ -2,16 +2,31 @@
 
 pub mod claude;
 pub mod codex;
+pub mod copilot;
+pub mod gemini;
 pub mod grok;
 pub mod kimi;
+pub mod opencode;
+pub mod pi;
+pub mod qwen;
 
 use std::path::PathBuf;
 
-use crate::support::{Running, World};
+use crate::support::{Running, World, quote};
 
 pub trait Vendor: Sync {
     /// What `--provider` takes, and the name of its program, which is on the world's PATH.
     fn name(&self) -> &'static str;
+
+    /// The flags that choose it.
+    fn flags(&self) -> String {
+        format!("--provider {}", self.name())
+    }
+
+    /// What a user would give to `--command`.
+    fn acp_command(&self) -> String {
+        format!("{} acp", self.name())
+    }
 
     /// The capabilities that must be `unsupported`. `status` must list every other, and each of those must work.
     fn lacks(&self) -> &'static [&'static str];
@@ -40,17 +55,44 @@ pub trait Vendor: Sync {
         "low"
     }
 
-    /// Runs `prompt` as a new conversation of the vendor's own command, in the project, and returns its id.
-    fn begin(&self, world: &World, prompt: &str) -> String;
+    /// Runs `prompt` as a new conversation of another program, in the project, and returns its id. That program is the
+    /// vendor's own command, or else a sidecall with a state folder of its own.
+    fn begin(&self, world: &World, prompt: &str) -> String {
+        let call = |line: String| world.call(line).env("SIDECALL_HOME", world.root().join("elsewhere")).run().ok();
+        call(format!("launch other {} {}", self.flags(), quote(prompt)));
+        call("close other".to_owned()).str("native_id").to_owned()
+    }
 
     /// Opens the conversation in the vendor's own client, and returns once that holds it. The client is sent SIGTERM
     /// afterwards, and all its processes must then end. `None` if a holder leaves no sign, so that adoption needs
     /// `--assume-free`.
-    fn hold(&self, world: &World, id: &str) -> Option<Running>;
+    fn hold(&self, _world: &World, _id: &str) -> Option<Running> {
+        None
+    }
 
     /// Flags without which `--native-id` is refused although nobody holds the conversation.
     fn adoption_flags(&self) -> &'static str {
         ""
+    }
+
+    /// Whether a process that has a conversation open leaves a sign that sidecall reads.
+    fn shows_holder(&self) -> bool {
+        self.adoption_flags().is_empty()
+    }
+
+    /// Whether sidecall can tell an answer that was cut at the model's limit from a whole one.
+    fn shows_cut_answers(&self) -> bool {
+        true
+    }
+
+    /// Whether sidecall can tell an answer that a content filter has ended from a whole one.
+    fn shows_refusals(&self) -> bool {
+        true
+    }
+
+    /// Whether its tokens are known after each call of the model, and not only at the end of a turn.
+    fn counts_each_call(&self) -> bool {
+        true
     }
 
     /// The provider that a session is switched to, and back from.

@@ -22,11 +22,18 @@ pub struct Setup {
     pub tuning: Tuning,
     pub servers: Vec<McpServer>,
     pub cwd: &'static str,
+    pub login_method: Option<&'static str>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { opening: Opening::New, tuning: Tuning::default(), servers: Vec::new(), cwd: "/project" }
+        Self {
+            opening: Opening::New,
+            tuning: Tuning::default(),
+            servers: Vec::new(),
+            cwd: "/project",
+            login_method: None,
+        }
     }
 }
 
@@ -39,7 +46,16 @@ impl Setup {
         let env: Environment = [("HOME", "/no/home")].into_iter().collect();
         let (cwd, scratch) = (Path::new(self.cwd), Path::new("/scratch"));
         let Self { opening, tuning, servers, .. } = self;
-        let start = LaunchContext { cwd, opening, tuning, mcp_servers: servers, env: &env, scratch };
+        let start = LaunchContext {
+            cwd,
+            opening,
+            tuning,
+            mcp_servers: servers,
+            env: &env,
+            scratch,
+            login_method: self.login_method,
+            is_recognized: false,
+        };
         turn.map_or_else(|| vendor.live(&start), |turn| vendor.headless(&start, turn))
     }
 

@@ -73,6 +73,10 @@ impl Vendor for Claude {
         McpSupport { sse: true, web_socket: true, keys, name_punctuation: None }
     }
 
+    fn speaks_acp(&self) -> bool {
+        false
+    }
+
     fn can_distrust(&self) -> bool {
         true
     }

@@ -52,6 +52,10 @@ impl Vendor for Codex {
         McpSupport { name_punctuation: Some("_-:@/."), ..McpSupport::PLAIN }
     }
 
+    fn speaks_acp(&self) -> bool {
+        false
+    }
+
     fn can_distrust(&self) -> bool {
         true
     }

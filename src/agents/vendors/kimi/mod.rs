@@ -32,6 +32,9 @@ use crate::agents::shared::session_dirs::SessionDirs;
 use crate::agents::{Environment, Launch, LaunchContext, NativeConversation, Vendor, acp};
 use crate::model::{Failure, Headless, NativeId};
 
+/// The name that it gives in `initialize`.
+pub const AGENT_NAME: &str = "Kimi Code CLI";
+
 pub struct Kimi;
 
 impl Vendor for Kimi {

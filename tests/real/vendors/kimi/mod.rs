@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Vendor;
 use crate::rig::{Rig, mentions};
-use crate::support::{Call, Reply, Running, World};
+use crate::support::{Call, Reply, World};
 
 pub struct Kimi;
 
@@ -76,10 +76,6 @@ impl Vendor for Kimi {
         let output = Call::new(world.program("kimi")).arg("--output-format=stream-json").arg("-p").arg(prompt).output();
         let mut lines = output.stdout.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice::<Value>);
         lines.find_map(|line| Some(line["session_id"].as_str()?.to_owned())).unwrap_or_else(|| panic!("{output:?}"))
-    }
-
-    fn hold(&self, _world: &World, _id: &str) -> Option<Running> {
-        None
     }
 
     fn adoption_flags(&self) -> &'static str {

@@ -22,7 +22,8 @@ const ID: &str = "8873d329-50ef-4796-8650-0f2c2c31d781";
 
 fn launch(opening: &Opening, tuning: &Tuning, mcp_servers: &[McpServer], turn: Option<&Headless>) -> Launch {
     let (cwd, scratch, env) = (Path::new("/project"), Path::new("/scratch"), &Environment::default());
-    let start = LaunchContext { cwd, opening, tuning, mcp_servers, env, scratch };
+    let start =
+        LaunchContext { cwd, opening, tuning, mcp_servers, env, scratch, login_method: None, is_recognized: false };
     turn.map_or_else(|| Claude.live(&start), |turn| Claude.headless(&start, turn)).unwrap()
 }
 

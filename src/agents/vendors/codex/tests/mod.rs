@@ -39,7 +39,16 @@ fn starting<T>(
     launch: impl FnOnce(&LaunchContext) -> T,
 ) -> T {
     let (cwd, scratch, env) = (Path::new("/w"), Path::new("/scratch"), &Environment::default());
-    launch(&LaunchContext { cwd, opening, tuning, mcp_servers: servers, env, scratch })
+    launch(&LaunchContext {
+        cwd,
+        opening,
+        tuning,
+        mcp_servers: servers,
+        env,
+        scratch,
+        login_method: None,
+        is_recognized: false,
+    })
 }
 
 fn resumed() -> Opening {

@@ -1,0 +1,1 @@
+//! Follows the records that an agent keeps of its own turns.
