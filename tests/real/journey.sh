@@ -38,6 +38,7 @@ expect 0 '.cancelled' cancel s
 test ! -e "/proc/$(cat lingering)"
 expect 7 '.error.code == "cancelled"' wait s
 
+expect 0 '.ok' close s --keep
 expect 0 '.route == "resumed"' wake s --on-approval deny '[[run touch forbidden]] [[recall]]'
 expect 0 '(.text | startswith("[[say één ✓]]")) and .denied[0].by == "policy"' wait s
 test ! -e forbidden
