@@ -365,7 +365,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__compact)
-            opts="-f -p -m -h --timeout --format --file --no-stdin --turn-limit --turn-budget --stream --until --no-wait --retry-failed --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -p -m -h --timeout --format --file --no-stdin --turn-limit --turn-budget --stream --until --no-wait --retry-failed --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -539,6 +539,10 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --login-method)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1002,7 +1006,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__launch)
-            opts="-f -C -p -m -h --timeout --format --fork --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -C -p -m -h --timeout --format --fork --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1235,6 +1239,10 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --login-method)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1325,7 +1333,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__prompt)
-            opts="-f -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -p -m -h --timeout --format --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1540,6 +1548,10 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --login-method)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1548,7 +1560,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__resume)
-            opts="-C -p -m -h --timeout --format --pending --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --native-id --assume-free --help"
+            opts="-C -p -m -h --timeout --format --pending --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1697,6 +1709,10 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --login-method)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --native-id)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1761,7 +1777,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__run)
-            opts="-f -C -p -m -h --timeout --format --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --cwd --provider --command --model --effort --instructions --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-f -C -p -m -h --timeout --format --worktree --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --cwd --provider --command --model --effort --instructions --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1970,6 +1986,10 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --login-method)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1978,7 +1998,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__set)
-            opts="-p -m -h --timeout --format --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --help"
+            opts="-p -m -h --timeout --format --key --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2113,6 +2133,10 @@ _sidecall_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --login-method)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -2221,7 +2245,7 @@ _sidecall_flags() {
             return 0
             ;;
         sidecall__subcmd__wake)
-            opts="-f -C -p -m -h --timeout --format --from --if-held --headless --cloud-env --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --native-id --assume-free --help"
+            opts="-f -C -p -m -h --timeout --format --from --if-held --headless --cloud-env --file --no-stdin --image --schema --turn-limit --check --tries --turn-budget --fail-on-denied --stream --until --no-wait --retry-failed --key --cwd --context --provider --command --model --effort --instructions --title --mode --sandbox --on-approval --allow --deny --add-dir --untrusted --request-ttl --idle --silence-limit --notify --mcp-config --env-file --clean-env --on-limit --budget --login-method --native-id --assume-free --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2459,6 +2483,10 @@ _sidecall_flags() {
                     return 0
                     ;;
                 --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --login-method)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

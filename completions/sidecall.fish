@@ -99,6 +99,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l mcp-config 
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l worktree -d 'Work in a git worktree of its own. Its new branch, sidecall/NAME, starts from REF [default: HEAD]'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand launch" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
@@ -150,6 +151,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l mcp-config 
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
 complete -c sidecall -n "__fish_sidecall_using_subcommand prompt" -l stream -d 'Print events and text deltas as JSON lines. The result comes last'
@@ -191,6 +193,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l mcp-config 
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l native-id -d 'Take over this conversation of the provider\'s. See: sidecall list --native --provider P' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l pending -d 'Revive every session that has a paused or queued turn, as after a reboot'
 complete -c sidecall -n "__fish_sidecall_using_subcommand resume" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
@@ -254,6 +257,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l mcp-config -d
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l native-id -d 'Take over this conversation of the provider\'s. See: sidecall list --native --provider P' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l headless -d 'Start the agent for this one turn, with nobody to ask for approvals'
 complete -c sidecall -n "__fish_sidecall_using_subcommand wake" -l no-stdin -d 'Leave stdin alone, whatever it holds'
@@ -317,6 +321,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l mcp-config -d 
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l worktree -d 'Work in a git worktree of its own. Its new branch, sidecall/NAME, starts from REF [default: HEAD]'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand run" -l fail-on-denied -d 'Exit 1 if a tool call was denied'
@@ -410,6 +415,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l mcp-config -d 
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l untrusted -d 'Load none of the directory\'s own hooks, MCP servers or agent settings, and let no prompt attach a file'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -l clean-env -d 'Pass on only HOME, PATH, the locale and a few more variables'
 complete -c sidecall -n "__fish_sidecall_using_subcommand set" -s h -l help -d 'Print help'
@@ -451,6 +457,7 @@ complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l mcp-config
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l env-file -d 'NAME=value lines for the agent\'s environment, read at each start and never stored' -r -F
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l on-limit -d 'At a rate limit: fail, wait, or codex,wait. The last tries other agents first [default: fail]' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l budget -d 'The most to spend, as in 5usd or 2M-tokens. It counts the whole session; none lifts it' -r
+complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l login-method -d 'How an ACP agent is to log in. The error auth_required lists its methods' -r
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l no-stdin -d 'Leave stdin alone, whatever it holds'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l stream -d 'Print events and text deltas as JSON lines. The result comes last'
 complete -c sidecall -n "__fish_sidecall_using_subcommand compact" -l no-wait -d 'Return once the prompt is saved. The same as --until saved'
@@ -544,6 +551,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l effort -x 
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand compact' -l silence-limit -x -k -a '(__sidecall_values)'
@@ -566,6 +574,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l fork -x -k 
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand launch' -l silence-limit -x -k -a '(__sidecall_values)'
@@ -589,6 +598,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l effort -x -
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand prompt' -l silence-limit -x -k -a '(__sidecall_values)'
@@ -606,6 +616,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l effort -x -
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l native-id -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand resume' -l request-ttl -x -k -a '(__sidecall_values)'
@@ -623,6 +634,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l budget -x -k -
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l deny -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l effort -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l instructions -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand run' -l silence-limit -x -k -a '(__sidecall_values)'
@@ -639,6 +651,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l effort -x -k -
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l request-ttl -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand set' -l silence-limit -x -k -a '(__sidecall_values)'
@@ -659,6 +672,7 @@ complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l from -x -k -a
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l idle -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l instructions -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l key -x -k -a '(__sidecall_values)'
+complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l login-method -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l native-id -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l on-limit -x -k -a '(__sidecall_values)'
 complete -c sidecall -n '__fish_sidecall_using_subcommand wake' -l request-ttl -x -k -a '(__sidecall_values)'

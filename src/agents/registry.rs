@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::acp::{ByCommand, KnownAgents, Plain};
+use super::acp::{ByCommand, KnownAgents, Plain, Quirks};
 use super::vendors::{claude, codex, copilot, cursor, gemini, grok, kimi, opencode, pi, qwen};
 use super::{Environment, Vendor};
 use crate::model::{Capability, Code, Failure, Program, Provider};
@@ -28,6 +28,8 @@ pub struct ProviderEntry {
     pub vendor: &'static dyn Vendor,
     /// The real-agent suite runs its own binary.
     pub is_tested: bool,
+    /// The first release had this name. Any other may be what a user has long called an agent in `config.toml`.
+    is_reserved: bool,
 }
 
 pub static PROVIDERS: &[ProviderEntry] = &[
@@ -48,13 +50,22 @@ pub static PROVIDERS: &[ProviderEntry] = &[
     untested("droid", &["droid"], &Plain::new(&["exec", "--output-format", "acp"])),
     untested("devin", &["devin"], &Plain::new(&["acp"])),
     untested("openclaw", &["openclaw"], &Plain::new(&["acp"])),
-    untested("kiro", &["kiro-cli-chat"], &Plain::new(&["acp"])),
+    untested("kiro", &["kiro-cli", "kiro-cli-chat"], &Plain::new(&["acp"])),
     untested("junie", &["junie"], &Plain::new(&["--acp=true"])),
     untested("qoder", &["qodercli"], &Plain::new(&["--acp"])),
     untested("iflow", &["iflow"], &Plain::new(&["--experimental-acp"])),
     untested("trae", &["traecli"], &Plain::new(&["acp", "serve"])),
     untested("poolside", &["pool"], &Plain::new(&["acp"])),
-    untested("fast-agent", &["fast-agent-mcp"], &Plain::new(&["acp"])),
+    untested("fast-agent", &["fast-agent-acp"], &Plain::new(&["-x"])),
+    unreserved("goose", &["goose"], &Plain::new(&["acp"])),
+    unreserved(
+        "auggie",
+        &["auggie"],
+        &Plain::with(Quirks { args: &["--acp"], env: &[("AUGMENT_DISABLE_AUTO_UPDATE", "1")], ..Quirks::NONE }),
+    ),
+    unreserved("cline", &["cline"], &Plain::new(&["--acp"])),
+    unreserved("amp", &["amp-acp"], &Plain::new(&[])),
+    unreserved("mistral-vibe", &["vibe-acp"], &Plain::new(&[])),
     tested(BY_COMMAND, &[], &[], &ByCommand(KNOWN_AGENTS)),
     tested(
         DEMO,
@@ -66,6 +77,7 @@ pub static PROVIDERS: &[ProviderEntry] = &[
 
 /// The agents that get their dialect under a bare `--command`, by the name that they give.
 const KNOWN_AGENTS: KnownAgents = &[
+    (claude::adapter::AGENT_NAME, &claude::adapter::Adapter),
     (kimi::AGENT_NAME, &kimi::Kimi),
     (gemini::AGENT_NAME, &gemini::VENDOR),
     (opencode::OPENCODE_NAME, &opencode::OPENCODE),
@@ -81,11 +93,32 @@ const fn tested(
     home_variables: &'static [&'static str],
     vendor: &'static dyn Vendor,
 ) -> ProviderEntry {
-    ProviderEntry { name, programs, home_variables, vendor, is_tested: true }
+    ProviderEntry { name, programs, home_variables, vendor, is_tested: true, is_reserved: true }
 }
 
 const fn untested(name: &'static str, programs: &'static [&'static str], vendor: &'static dyn Vendor) -> ProviderEntry {
-    ProviderEntry { name, programs, home_variables: &[], vendor, is_tested: false }
+    ProviderEntry { name, programs, home_variables: &[], vendor, is_tested: false, is_reserved: true }
+}
+
+const fn unreserved(
+    name: &'static str,
+    programs: &'static [&'static str],
+    vendor: &'static dyn Vendor,
+) -> ProviderEntry {
+    ProviderEntry { is_reserved: false, ..untested(name, programs, vendor) }
+}
+
+/// Whether `name` always means our provider. Otherwise a table of that name in `config.toml` comes first.
+pub fn is_reserved(name: &Provider) -> bool {
+    find(name).is_ok_and(|entry| entry.is_reserved)
+}
+
+/// The providers whose programs are installed. One that is not reserved counts only if there is no other, so that a
+/// script which names no provider keeps the one that it had.
+pub fn installed_providers(env: &Environment, cwd: &Path) -> Vec<&'static str> {
+    let installed = PROVIDERS.iter().filter(|entry| entry.name != DEMO && entry.installed(env, cwd).is_ok());
+    let (reserved, others): (Vec<_>, Vec<_>) = installed.partition(|entry| entry.is_reserved);
+    if reserved.is_empty() { others } else { reserved }.iter().map(|entry| entry.name).collect()
 }
 
 pub fn find(provider: &Provider) -> Result<&'static ProviderEntry, Failure> {
@@ -118,10 +151,10 @@ pub fn with_pinned(env: Environment, pinned: &BTreeMap<String, String>, clean: b
     env
 }
 
-/// The row that drives a program. A name that is not ours is a configured agent, which speaks plain ACP.
+/// The row that drives a program. A command under a name that is not reserved is a configured agent, which speaks ACP.
 pub fn for_program(program: &Program) -> Result<&'static ProviderEntry, Failure> {
-    let by_command = PROVIDERS.iter().find(|entry| entry.name == BY_COMMAND && program.command.is_some());
-    find(&program.provider).or_else(|unknown| by_command.ok_or(unknown))
+    let is_configured = program.command.is_some() && !is_reserved(&program.provider);
+    PROVIDERS.iter().find(|entry| is_configured && entry.name == BY_COMMAND).map_or_else(|| find(&program.provider), Ok)
 }
 
 impl ProviderEntry {

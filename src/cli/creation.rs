@@ -197,8 +197,7 @@ fn conversation_directory(id: &NativeId, recorded: &Path, change: &Change) -> Re
 }
 
 fn only_installed_provider(env: &Environment, cwd: &Path) -> Result<Provider, Failure> {
-    let real = registry::PROVIDERS.iter().filter(|entry| entry.name != registry::DEMO);
-    let names: Vec<_> = real.filter(|entry| entry.installed(env, cwd).is_ok()).map(|entry| entry.name).collect();
+    let names = registry::installed_providers(env, cwd);
     match names.as_slice() {
         [] => Err(Failure::new(Code::AgentNotFound, "no agent is installed, and none was named").with_hint(
             "Try the offline demo with --provider demo, or see what to install: sidecall doctor --format text",

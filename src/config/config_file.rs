@@ -116,7 +116,9 @@ impl Config {
         };
         let refuse = |cause| Err(Failure::new(Code::InvalidInput, format!("[agents.{name}] {cause}")));
         let provider = match &agent.provider {
-            Some(other) if built_in.is_ok() && other != name => return refuse("has the name of another provider"),
+            Some(other) if registry::is_reserved(name) && other != name => {
+                return refuse("has the name of another provider");
+            }
             Some(provider) => registry::find(provider).map(|_| provider)?,
             None if built_in.is_ok() || agent.names_a_command() => name,
             None => return refuse("needs a provider or a command"),

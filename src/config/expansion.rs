@@ -33,7 +33,7 @@ pub struct Findings {
     /// The names that the files took from the environment for the first time.
     pub inherited: BTreeSet<String>,
     pub warnings: Vec<String>,
-    /// What the files gave the agent that may be secret, line by line. It is kept out of all that is stored.
+    /// What the files gave the agent that may be secret, line by line. It is masked in the agent's errors and notices.
     pub values: BTreeSet<String>,
 }
 

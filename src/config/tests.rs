@@ -1,7 +1,7 @@
 //! What the readers' tests share.
 
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 pub fn seeded() -> Config {
-    Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases: 2000, ..crate::model::seeded() }
 }

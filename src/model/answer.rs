@@ -109,7 +109,6 @@ pub(super) mod stored {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::Value;
 
     use super::*;
@@ -166,7 +165,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::model::seeded())]
 
         #[test]
         fn indented_json_becomes_its_one_line(value in any_json()) {

@@ -27,6 +27,8 @@ words! {
         Schema = "schema",
         /// Processes that outlive their agent are on record, and `close` must end them.
         Detached = "detached",
+        /// `--login-method`.
+        Login = "login",
     }
 }
 

@@ -149,11 +149,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Default::default()
-        })]
+        #![proptest_config(crate::model::seeded())]
 
         #[test]
         fn whatever_parses_is_stored_as_it_was_meant(text in "([0-9]{1,20}(\\.[0-9]{1,3})? ?([smhdwyMH]|ms|months|e9)?){1,2}") {

@@ -76,7 +76,6 @@ fn repair_surrogates(line: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -123,7 +122,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::model::seeded())]
 
         #[test]
         fn any_escapes_make_a_frame(text in r"(\\u[dD][89a-f][0-9a-f]{2}|\\\\|\\n|ud800|é|a){0,12}") {

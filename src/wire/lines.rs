@@ -87,12 +87,11 @@ impl Lines {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::model::seeded())]
 
         #[test]
         fn lines_are_the_same_however_the_bytes_arrive(

@@ -3,7 +3,9 @@
 
 mod cursor;
 mod demo;
+mod login;
 mod outcomes;
+mod providers;
 mod rules;
 #[path = "../support/mod.rs"]
 mod support;

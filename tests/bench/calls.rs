@@ -10,7 +10,7 @@ use crate::rig::Rig;
 use crate::support::{World, lab, quote};
 use crate::table::{Table, Target};
 use crate::timing::{Timed, bare_start, medians, sidecall};
-use crate::vendors::{claude::Claude, codex::Codex};
+use crate::vendors::{claude::Claude, codex::Codex, gemini::Gemini, opencode::OpenCode};
 
 /// A real agent works on after a turn and as it exits, which would be charged to whoever is timed next.
 const SETTLING: Duration = Duration::from_millis(100);
@@ -70,9 +70,35 @@ pub fn codex(table: &mut Table) {
     real_prompt(table, "Codex", &Rig::new(&Codex), Protocol::Codex, resume, 5.0);
 }
 
+pub fn gemini(table: &mut Table) {
+    acp_prompt(table, "Gemini CLI", &Rig::new(&Gemini), &["gemini", "--acp"]);
+}
+
+pub fn opencode(table: &mut Table) {
+    acp_prompt(table, "OpenCode", &Rig::new(&OpenCode), &["opencode", "acp"]);
+}
+
+fn acp_prompt(table: &mut Table, agent: &str, rig: &Rig, command: &'static [&'static str]) {
+    let mut held = Held::start(rig, Protocol::Acp(command));
+    held.turn(&say("first"), "first");
+    rig.start("");
+    rig.answer(say("first"));
+    let [ours, held] =
+        medians(61, [&mut |word| warm_prompt(rig, word), &mut |word| settled(|| held.turn(&say(word), word))]);
+    let allowance = (held / 10).max(Duration::from_millis(5));
+    table.time(&format!("Warm `prompt`, {agent}"), ours, ("held pipe", held), Target::AtMostLonger(allowance));
+}
+
+fn say(word: &str) -> String {
+    format!("[[say {word}]]")
+}
+
+fn warm_prompt(rig: &Rig, word: &str) -> Duration {
+    settled(|| sidecall(rig, format!("prompt s '{}'", say(word))).answers(word))
+}
+
 /// Each contender has a conversation of its own, and all three grow alike.
 fn real_prompt(table: &mut Table, agent: &str, rig: &Rig, protocol: Protocol, resume: fn(&str) -> String, gain: f64) {
-    let say = |word: &str| format!("[[say {word}]]");
     let id = rig.vendor.begin(rig, &say("first"));
     let mut held = Held::start(rig, protocol);
     held.turn(&say("first"), "first");
@@ -85,11 +111,9 @@ fn real_prompt(table: &mut Table, agent: &str, rig: &Rig, protocol: Protocol, re
     };
     let [ours, held, resumed] = medians(
         41,
-        [
-            &mut |word| settled(|| sidecall(rig, format!("prompt s '{}'", say(word))).answers(word)),
-            &mut |word| settled(|| held.turn(&say(word), word)),
-            &mut |word| settled(|| Timed::run(resume_command().arg(say(word))).says(word)),
-        ],
+        [&mut |word| warm_prompt(rig, word), &mut |word| settled(|| held.turn(&say(word), word)), &mut |word| {
+            settled(|| Timed::run(resume_command().arg(say(word))).says(word))
+        }],
     );
     let what = format!("Warm `prompt`, {agent}");
     table.time(&what, ours, ("held pipe", held), Target::AtMostTimes(1.2));
@@ -98,7 +122,7 @@ fn real_prompt(table: &mut Table, agent: &str, rig: &Rig, protocol: Protocol, re
 
 pub fn launch(table: &mut Table) {
     let instant = format!("--command {}", quote(instant_agent()));
-    cold_launch(table, "instant ACP agent", &World::new(), Protocol::Acp, &instant);
+    cold_launch(table, "instant ACP agent", &World::new(), Protocol::Acp(&[]), &instant);
     for (agent, rig, protocol) in
         [("Claude Code", Rig::new(&Claude), Protocol::Claude), ("Codex", Rig::new(&Codex), Protocol::Codex)]
     {

@@ -34,11 +34,13 @@ use table::Table;
 
 type Row = (&'static str, fn(&mut Table));
 
-const ROWS: [Row; 18] = [
+const ROWS: [Row; 20] = [
     ("prompt", calls::prompt),
     ("status", calls::status),
     ("claude", calls::claude),
     ("codex", calls::codex),
+    ("gemini", calls::gemini),
+    ("opencode", calls::opencode),
     ("launch", calls::launch),
     ("idle", memory::idle),
     ("deltas", memory::deltas),

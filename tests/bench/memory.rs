@@ -65,7 +65,7 @@ pub fn idle(table: &mut Table) {
 
 pub fn deltas(table: &mut Table) {
     let world = World::new();
-    let (sidecar, mut held) = (warm_session(&world, "s"), Held::start(&world, Protocol::Acp));
+    let (sidecar, mut held) = (warm_session(&world, "s"), Held::start(&world, Protocol::Acp(&[])));
     let (flood, answer) = (format!("[[flood {DELTAS}]]"), "x".repeat(DELTAS));
     let mut streamed = |_: &str| {
         let turn = sidecall(&world, format!("prompt s '{flood}' --stream"));

@@ -11,7 +11,8 @@ use crate::support::{World, lab};
 
 #[derive(Clone, Copy)]
 pub enum Protocol {
-    Acp,
+    /// With the words that start the agent. Without any, it is the scripted one.
+    Acp(&'static [&'static str]),
     Claude,
     Codex,
 }
@@ -42,7 +43,7 @@ impl Held {
     /// Returns when it was open, and the conversation's id.
     fn open(&mut self, world: &World) -> (Instant, String) {
         let (length, id) = match self.protocol {
-            Protocol::Acp => {
+            Protocol::Acp(_) => {
                 self.exchange(&request(1, "initialize", json!({"protocolVersion": 1})), r#""id":1,"result""#);
                 let new = request(2, "session/new", json!({"cwd": world.cwd(), "mcpServers": []}));
                 (self.exchange(&new, r#""id":2,"result""#), "/result/sessionId")
@@ -64,7 +65,7 @@ impl Held {
     pub fn turn(&mut self, prompt: &str, answer: &str) -> Duration {
         let (id, input) = (&self.conversation, json!([{"type": "text", "text": prompt}]));
         let (frame, last, text) = match self.protocol {
-            Protocol::Acp => {
+            Protocol::Acp(_) => {
                 let prompt = request(3, "session/prompt", json!({"sessionId": id, "prompt": input}));
                 (prompt, r#""stopReason":"end_turn""#, "/params/update/content/text")
             }
@@ -128,7 +129,8 @@ impl Drop for Held {
 impl Protocol {
     fn command(self, world: &World) -> Command {
         let (program, args): (_, &[_]) = match self {
-            Self::Acp => (lab().as_os_str(), &["acp"]),
+            Self::Acp([]) => (lab().as_os_str(), &["acp"]),
+            Self::Acp([program, args @ ..]) => (program.as_ref(), args),
             Self::Claude => {
                 ("claude".as_ref(), &["-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"])
             }

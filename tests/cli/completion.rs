@@ -69,6 +69,6 @@ fn a_newline_in_a_command_is_spelt_out_here_and_in_the_list() {
 fn a_limit_policy_is_completed_word_by_word_and_an_amount_by_its_unit() {
     let world = World::new();
     assert_eq!(offers(&world, "set a --on-limit codex,w").unwrap(), "codex,wait\tpause until the limit ends\n");
-    assert_eq!(offers(&world, "set a --on-limit ki").unwrap(), "kimi\t\nkiro\t\nkilo\t\n");
+    assert_eq!(offers(&world, "set a --on-limit ki").unwrap(), "kimi\t\nkilo\t\nkiro\t\n");
     assert_eq!(offers(&world, "prompt a --turn-budget 2M").unwrap(), "2M-tokens\t\n");
 }

@@ -6,13 +6,16 @@ use crate::rig::Rig;
 
 pub fn an_answer_that_is_not_whole_is_a_failure(rig: &Rig) {
     rig.start("");
-    let limit = if rig.vendor.api() == "messages" { "max_tokens" } else { "length" };
-    // An agent may ask the model to go on, and here that is cut again.
-    let cut = format!("[[say half]] [[stop {limit}]]");
-    let cut = format!("{cut} [[then]] {cut}{}", format!(" [[later {cut}]]").repeat(8));
+    let (limit, filter) = match rig.vendor.api() {
+        "messages" => ("max_tokens", "refuse"),
+        "responses" => ("max_output_tokens", "stop content_filter"),
+        _ => ("length", "refuse"),
+    };
+    // An agent may ask the model once more, and here that ends in the same way.
+    let always = |script: &str| format!("{script} [[then]] {script}{}", format!(" [[later {script}]]").repeat(8));
     let cases = [
-        (cut.as_str(), "answer_cut", rig.vendor.shows_cut_answers()),
-        ("[[say half]] [[refuse]]", "refused", rig.vendor.shows_refusals()),
+        (always(&format!("[[say half]] [[stop {limit}]]")), "answer_cut", rig.vendor.shows_cut_answers()),
+        (always(&format!("[[say half]] [[{filter}]]")), "refused", rig.vendor.shows_refusals()),
     ];
     for (script, reason, is_shown) in cases {
         let turn = rig.send(script);

@@ -14,6 +14,8 @@ mod endings;
 mod fallbacks;
 mod journey;
 mod limits;
+#[allow(dead_code)]
+mod manual;
 mod mcp;
 mod moving;
 mod only_claude;
@@ -70,6 +72,9 @@ macro_rules! suite {
                 an_image_reaches_the_model,
                 a_schema_shapes_the_answer,
                 usage_is_each_turns_own,
+            ],
+            endings: [
+                an_answer_that_is_not_whole_is_a_failure,
             ],
             approvals: [
                 an_allowed_command_runs_and_a_denied_one_does_not,
@@ -210,6 +215,7 @@ suite!(claude, vendors::claude::Claude);
 suite!(codex, vendors::codex::Codex);
 suite!(grok, vendors::grok::Grok);
 suite!(kimi, vendors::kimi::Kimi);
+acp_suite!(claude_adapter, vendors::claude_adapter::ClaudeAdapter);
 acp_suite!(copilot, vendors::copilot::Copilot);
 acp_suite!(gemini, vendors::gemini::Gemini);
 acp_suite!(kilo, vendors::opencode::Kilo);

@@ -39,7 +39,8 @@ pub fn servers_are_reached_and_their_secrets_kept(rig: &Rig) {
     assert!(rig.answer("[[mcp far]]").contains("pong"));
     assert!(remote.log().iter().any(|message| message["method"] == "tools/call"));
 
-    assert!(rig.processes().iter().all(|(_, command)| !command.contains("opensesame")));
+    let is_public = rig.processes().iter().any(|(_, command)| command.contains("opensesame"));
+    assert_eq!(is_public, rig.events("s").iter().any(|event| mentions(event, "other users can read")));
     rig.sleep();
     assert!(!rig.stored().contains("opensesame"));
 }

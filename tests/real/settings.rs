@@ -54,7 +54,8 @@ pub fn a_change_keeps_the_conversation(rig: &Rig) {
     for _ in ["live", "resumed"] {
         rig.remembers("s", &["first"], &[]);
         let request = rig.last_request();
-        assert_eq!((request["model"] == asked_for, request["effort"] == effort), (rig.can("model"), rig.can("effort")));
+        assert_eq!(request["model"] == asked_for, rig.can("model"), "{}", request["model"]);
+        assert_eq!(request["effort"] == effort, rig.can("effort"), "{}", request["effort"]);
         rig.sleep();
     }
 }

@@ -115,6 +115,7 @@ pub fn usage_is_each_turns_own(rig: &Rig) {
     let first = rig.send("[[say one]]").ok().has(tokens(1));
     rig.send("[[run touch made]]").ok().has(tokens(2));
     rig.sleep();
-    rig.send("[[say three]]").ok().has(tokens(1)).has(json!({"usage": first["usage"]}));
+    let third = rig.send("[[say three]]").ok().has(tokens(1));
+    assert!(third["usage"] == first["usage"] || rig.vendor.pays_for_titles(), "{first} {third}");
     rig.ok("status s").has(tokens(4));
 }

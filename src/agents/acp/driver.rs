@@ -103,7 +103,7 @@ impl<D: Dialect> Driver for AcpDriver<D> {
             Incoming::Response { purpose, result } => self.response(purpose, result, out),
             Incoming::Request { id, method, params } => match method.as_str() {
                 "session/request_permission" => self.permission(id, params, out),
-                "elicitation/create" => form::ask(id, &params, &mut self.client, out),
+                "elicitation/create" => form::ask(id, &params, &self.quirks, &mut self.client, out),
                 _ => self.dialect.request(id, &method, params, &mut self.client, out),
             },
             Incoming::Notification { method, params } => {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::client::AcpClient;
+use super::quirks::Quirks;
 use crate::agents::Outbox;
 use crate::agents::shared::elicitation;
 use crate::agents::shared::json::{list, non_empty, string};
@@ -14,15 +15,21 @@ struct FormField {
     kind: String,
     /// Each choice's label, and the value that it stands for.
     choices: Vec<(String, Value)>,
+    /// The field that takes an answer which is none of the choices.
+    free_text_field: Option<String>,
 }
 
-pub fn ask<P>(id: Value, params: &Value, client: &mut AcpClient<P>, out: &mut Outbox) {
+pub fn ask<P>(id: Value, params: &Value, quirks: &Quirks, client: &mut AcpClient<P>, out: &mut Outbox) {
     if params["mode"].as_str().is_some_and(|mode| mode != "form") {
         return client.reply(&id, elicitation::decline(), out);
     }
     let message = string(&params["message"]);
-    let schemas: Vec<_> = elicitation::fields(&params["requestedSchema"]).collect();
-    let fields: Vec<_> = schemas.iter().map(|(name, schema)| FormField::new(name, schema)).collect();
+    let (form, suffix) = (&params["requestedSchema"], quirks.free_text_suffix);
+    let has_field = |name: &str| form["properties"].get(name).is_some();
+    let is_free_text = |name: &str| suffix.and_then(|suffix| name.strip_suffix(suffix)).is_some_and(has_field);
+    let free_text_field = |name: &str| suffix.map(|suffix| format!("{name}{suffix}")).filter(|name| has_field(name));
+    let schemas: Vec<_> = elicitation::fields(form).filter(|(name, _)| !is_free_text(name)).collect();
+    let fields: Vec<_> = schemas.iter().map(|(name, it)| FormField::new(name, it, free_text_field(name))).collect();
     // The message is the one question, or has a line for each, or else introduces them.
     let lines: Vec<_> = if fields.len() == 1 { vec![message] } else { message.lines().collect() };
     let question = |(at, (field, (_, schema))): (usize, (&FormField, &(&String, &Value)))| {
@@ -35,7 +42,8 @@ pub fn ask<P>(id: Value, params: &Value, client: &mut AcpClient<P>, out: &mut Ou
             (None, None) => format!("{message} ({})", topic.as_ref().unwrap_or(&field.name)),
         };
         let options: Vec<_> = field.choices.iter().map(|(label, _)| label.clone()).collect();
-        Question { topic, question, multiple: field.kind == "array", free_text: options.is_empty(), options }
+        let free_text = options.is_empty() || field.free_text_field.is_some();
+        Question { topic, question, multiple: field.kind == "array", free_text, options }
     };
     let mut questions: Vec<_> = fields.iter().zip(&schemas).enumerate().map(question).collect();
     if questions.is_empty() {
@@ -44,7 +52,7 @@ pub fn ask<P>(id: Value, params: &Value, client: &mut AcpClient<P>, out: &mut Ou
     }
     let result = move |verdict| match verdict {
         Some(Verdict::Answer { answers }) => {
-            elicitation::accept(fields.iter().zip(answers).map(|(field, answer)| (&*field.name, field.fill(answer))))
+            elicitation::accept(fields.iter().zip(answers).flat_map(|(field, answer)| field.fill(answer)))
         }
         Some(_) => elicitation::decline(),
         None => elicitation::cancel(),
@@ -53,7 +61,7 @@ pub fn ask<P>(id: Value, params: &Value, client: &mut AcpClient<P>, out: &mut Ou
 }
 
 impl FormField {
-    fn new(name: &str, schema: &Value) -> Self {
+    fn new(name: &str, schema: &Value, free_text_field: Option<String>) -> Self {
         let kind = non_empty(&schema["type"]).unwrap_or_default();
         let one = if kind == "array" { &schema["items"] } else { schema };
         let label = |value: &Value| non_empty(value).unwrap_or_else(|| value.to_string());
@@ -65,10 +73,19 @@ impl FormField {
             "boolean" => vec![("Yes".to_owned(), true.into()), ("No".to_owned(), false.into())],
             _ => titled.chain(list(&one["enum"]).iter().map(|value| (label(value), value.clone()))).collect(),
         };
-        Self { name: name.to_owned(), kind, choices }
+        Self { name: name.to_owned(), kind, choices, free_text_field }
     }
 
-    fn fill(&self, answer: Vec<String>) -> Value {
+    /// The members of the form that hold this answer.
+    fn fill(&self, mut answer: Vec<String>) -> Vec<(&str, Value)> {
+        let is_choice = |given: &String| self.choices.iter().any(|(label, _)| label == given);
+        let own_words: Vec<_> = answer.extract_if(.., |it| self.free_text_field.is_some() && !is_choice(it)).collect();
+        let free_text = self.free_text_field.as_deref().filter(|_| !own_words.is_empty());
+        let chosen = (free_text.is_none() || !answer.is_empty()).then(|| (&*self.name, self.value(answer)));
+        chosen.into_iter().chain(free_text.map(|name| (name, own_words.join(", ").into()))).collect()
+    }
+
+    fn value(&self, answer: Vec<String>) -> Value {
         let mut values = answer.into_iter().map(|given| {
             let chosen = self.choices.iter().find(|(label, _)| *label == given).map(|(_, value)| value.clone());
             let is_number = matches!(self.kind.as_str(), "number" | "integer");

@@ -55,9 +55,10 @@ pub enum HandshakeAction {
 
 type Next = Result<HandshakeAction, Failure>;
 
-/// No `fs` and no `terminal` are advertised, so the agent runs its tools itself.
+/// No `fs` and no `terminal` are advertised, so the agent runs its tools itself. Without `notices`, it would put
+/// its own remarks into the answer.
 pub fn client_capabilities() -> Value {
-    json!({"elicitation": {"form": {}}})
+    json!({"elicitation": {"form": {}}, "session": {"notices": {}}})
 }
 
 pub fn initialize(client_capabilities: Value) -> Next {

@@ -19,7 +19,6 @@ mod plain;
 mod prompt;
 mod quirks;
 mod recognize;
-pub mod records;
 mod response;
 mod settings;
 mod tool_call;

@@ -67,7 +67,8 @@ impl OpenCalls {
         let Some(ok) = open.call.succeeded else { return self.keep(open) };
         let OpenCall { call, is_announced, was_asked, .. } = open;
         // A command that exits with an error has run too, unless the agent says that it refused it.
-        let has_run = ok || !(call.texts.iter().any(|text| self.is_refusal(text)) || turn.is_interrupted());
+        let is_refused = call.is_refused || call.texts.iter().any(|text| self.is_refusal(text));
+        let has_run = ok || !(is_refused || turn.is_interrupted());
         if is_known && has_run && !was_asked && unscreened.contains(&call.our_kind()) {
             out.emit(call.ran_unasked());
         }
@@ -77,7 +78,7 @@ impl OpenCalls {
                 Value::Object(_) if update["content"].is_null() => update["rawOutput"].to_string(),
                 _ => call.texts.join("\n"),
             };
-            if !ok && self.is_refusal(head(&output, MAX_NAME_BYTES)) {
+            if !ok && (call.is_refused || self.is_refusal(head(&output, MAX_NAME_BYTES))) {
                 out.emit(call.denied(&output));
             }
             out.emit(AgentEvent::ToolEnded { id: call.id, ok, output });

@@ -35,6 +35,8 @@ pub struct Quirks {
     pub command_escape: Option<fn(&str) -> &'static str>,
     /// Words in the output of a tool call that the agent refused by its own rules.
     pub refusal_words: Option<&'static str>,
+    /// A field of a form whose name is another's with this suffix takes the user's own words for that other field.
+    pub free_text_suffix: Option<&'static str>,
     /// It may send text after it has ended its turn. The driver then needs the timer, so the dialect must not set it.
     pub sends_text_late: bool,
     /// Tells from the `_meta` of a message chunk that it is a notice of the agent's, and no part of the answer.
@@ -91,6 +93,7 @@ impl Quirks {
         reaches_added_dirs: false,
         command_escape: None,
         refusal_words: None,
+        free_text_suffix: None,
         sends_text_late: true,
         is_notice: None,
         command_in_title: false,

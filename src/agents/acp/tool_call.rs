@@ -31,6 +31,8 @@ pub struct ToolCall {
     pub meta: Value,
     /// The agent has said that the call is in progress.
     pub has_begun: bool,
+    /// The agent has refused the call by its own rules, which a dialect can tell.
+    pub is_refused: bool,
     /// `None` until the call has ended.
     pub succeeded: Option<bool>,
 }

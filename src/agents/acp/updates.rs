@@ -35,6 +35,10 @@ pub fn apply<P>(update: &Value, is_ready: bool, client: &mut AcpClient<P>, out: 
                 mode_reported(client, out);
             }
         }
+        "notice" => {
+            let parts: Vec<_> = ["title", "description"].iter().filter_map(|part| update[part].as_str()).collect();
+            out.emit(AgentEvent::Notice(parts.join(": ")));
+        }
         "usage_update" => {
             client.options.set_context(update["used"].as_u64(), update["size"].as_u64());
             let cost_usd = update["cost"]["amount"].as_f64();

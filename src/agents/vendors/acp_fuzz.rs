@@ -5,7 +5,6 @@ use std::process::ExitStatus;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::cursor::Cursor;
@@ -143,7 +142,7 @@ fn bench(which: usize) -> Bench {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::model::seeded())]
 
     #[test]
     fn a_turn_ends_once_whatever_the_agent_sends(

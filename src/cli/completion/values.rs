@@ -93,12 +93,12 @@ fn tasks(session: &str) -> Vec<Candidate> {
 
 fn providers() -> Vec<Candidate> {
     let config = Config::load().unwrap_or_default();
-    let named = config.agent_names().filter(|name| registry::find(name).is_err());
-    let built_in = registry::PROVIDERS.iter().filter(|entry| entry.name != registry::BY_COMMAND);
-    named
-        .map(|name| Candidate::new(name, "from config.toml"))
-        .chain(built_in.map(|entry| Candidate::new(entry.name, "")))
-        .collect()
+    let named: Vec<_> =
+        config.agent_names().filter(|name| !registry::is_reserved(name)).map(|it| it.as_str()).collect();
+    let built_in = registry::PROVIDERS.iter().map(|entry| entry.name);
+    let built_in = built_in.filter(|name| *name != registry::BY_COMMAND && !named.contains(name));
+    let named = named.iter().map(|name| Candidate::new(name, "from config.toml"));
+    named.chain(built_in.map(|name| Candidate::new(name, ""))).collect()
 }
 
 /// The next word of a list such as `codex,wait`.

@@ -27,7 +27,7 @@ impl SessionFlags {
     pub fn change(&self, invocation: &mut Invocation) -> Result<Change, Failure> {
         let mut change = self.settings.change(Path::new("."))?;
         match &self.settings.provider {
-            Some(name) if registry::find(name).is_err() => change = change.over(invocation.config()?.agent(name)?),
+            Some(name) if !registry::is_reserved(name) => change = change.over(invocation.config()?.agent(name)?),
             Some(name) => change.provider = Some(name.clone()),
             None if self.settings.names_a_command() => change.provider = registry::BY_COMMAND.parse().ok(),
             None => {}

@@ -17,6 +17,8 @@ pub struct Checkup {
 #[derive(Serialize)]
 pub struct AgentCheck {
     pub provider: &'static str,
+    /// The real-agent suite runs its binary.
+    pub tested: bool,
     pub installed: bool,
     pub version: Option<String>,
     pub path: Option<String>,
@@ -63,7 +65,8 @@ impl Checkup {
 
     fn installed(&self) -> String {
         let row = |agent: &AgentCheck| {
-            vec![agent.provider.to_owned(), or_dash(agent.version.as_ref()), or_dash(agent.path.as_ref())]
+            let name = format!("{}{}", agent.provider, if agent.tested { "" } else { " (untested)" });
+            vec![name, or_dash(agent.version.as_ref()), or_dash(agent.path.as_ref())]
         };
         let mut rows = self.agents.iter().filter(|agent| agent.installed).map(row);
         rows.next().map(|first| layout::table(first, rows)).unwrap_or_default()

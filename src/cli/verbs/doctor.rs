@@ -19,10 +19,10 @@ use crate::store::Home;
 use crate::wire;
 
 const CRON_PATH: &str = "/usr/bin:/bin";
-const NO_AGENT: &str = "no agent is installed; put claude, codex, kimi, grok or cursor-agent on PATH, or name any ACP \
-                        agent with --command; --provider demo works without one";
+const NO_AGENT: &str = "no agent is installed; put claude, codex, kimi, grok, gemini, opencode, kilo, copilot, qwen or \
+                        pi-acp on PATH, or name any ACP agent with --command; --provider demo works without one";
 /// The prefixes of the variables that hold an agent's login.
-const VENDOR_PREFIXES: [&str; 11] = [
+const VENDOR_PREFIXES: [&str; 18] = [
     "ANTHROPIC_",
     "CLAUDE_",
     "OPENAI_",
@@ -34,6 +34,13 @@ const VENDOR_PREFIXES: [&str; 11] = [
     "CURSOR_",
     "GEMINI_",
     "GOOGLE_",
+    "OPENCODE_",
+    "KILO_",
+    "COPILOT_",
+    "QWEN_",
+    "DASHSCOPE_",
+    "OPENROUTER_",
+    "PI_",
 ];
 
 pub fn run(invocation: &mut Invocation) -> Result<Printout, Failure> {
@@ -82,6 +89,7 @@ fn check_agent(entry: &ProviderEntry, env: &Environment, deadline: Deadline) -> 
     let expected = path.is_ok() || env.get(&entry.program_variable()).is_some();
     AgentCheck {
         provider: entry.name,
+        tested: entry.is_tested,
         installed: path.is_ok(),
         version: version.as_ref().ok().cloned(),
         path: path.as_deref().ok().map(lossy),

@@ -43,7 +43,7 @@ struct Needs<'a> {
 impl List {
     pub fn run(self, invocation: &mut Invocation) -> VerbResult {
         let provider = match self.provider {
-            Some(name) if registry::find(&name).is_err() => invocation.config()?.agent(&name)?.provider,
+            Some(name) if !registry::is_reserved(&name) => invocation.config()?.agent(&name)?.provider,
             provider => provider,
         };
         if self.native

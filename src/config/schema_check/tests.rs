@@ -1,7 +1,6 @@
 //! What the validator makes of a schema. Its limits are tested on the real binary.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::pattern;
@@ -124,7 +123,7 @@ fn a_mismatch_says_where_and_why_for_each_branch() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::model::seeded())]
 
     #[test]
     fn any_pattern_is_respelt_once_and_for_all(loose in r"(\\[wZAp\\<]|\[|\]|\^|\{|\}|\(\?P=a\)|\(|\)|-|,|1|é|\.){0,12}\\?") {

@@ -7,7 +7,7 @@
 macro_rules! define_settings {
     ($($name:ident {
         $($(#[$flag_attribute:meta])* flag: $flag:ty $(=> $resolve:path)?,)?
-        $(per_provider: $own_change:ty => $own:ty,)?
+        $(per_provider: $own_change:ty => $own:ty, $(if_set_needs: $own_feature:ident,)?)?
         $(change: $change:ty,)?
         $(stored: $stored:ty = $initial:expr, $(default: $effective:ty = $default:expr,)? $(shown: $show:expr,)?)?
         $(needs: $feature:ident if $is_used:expr,)?
@@ -99,6 +99,7 @@ macro_rules! define_settings {
             pub fn needs(&self) -> Vec<Feature> {
                 let mut features = Vec::new();
                 $($(features.extend(self.$name.holds($is_used).then_some(Feature::$feature));)?)*
+                $($($(features.extend(self.$name.value().map(|_| Feature::$own_feature));)?)?)*
                 features
             }
         }
@@ -121,6 +122,9 @@ macro_rules! define_settings {
             pub fn needs(&self) -> Vec<Feature> {
                 let mut features = Vec::new();
                 $($(features.extend(self.$name.holds($is_used).then_some(Feature::$feature));)?)*
+                for profile in self.profiles.values() {
+                    $($($(features.extend(profile.$name.as_ref().map(|_| Feature::$own_feature));)?)?)*
+                }
                 features
             }
 

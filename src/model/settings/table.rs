@@ -24,7 +24,7 @@
 //! - `default` is what a stored `None` means. `status` shows it, and a method with the setting's name returns it.
 //! - `shown` turns the stored value into what `status` shows, where that is another type.
 //! - `needs` names the `Feature` that keeps an older release from ignoring a session's setting, and says for which
-//!   values. A setting that is safe to ignore needs none.
+//!   values. A setting that is safe to ignore needs none. After `per_provider`, `if_set_needs` does that for any value.
 //! - `in_first_release` is false for every new setting, which is then left out of the JSON while it is unset. So old
 //!   journals still read, and the digest by which a repeat of `set --key` is recognised stays the same. Its stored
 //!   value must start as its type's `Default`.
@@ -268,6 +268,7 @@ define_settings! {
         #[serde(alias = "login_method")]
         flag: String,
         per_provider: Patch<String> => Option<String>,
+        if_set_needs: Login,
         in_first_release: false,
     }
 }

@@ -48,9 +48,12 @@ pub struct Options {
     /// Print a question that is not JSON, then block
     #[arg(long)]
     trust_question: bool,
-    /// Refuse to open a conversation, for want of a login
+    /// Refuse to open a conversation until `authenticate` is given the method `key`
     #[arg(long)]
     logged_out: bool,
+    /// The name to give in `initialize`
+    #[arg(long, default_value = "lab")]
+    name: String,
     /// How an earlier conversation is brought back
     #[arg(long, value_enum, default_value_t)]
     resume: Resume,

@@ -24,6 +24,7 @@ const SETTINGS: [(&str, &str, &[&str]); 3] = [
 pub struct Server<'a> {
     options: &'a Options,
     conversations: Conversations,
+    is_logged_in: bool,
     open: BTreeSet<String>,
     settings: BTreeMap<&'static str, &'static str>,
     /// Those of the latest turn.
@@ -36,6 +37,7 @@ impl<'a> Server<'a> {
         Ok(Self {
             options,
             conversations: Conversations::open(folder.context("no --state and no home")?)?,
+            is_logged_in: !options.logged_out,
             open: BTreeSet::new(),
             settings: SETTINGS.iter().map(|(id, _, values)| (*id, values[0])).collect(),
             signals: None,
@@ -83,7 +85,11 @@ impl<'a> Server<'a> {
         let (resume, full) = (self.options.resume, !self.options.bare);
         match method {
             "initialize" => Ok(self.introduction()),
-            _ if self.options.logged_out => Err(Fault(-32000, "Authentication required".into())),
+            "authenticate" if params["methodId"] == "key" => {
+                self.is_logged_in = true;
+                Ok(json!({}))
+            }
+            _ if !self.is_logged_in => Err(Fault(-32000, "Authentication required".into())),
             "session/new" => self.create(params, None),
             "session/load" | "session/resume" if resume == Resume::OtherId => self.create(params, None),
             "session/load" if resume != Resume::Never => {
@@ -121,8 +127,12 @@ impl<'a> Server<'a> {
         }
         json!({
             "protocolVersion": 1,
-            "agentInfo": {"name": "lab", "version": "1.0.0"},
-            "authMethods": [],
+            "agentInfo": {"name": self.options.name, "version": "1.0.0"},
+            "authMethods": [
+                {"id": "key", "name": "An API key"},
+                {"id": "browser", "name": "Sign in"},
+                {"id": "setup", "name": "Set up", "type": "terminal"},
+            ],
             "agentCapabilities": {
                 "loadSession": resume != Resume::Never,
                 "promptCapabilities": {"image": full},

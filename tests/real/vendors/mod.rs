@@ -1,6 +1,7 @@
 //! What the suite must be told of each vendor. Everything else is the same for all of them.
 
 pub mod claude;
+pub mod claude_adapter;
 pub mod codex;
 pub mod copilot;
 pub mod gemini;
@@ -93,6 +94,11 @@ pub trait Vendor: Sync {
     /// Whether its tokens are known after each call of the model, and not only at the end of a turn.
     fn counts_each_call(&self) -> bool {
         true
+    }
+
+    /// Whether some turn's cost includes the call that names the conversation.
+    fn pays_for_titles(&self) -> bool {
+        false
     }
 
     /// The provider that a session is switched to, and back from.

@@ -1,5 +1,6 @@
 //! Claude Code, driven by its own stream-json protocol.
 
+pub mod adapter;
 mod catalog;
 mod client;
 mod connection;

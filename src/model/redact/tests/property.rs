@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::output::tokens;
 use crate::model::redact::hide::HIDDEN;
@@ -42,7 +41,7 @@ const DECOYS: [&str; 9] =
     ["bearer", "Bearer", "--token", "--password", "token:", "'secret':", "password", "api_key=", "Authorization:"];
 
 fn config() -> ProptestConfig {
-    ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig { cases: 2000, ..crate::model::seeded() }
 }
 
 fn command() -> impl Strategy<Value = String> {

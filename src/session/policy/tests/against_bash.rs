@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 use tempfile::TempDir;
 
 use super::*;
@@ -137,7 +137,7 @@ impl Stubs {
 
 fn runner() -> TestRunner {
     let cases = std::env::var(LINES).map_or(2_000, |count| count.parse().unwrap());
-    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })
+    TestRunner::new(Config { cases, ..crate::model::seeded() })
 }
 
 /// Runs the lines that `passes`, and checks what each ran. A fair share must pass, or the test would show nothing.

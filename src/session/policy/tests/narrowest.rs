@@ -1,7 +1,7 @@
 //! The rules that `approve --always` adds.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::*;
 
@@ -147,7 +147,7 @@ fn what_obeys_its_input_gets_no_rule() {
 #[test]
 fn an_escaped_text_fits_itself_and_no_other() {
     let text = || r"[ab*?\[\]{},\\/!^é-]{1,5}";
-    let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = crate::model::seeded();
     let check = |(own, other): (String, String)| {
         let escaped = glob::escape(&own);
         for glob in [glob::Glob::text(&escaped), glob::Glob::path(&escaped)] {

@@ -1,7 +1,6 @@
 //! The lines here are those of Claude Code 2.1.358, less the fields that are not read.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::client::Status;
@@ -220,7 +219,7 @@ fn a_drop_counts_only_if_it_can_be_of_our_message() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::model::seeded())]
 
     #[test]
     fn no_lines_panic_and_nothing_of_a_turn_precedes_its_acceptance(

@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -70,7 +69,7 @@ fn damage(value: &mut Value, turns: &[Index], junk: Value) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 96, ..crate::model::seeded() })]
 
     #[test]
     fn no_frame_panics_or_ends_a_turn_that_is_not_open(steps in prop::collection::vec((

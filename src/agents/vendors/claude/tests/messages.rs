@@ -45,7 +45,7 @@ fn an_old_release_is_sent_nothing_that_it_would_act_on() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(crate::model::seeded())]
 
     #[test]
     fn no_piped_mention_is_searched(typed in "[@\" aé\u{3000}]{0,9}", piped in "[@\" aé]{0,5}") {

@@ -1,7 +1,6 @@
 //! The lines here are those of Codex 0.177.3, less the fields that are not read.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::progress::Progress;
@@ -117,7 +116,7 @@ fn the_queue_is_paused_from_an_interrupt_until_the_next_turn() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::model::seeded())]
 
     #[test]
     fn no_lines_panic_and_nothing_precedes_the_acceptance(

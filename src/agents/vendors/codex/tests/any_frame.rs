@@ -3,7 +3,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 use super::*;
 use crate::model::{Mode, Topic, Verdict};
@@ -128,7 +128,7 @@ fn input() -> impl Strategy<Value = DriverInput> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 128, ..crate::model::seeded() })]
 
     #[test]
     fn the_live_driver_takes_any_frame(is_running: bool, inputs in prop::collection::vec(input(), 0..40)) {

@@ -1,1 +1,0 @@
-//! Follows the records that an agent keeps of its own turns.
