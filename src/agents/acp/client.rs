@@ -38,6 +38,8 @@ pub struct AcpClient<P> {
     pub(super) login: Login,
     /// ACP's `sessionId`, once the agent has named it.
     pub(super) conversation: Option<NativeId>,
+    /// The process has been given up, so it must never be called ready.
+    pub(super) has_failed: bool,
     requests: OpenRequests,
 }
 
@@ -52,6 +54,7 @@ impl<P> AcpClient<P> {
             late_text: LateTextGuard::new(quirks.sends_text_late),
             login: Login::new(start.login_method, quirks.login_method),
             conversation: None,
+            has_failed: false,
             requests: OpenRequests::default(),
         }
     }
@@ -101,6 +104,7 @@ impl<P> AcpClient<P> {
     /// Gives the process up. Its responses are ignored from now on, so that a start cannot go on to `Ready`.
     pub fn fail(&mut self, failure: Failure, out: &mut Outbox) {
         self.rpc.abandon(|_| true);
+        self.has_failed = true;
         out.emit(AgentEvent::Failed(failure));
     }
 

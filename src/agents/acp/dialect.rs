@@ -31,6 +31,11 @@ pub trait Dialect: 'static {
         false
     }
 
+    /// Whether what [`Self::opened`] has begun is still going on. The agent is not ready until that is over.
+    fn is_opening(&self, client: &AcpClient<Self::Purpose>) -> bool {
+        false
+    }
+
     /// Adds the capabilities that are known only once the agent runs. Fixed ones are quirks.
     fn add_capabilities(&self, capabilities: &mut Capabilities) {}
 

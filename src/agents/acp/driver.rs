@@ -73,6 +73,8 @@ struct AcpDriver<D: Dialect> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum DriverState {
     Starting,
+    /// The conversation is open and tuned, and the dialect is still opening it.
+    Tuned,
     Ready,
     Closing,
 }
@@ -118,6 +120,7 @@ impl<D: Dialect> Driver for AcpDriver<D> {
                 out.log(format!("skipped a stray frame: {}", redact::excerpt(&frame.to_string(), 500)))
             }
         }
+        self.finish_start_if_tuned(out);
     }
 
     fn stderr_line(&mut self, line: &str, out: &mut Outbox) {
@@ -157,13 +160,15 @@ impl<D: Dialect> Driver for AcpDriver<D> {
                 Some(Held::Response(response)) => self.dialect.prompt_answered(response, client, out),
                 Some(Held::Prompt(None)) | None => {}
             },
-            DriverState::Starting | DriverState::Ready => self.dialect.timer(client, out),
+            DriverState::Starting | DriverState::Tuned | DriverState::Ready => self.dialect.timer(client, out),
         }
+        self.finish_start_if_tuned(out);
     }
 
     fn file_read(&mut self, _path: &Path, tail: io::Result<Vec<u8>>, out: &mut Outbox) {
         if self.state != DriverState::Closing {
             self.dialect.file_read(&tail.unwrap_or_default(), &mut self.client, out);
+            self.finish_start_if_tuned(out);
         }
     }
 
@@ -241,7 +246,8 @@ impl<D: Dialect> AcpDriver<D> {
             TunerAction::Started(tuning) => {
                 client.settings.replace_tuning(*tuning);
                 self.dialect.denied_kinds_applied(client, out);
-                self.finish_start(out);
+                self.state = DriverState::Tuned;
+                self.finish_start_if_tuned(out);
             }
             TunerAction::Configured { tuning, id, reply } => {
                 let before = client.settings.replace_tuning(*tuning);
@@ -254,10 +260,14 @@ impl<D: Dialect> AcpDriver<D> {
         }
     }
 
-    fn finish_start(&mut self, out: &mut Outbox) {
+    fn finish_start_if_tuned(&mut self, out: &mut Outbox) {
+        if self.state != DriverState::Tuned || self.client.has_failed || self.dialect.is_opening(&self.client) {
+            return;
+        }
         debug_assert!(self.client.conversation.is_some(), "only an open conversation is tuned");
         let Some(id) = self.client.conversation.clone() else { return };
         if self.dialect.must_reopen() {
+            self.state = DriverState::Starting;
             let next = self.handshake.reopen(id, &self.client.settings, out);
             return self.continue_handshake(next, out);
         }
