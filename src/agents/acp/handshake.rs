@@ -168,7 +168,8 @@ impl Handshake {
     }
 
     fn open(&self, settings: &AppliedSettings, out: &mut Outbox) -> Next {
-        let servers = settings.enabled_servers().filter_map(|server| self.server_params(server, out).transpose());
+        let servers = settings.enabled_servers().filter(|_| !self.quirks.gets_servers_at_start);
+        let servers = servers.filter_map(|server| self.server_params(server, out).transpose());
         let servers = servers.collect::<Result<Vec<_>, _>>()?;
         let mut params = json!({"cwd": self.cwd, "mcpServers": servers});
         let directories = &settings.tuning().add_dirs;

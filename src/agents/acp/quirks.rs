@@ -30,6 +30,8 @@ pub struct Quirks {
     pub model_flag: Option<&'static str>,
     /// It reaches `--add-dir` without ACP's `additionalDirectories`.
     pub reaches_added_dirs: bool,
+    /// It is given the servers of `--mcp-config` as it starts, so none is passed over ACP.
+    pub gets_servers_at_start: bool,
     /// Returns what to put before a text so that it is not taken for a command. Without this, the commands that the
     /// agent lists decide.
     pub command_escape: Option<fn(&str) -> &'static str>,
@@ -91,6 +93,7 @@ impl Quirks {
         asking_mode: None,
         model_flag: None,
         reaches_added_dirs: false,
+        gets_servers_at_start: false,
         command_escape: None,
         refusal_words: None,
         free_text_suffix: None,
