@@ -1,9 +1,74 @@
-//! Pi.
+//! Pi, behind the adapter `pi-acp`. Pi never asks and the adapter hides its failures, so it runs with our extension.
 
-use crate::agents::acp::Plain;
+mod dialect;
+mod reply;
+
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Map, Value, json};
+
+use self::dialect::{BARE_QUIRKS, PiDialect, QUIRKS};
+use crate::agents::shared::mcp;
+use crate::agents::{Launch, LaunchContext, Vendor, acp};
+use crate::model::{Code, Failure, McpSupport, McpTransport, RemoteKind};
 
 /// The name that it gives in `initialize`.
 pub const AGENT_NAME: &str = "pi-acp";
 /// The variables that move its files.
-pub const HOME_VARIABLES: &[&str] = &[];
-pub static VENDOR: Plain = Plain::new(&[]);
+pub const HOME_VARIABLES: &[&str] = &["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"];
+pub static VENDOR: Pi = Pi;
+
+/// The program that the adapter starts as Pi.
+const COMMAND_VARIABLE: &str = "PI_ACP_PI_COMMAND";
+
+pub struct Pi;
+
+impl Vendor for Pi {
+    fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
+        if start.is_recognized {
+            return Ok(acp::launch(BARE_QUIRKS, PiDialect::new(None), start));
+        }
+        let [wrapper, proof] = ["pi", "loaded.json"].map(|name| start.scratch.join(name));
+        let mut launch = acp::launch(QUIRKS, PiDialect::new(Some(proof.clone())), start);
+        let own_command = start.env.get(COMMAND_VARIABLE).unwrap_or("pi".as_ref());
+        launch.env.push(("SIDECALL_PI_COMMAND".into(), Some(own_command.into())));
+        launch.env.push((COMMAND_VARIABLE.into(), Some(wrapper.clone().into())));
+        launch.files = vec![
+            (wrapper, include_bytes!("wrapper.sh").into()),
+            (start.scratch.join("extension.mjs"), include_bytes!("extension.mjs").into()),
+            (start.scratch.join("servers.json"), servers(start)?.to_string().into_bytes()),
+            (proof, Vec::new()),
+        ];
+        Ok(launch)
+    }
+
+    fn mcp_support(&self) -> McpSupport {
+        McpSupport::PLAIN
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+}
+
+/// The MCP servers for the extension to add. The adapter drops those that ACP gives it.
+fn servers(start: &LaunchContext<'_>) -> Result<Value, Failure> {
+    let mut servers = Map::new();
+    for server in mcp::enabled(start.mcp_servers, &start.tuning.mcp_disabled) {
+        let entry = match &server.transport {
+            McpTransport::Stdio { command, args, env } => json!({"command": command, "args": args, "env": env}),
+            McpTransport::Remote { kind, url, headers }
+                if Pi.mcp_support().reaches(*kind) == Some(RemoteKind::Http) =>
+            {
+                json!({"url": url, "headers": headers})
+            }
+            McpTransport::Remote { kind, .. } => {
+                let message = format!("Pi cannot be given the MCP server {}: {}", server.name, kind.unreachable());
+                return Err(Failure::new(Code::Unsupported, message));
+            }
+        };
+        servers.insert(server.name.clone(), entry);
+    }
+    Ok(servers.into())
+}
