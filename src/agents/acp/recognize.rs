@@ -30,7 +30,8 @@ impl Vendor for ByCommand {
             scratch: start.scratch.to_owned(),
             login_method: start.login_method.map(str::to_owned),
         };
-        Ok(Launch { driver: Box::new(Recognizer { driver: plain.driver, unnamed: Some(unnamed) }), ..plain })
+        let recognizer = Recognizer { driver: plain.driver, unnamed: Some(unnamed), first_request: Vec::new() };
+        Ok(Launch { driver: Box::new(recognizer), ..plain })
     }
 }
 
@@ -38,6 +39,8 @@ struct Recognizer {
     driver: Box<dyn Driver>,
     /// `Some` until `initialize` is answered.
     unnamed: Option<UnnamedAgent>,
+    /// The `initialize` that the plain driver has sent.
+    first_request: Vec<u8>,
 }
 
 /// What it takes to make the agent's own driver.
@@ -53,8 +56,8 @@ struct UnnamedAgent {
 }
 
 impl UnnamedAgent {
-    /// The driver for an agent of this `name`, at the point where it awaits the result of `initialize`.
-    fn driver_for(self, name: &str) -> Result<Option<(Box<dyn Driver>, Vec<AgentEvent>)>, Failure> {
+    /// The driver for an agent of this `name`, not yet started.
+    fn driver_for(self, name: &str) -> Result<Option<Box<dyn Driver>>, Failure> {
         let Self { known, cwd, opening, tuning, mcp_servers, env, scratch, login_method } = &self;
         let Some((_, vendor)) = known.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
             return Ok(None);
@@ -62,16 +65,14 @@ impl UnnamedAgent {
         let login_method = login_method.as_deref();
         let start =
             LaunchContext { cwd, opening, tuning, mcp_servers, env, scratch, login_method, is_recognized: true };
-        let (mut driver, mut unsent) = (vendor.live(&start)?.driver, Outbox::default());
-        // Every ACP driver begins with the same request, and the plain one has sent it already.
-        driver.start(&mut unsent);
-        Ok(Some((driver, unsent.events)))
+        Ok(Some(vendor.live(&start)?.driver))
     }
 }
 
 impl Driver for Recognizer {
     fn start(&mut self, out: &mut Outbox) {
         self.driver.start(out);
+        self.first_request.clone_from(&out.input);
     }
 
     fn text_delta<'a>(&mut self, line: &'a str) -> Option<Cow<'a, str>> {
@@ -81,9 +82,15 @@ impl Driver for Recognizer {
     fn frame(&mut self, frame: Value, out: &mut Outbox) {
         if let Some(unnamed) = self.unnamed.take_if(|_| frame["result"].get("protocolVersion").is_some()) {
             match unnamed.driver_for(frame["result"]["agentInfo"]["name"].as_str().unwrap_or_default()) {
-                Ok(Some((driver, events))) => {
+                Ok(Some(driver)) => {
+                    let mut unsent = Outbox::default();
                     self.driver = driver;
-                    out.events.extend(events);
+                    self.driver.start(&mut unsent);
+                    out.events.extend(unsent.events);
+                    // A dialect that has capabilities of its own must ask again. Any other takes this answer.
+                    if unsent.input != self.first_request {
+                        return out.input.extend(unsent.input);
+                    }
                 }
                 Ok(None) => {}
                 Err(failure) => return out.emit(AgentEvent::Failed(failure)),
