@@ -108,7 +108,7 @@ pub fn a_conversation_is_adopted_once_it_is_free(rig: &Rig) {
     elsewhere(format!("launch other {} '[[say foreign]]'", rig.provider()));
     let id = elsewhere("status other".into()).str("native_id").to_owned();
     let refused = rig.run(format!("resume s {} --native-id {id} --cwd .", rig.provider()));
-    let names = |(pid, _): &(u32, String)| refused.str("error/message").contains(&format!("process {pid}"));
+    let names = |(pid, _): &(u32, String)| refused.str("error/message").contains(&format!("(pid {pid})"));
     let is_named = rig.processes().iter().any(names);
     elsewhere("close other".into());
     assert_eq!(is_named, rig.vendor.shows_holder(), "{refused}");

@@ -82,8 +82,10 @@ impl Tool {
 
 impl Conversation {
     pub fn add(&mut self, role: &Value, text: String) {
+        // Copilot puts the time before every message of the user's.
+        let undated = text.split_once("</current_datetime>").map_or(text.as_str(), |(_, rest)| rest);
         match role.as_str() {
-            Some("user") if !AGENT_NOTES.iter().any(|note| text.trim_start().starts_with(note)) => {
+            Some("user") if !AGENT_NOTES.iter().any(|note| undated.trim_start().starts_with(note)) => {
                 self.items.push(Item::User(text));
             }
             Some("assistant") => self.items.push(Item::Assistant(text)),
