@@ -1,4 +1,6 @@
-//! Copilot.
+//! GitHub Copilot's CLI.
+
+mod asking;
 
 use std::path::PathBuf;
 
@@ -12,19 +14,49 @@ impl Vendor for Copilot {
         "copilot"
     }
 
+    fn acp_command(&self) -> String {
+        "copilot --acp --stdio".to_owned()
+    }
+
     fn lacks(&self) -> &'static [&'static str] {
-        &[]
+        &[
+            "fork",
+            "headless",
+            "steer",
+            "compact",
+            "rewind_files",
+            "rewind_conversation",
+            "questions",
+            "sandbox",
+            "effort",
+            "instructions",
+            "tasks",
+            "inspect_models",
+            "inspect_agents",
+            "inspect_mcp",
+            "inspect_account",
+            "inspect_quota",
+        ]
     }
 
-    fn seal(&self, _world: &mut World, _url: &str) {
-        panic!("copilot must not run before its other traffic is stopped");
+    fn seal(&self, world: &mut World, url: &str) {
+        world.set_env("COPILOT_OFFLINE", "true");
+        world.set_env("COPILOT_AUTO_UPDATE", "false");
+        world.set_env("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
+        world.set_env("COPILOT_PROVIDER_API_KEY", "dummy");
+        world.set_env("COPILOT_MODEL", "lab-one");
     }
 
-    fn config_files(&self, _world: &World) -> Vec<PathBuf> {
-        Vec::new()
+    fn config_files(&self, world: &World) -> Vec<PathBuf> {
+        let names = ["settings.json", "mcp-config.json", "permissions-config.json"];
+        names.map(|name| world.home().join(".copilot").join(name)).into()
     }
 
     fn other_model(&self) -> (&'static str, &'static str) {
-        ("two", "lab-two")
+        ("lab-two", "lab-two")
+    }
+
+    fn checks_models(&self) -> bool {
+        false
     }
 }
