@@ -181,6 +181,13 @@ impl Dialect for PiDialect {
         client.screen(permission.id, permission.call.action(), result, out);
     }
 
+    fn denied_kinds_applied(&mut self, client: &PiClient, out: &mut Outbox) {
+        if client.settings.tuning().denied_kinds.contains(&Kind::Mcp) {
+            let warning = "Pi writes _ for any punctuation in an MCP tool's name, so a --deny rule must do so too";
+            out.emit(AgentEvent::Warning(warning.to_owned()));
+        }
+    }
+
     fn screens_calls(&self) -> bool {
         self.proof.is_some()
     }

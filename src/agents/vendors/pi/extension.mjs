@@ -22,7 +22,7 @@ export default function (pi) {
   const servers = JSON.parse(readFileSync(new URL("servers.json", import.meta.url), "utf8"));
   for (const [name, { env, headers, ...server }] of Object.entries(servers)) {
     const values = server.command ? { env: literal(env) } : { headers: literal(headers) };
-    pi.registerMcpServer(plain(name), { ...server, ...values, exposure: "direct" });
+    pi.registerMcpServer(name, { ...server, ...values, exposure: "direct" });
   }
 
   pi.on("tool_call", async (call, ctx) => {
@@ -56,7 +56,7 @@ function describe({ toolCallId: id, toolName: name, input }, servers) {
     const path = String(input.path ?? ".").replace(/^@/, "").replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
     return { id, name, kind, input: { ...input, path } };
   }
-  const prefix = (/** @type {string} */ server) => `mcp__${plain(server)}__`;
+  const prefix = (/** @type {string} */ server) => `mcp__${server.replaceAll("-", "_")}__`;
   const [server] = servers.filter((it) => name.startsWith(prefix(it))).sort((a, b) => b.length - a.length);
   return { id, name, kind, input, mcp: server && `${server}/${name.slice(prefix(server).length)}` };
 }
@@ -68,14 +68,6 @@ function describe({ toolCallId: id, toolName: name, input }, servers) {
  */
 function report(ctx, facts) {
   ctx.ui.notify("", /** @type {any} */ (JSON.stringify(facts)));
-}
-
-/**
- * A server's name as Pi writes it in the names of its tools.
- * @param {string} name
- */
-function plain(name) {
-  return name.replace(/\W/g, "_");
 }
 
 /**

@@ -32,6 +32,13 @@ impl Vendor for Pi {
         let [wrapper, proof] = ["pi", "loaded.json"].map(|name| start.scratch.join(name));
         let mut launch = acp::launch(QUIRKS, PiDialect::new(Some(proof.clone())), start);
         let own_command = start.env.get(COMMAND_VARIABLE).unwrap_or("pi".as_ref());
+        // Behind the wrapper, a missing program would show only as a broken pipe.
+        if which::which_in(own_command, start.env.get("PATH"), start.cwd).is_err() {
+            let message = format!("pi-acp needs {}, which is not a program on PATH", own_command.display());
+            return Err(
+                Failure::new(Code::AgentNotFound, message).with_hint("npm install -g @earendil-works/pi-coding-agent")
+            );
+        }
         launch.env.push(("SIDECALL_PI_COMMAND".into(), Some(own_command.into())));
         launch.env.push((COMMAND_VARIABLE.into(), Some(wrapper.clone().into())));
         launch.files = vec![
@@ -44,7 +51,7 @@ impl Vendor for Pi {
     }
 
     fn mcp_support(&self) -> McpSupport {
-        McpSupport::PLAIN
+        McpSupport { name_punctuation: Some("_-"), ..McpSupport::PLAIN }
     }
 
     fn reports_tokens(&self) -> Option<bool> {

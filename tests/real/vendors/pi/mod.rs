@@ -1,5 +1,7 @@
 //! Pi, behind its ACP adapter.
 
+mod extension;
+
 use std::path::PathBuf;
 
 use serde_json::json;
