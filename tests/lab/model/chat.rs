@@ -25,7 +25,15 @@ impl Api for Completions {
         };
         for message in list(&body["messages"]) {
             conversation.images += count_parts(&message["content"], "image_url");
-            conversation.add(&message["role"], text_of(&message["content"]));
+            // Qwen Code puts notes of its own in the prompt's message, as parts before it.
+            let parts = list(&message["content"]);
+            let notes = parts.iter().take_while(|part| string(&part["text"]).starts_with("<system-reminder>")).count();
+            let (notes, rest) = parts.split_at(notes);
+            if notes.is_empty() || rest.is_empty() {
+                conversation.add(&message["role"], text_of(&message["content"]));
+            } else {
+                [notes, rest].into_iter().for_each(|parts| conversation.add(&message["role"], text_of(&parts.into())));
+            }
         }
         conversation
     }

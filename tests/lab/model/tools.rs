@@ -58,7 +58,9 @@ pub fn call(step: Step, conversation: &Conversation) -> Result<Option<Call>> {
                 prefixes.iter().any(|prefix| name.starts_with(&format!("{prefix}{head}"))) && name.ends_with("ping")
             };
             let direct = conversation.tools.iter().find(on_server).map(|tool| declared_only(tool, json!({})));
-            direct.or_else(|| fill(&["use_tool"], json!({"tool_name": format!("{head}__ping"), "tool_input": {}})))
+            direct
+                .or_else(|| fill(&["use_tool"], json!({"tool_name": format!("{head}__ping"), "tool_input": {}})))
+                .or_else(|| fill(&["tool_call"], json!({"name": format!("mcp__{head}__ping"), "arguments": {}})))
         }
         "tool" => {
             let (namespace, name) = head.rsplit_once('.').map_or((None, head), |(space, name)| (Some(space), name));
