@@ -1,9 +1,41 @@
-//! Gemini.
+//! Gemini CLI, over ACP. It leaves no sign of who has a conversation open.
 
-use crate::agents::acp::Plain;
+mod calls;
+mod dialect;
+mod policy;
+mod retries;
+
+#[cfg(test)]
+mod tests;
+
+use self::dialect::{GeminiDialect, QUIRKS};
+use crate::agents::{Launch, LaunchContext, Vendor, acp};
+use crate::model::Failure;
 
 /// The name that it gives in `initialize`.
 pub const AGENT_NAME: &str = "gemini-cli";
 /// The variables that move its files.
-pub const HOME_VARIABLES: &[&str] = &[];
-pub static VENDOR: Plain = Plain::new(&["--acp"]);
+pub const HOME_VARIABLES: &[&str] = &["GEMINI_CLI_HOME"];
+pub static VENDOR: Gemini = Gemini;
+
+pub struct Gemini;
+
+impl Vendor for Gemini {
+    fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
+        let warning = policy::why_not_imposed(start);
+        let is_imposed = warning.is_none();
+        let mut launch = acp::launch(QUIRKS, GeminiDialect::new(warning), start);
+        if is_imposed {
+            policy::impose(&mut launch, start.scratch);
+        }
+        Ok(launch)
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        Some(false)
+    }
+}

@@ -1,6 +1,10 @@
-//! Gemini.
+//! Gemini CLI.
+
+mod own;
 
 use std::path::PathBuf;
+
+use serde_json::{Value, json};
 
 use super::Vendor;
 use crate::support::World;
@@ -12,19 +16,77 @@ impl Vendor for Gemini {
         "gemini"
     }
 
+    fn acp_command(&self) -> String {
+        "gemini --acp".to_owned()
+    }
+
     fn lacks(&self) -> &'static [&'static str] {
-        &[]
+        &[
+            "fork",
+            "headless",
+            "steer",
+            "compact",
+            "rewind_files",
+            "rewind_conversation",
+            "effort",
+            "sandbox",
+            "instructions",
+            "questions",
+            "tasks",
+            "inspect_agents",
+            "inspect_account",
+            "inspect_quota",
+        ]
     }
 
-    fn seal(&self, _world: &mut World, _url: &str) {
-        panic!("gemini must not run before its other traffic is stopped");
+    fn seal(&self, world: &mut World, url: &str) {
+        world.set_env("GEMINI_API_KEY", "dummy");
+        world.set_env("GOOGLE_GEMINI_BASE_URL", url);
+        // It starts MCP servers only in a folder that it trusts.
+        world.set_env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+        world.write(&self.config_files(world)[0], settings().to_string());
     }
 
-    fn config_files(&self, _world: &World) -> Vec<PathBuf> {
-        Vec::new()
+    fn api(&self) -> &'static str {
+        "generateContent"
+    }
+
+    fn config_files(&self, world: &World) -> Vec<PathBuf> {
+        ["settings.json", "trustedFolders.json"].map(|name| world.home().join(".gemini").join(name)).into()
     }
 
     fn other_model(&self) -> (&'static str, &'static str) {
-        ("two", "lab-two")
+        ("gemini-2.5-pro", "gemini-2.5-pro")
     }
+
+    fn adoption_flags(&self) -> &'static str {
+        "--assume-free"
+    }
+
+    /// Only one that was cut before its first word shows.
+    fn shows_cut_answers(&self) -> bool {
+        false
+    }
+
+    /// Only one that came before the first word shows.
+    fn shows_refusals(&self) -> bool {
+        false
+    }
+
+    fn counts_each_call(&self) -> bool {
+        false
+    }
+
+    fn proposes_plan(&self, plan: &str) -> String {
+        format!(r#"[[write plan.md {plan}]] [[tool exit_plan_mode {{"plan_filename": "plan.md"}}]]"#)
+    }
+}
+
+fn settings() -> Value {
+    json!({
+        "privacy": {"usageStatisticsEnabled": false},
+        "telemetry": {"enabled": false},
+        "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+    })
 }

@@ -1,0 +1,41 @@
+//! The policy that makes Gemini ask, whatever its settings allow.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::HOME_VARIABLES;
+use crate::agents::shared::vendor_file::read_text;
+use crate::agents::{Environment, Launch, LaunchContext};
+
+/// Gemini ignores our policy if there is one here.
+const SYSTEM_POLICIES: &str = "/etc/gemini-cli/policies";
+
+pub fn impose(launch: &mut Launch, scratch: &Path) {
+    let file = scratch.join("ask.toml");
+    launch.args.extend(["--admin-policy".into(), file.clone().into()]);
+    launch.files.push((file, include_bytes!("ask.toml").into()));
+}
+
+/// The warning for a start that must do without the policy.
+pub fn why_not_imposed(start: &LaunchContext<'_>) -> Option<String> {
+    let why = match start.is_recognized {
+        true => "only --provider gemini makes it ask".to_owned(),
+        false => format!("sidecall does not override the rules in {}", prohibitions(start.env)?.display()),
+    };
+    Some(format!("Gemini runs read-only commands, and whatever its settings and policies allow, without asking: {why}"))
+}
+
+/// A file that may forbid something. Our policy would outrank it, and turn what it forbids into a question.
+fn prohibitions(env: &Environment) -> Option<PathBuf> {
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let policies = |folder| entries(folder).filter(|file| file.extension().is_some_and(|it| it == "toml"));
+    let has = |file: &Path, word: &str| read_text(file).is_some_and(|text| text.contains(word));
+    policies(SYSTEM_POLICIES.into()).next().or_else(|| {
+        let home = Path::new(env.get(HOME_VARIABLES[0]).or(env.get("HOME"))?).join(".gemini");
+        let owners = entries(home.join("extensions")).chain([home.clone()]);
+        let denying = owners.flat_map(|owner| policies(owner.join("policies"))).find(|file| has(file, "deny"));
+        let limits =
+            |file: &PathBuf| ["\"core\"", "\"policyPaths\"", "\"adminPolicyPaths\""].iter().any(|it| has(file, it));
+        denying.or(Some(home.join("settings.json")).filter(limits))
+    })
+}
