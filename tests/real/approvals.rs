@@ -34,7 +34,7 @@ pub fn an_edit_is_shown_before_it_is_made(rig: &Rig) {
     rig.ok(format!("approve s {}", asked.request()));
     assert_eq!(rig.read(&file).unwrap().trim_end(), "first");
 
-    let long = rig.send(format!("[[write {} {}]]", rig.path("long.txt").display(), "word ".repeat(1000)));
+    let long = rig.send(format!("[[write {} {}]] [[say done]]", rig.path("long.txt").display(), "word ".repeat(1000)));
     let long = long.fails(10, "waiting").has(json!({"requests": [{"truncated": true}]}));
     rig.run(format!("approve s {}", long.request())).fails(4, "preview_truncated");
     let whole = rig.ok(format!("inspect s request {}", long.request()));

@@ -14,7 +14,7 @@ pub fn a_turn_is_committed_and_rewound(rig: &Rig) {
     let before = checkout(rig);
     let session = rig.start("--worktree --on-approval allow");
     let worktree = Path::new(session.str("cwd"));
-    let first = rig.send("[[write kept.txt old]] [[say one]]").ok();
+    let first = rig.send(format!("[[write {} old]] [[say one]]", worktree.join("kept.txt").display())).ok();
     let files = json!([{"path": "kept.txt", "added": 1, "removed": 0}]);
     first.has(json!({"changes": {"branch": "sidecall/s", "files": files}}));
 

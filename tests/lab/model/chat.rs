@@ -16,7 +16,7 @@ impl Api for Completions {
     fn read(&self, body: &Value) -> Conversation {
         let mut conversation = Conversation {
             model: string(&body["model"]),
-            effort: body["reasoning_effort"].clone(),
+            effort: body.get("reasoning_effort").unwrap_or(&body["reasoning"]["effort"]).clone(),
             schema: body["response_format"]["json_schema"]["schema"].clone(),
             tools: list(&body["tools"]).iter().map(|tool| Tool::new(&tool["function"], "parameters")).collect(),
             // A request for a title comes with one tool at most.
