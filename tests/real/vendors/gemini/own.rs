@@ -28,14 +28,18 @@ fn it_asks_whatever_the_settings_allow() {
     });
     rig.write(".gemini/settings.json", project.to_string());
     add_server(rig);
-    rig.start("--on-approval deny --mcp-config servers.json").has(json!({"warnings": []}));
+    let started = rig.start("--on-approval deny --mcp-config servers.json");
+    assert!(!mentions(&started, "without asking"), "{started}");
     let turn = rig.send("[[run touch made]] [[run ls]] [[write written text]] [[mcp near]] [[say done]]").ok();
     let denied = ["shell", "shell", "edit", "mcp"].map(|kind| json!({"kind": kind, "by": "policy"}));
     turn.has(json!({"text": "done", "denied": denied}));
 
     rig.ok("set s --mode plan");
     rig.send(r#"[[tool run_shell_command {"command": "touch made"}]] [[write written text]]"#).ok();
-    assert!(!rig.path("made").exists() && !rig.path("written").exists());
+    rig.write("kept", "old");
+    let edit = json!({"file_path": "kept", "instruction": "Renew it", "old_string": "old", "new_string": "new"});
+    rig.send(format!("[[tool replace {edit}]]")).ok();
+    assert!(!rig.path("made").exists() && !rig.path("written").exists() && rig.read("kept").unwrap() == "old");
 
     // The control: without our policy these settings do switch asking off.
     let bare = rig.ok("run --command 'gemini --acp' --on-approval deny '[[run touch made]]'");
@@ -99,4 +103,10 @@ fn a_reply_that_ends_before_its_first_word_is_a_failure() {
     }
     let once = json!({"status": 429, "times": 1});
     assert_eq!(rig.answer(format!("[[http {once}]] [[say whole]]")), "whole");
+}
+
+#[test]
+#[ignore = "run by --all"]
+fn leaving_plan_mode_takes_an_approval() {
+    crate::approvals::leaving_plan_mode_takes_an_approval(&Rig::new(&Gemini));
 }
