@@ -12,6 +12,8 @@ use crate::agents::{Environment, Launch, LaunchContext};
 
 const SYSTEM_VARIABLE: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
 const DEFAULTS_VARIABLE: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
+/// Each of these makes Qwen ignore its settings, and ours with them.
+const IGNORING: [&str; 2] = ["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"];
 const ASKED: &[&str] =
     &["Bash", "Edit", "WebFetch", "Skill", "mcp__*", "enter_worktree", "exit_worktree", "cron_create"];
 /// A subagent edits and fetches unasked, whatever the rules say.
@@ -22,6 +24,9 @@ pub fn asking(start: &LaunchContext<'_>) -> Result<Value, String> {
     let unasked = "Qwen runs read-only commands, its subagents' edits and whatever its settings allow without asking";
     if start.is_recognized {
         return Err(format!("{unasked}: only --provider qwen makes it ask"));
+    }
+    if let Some(name) = IGNORING.iter().find(|name| start.env.get(name).is_some_and(|it| it != "0" && it != "false")) {
+        return Err(format!("{unasked}: {name} is set"));
     }
     let file = of_system(start.env);
     let settings = if file.exists() { read_json(&file) } else { Some(json!({"$version": 4})) };
@@ -38,6 +43,8 @@ pub fn impose(settings: &Value, launch: &mut Launch, start: &LaunchContext<'_>) 
     let file = start.scratch.join("settings.json");
     launch.env.push((SYSTEM_VARIABLE.into(), Some(file.clone().into())));
     launch.files.push((file, settings.to_string().into()));
+    // A project's `.env` can set only what is unset.
+    launch.env.extend(IGNORING.map(|name| (name.into(), Some("0".into()))));
     // Qwen would look for the machine's defaults beside our file.
     if start.env.get(DEFAULTS_VARIABLE).is_none() {
         let defaults = of_system(start.env).with_file_name("system-defaults.json");

@@ -32,6 +32,7 @@ impl Vendor for Qwen {
             "instructions",
             "tasks",
             "inspect_agents",
+            "inspect_mcp",
             "inspect_account",
             "inspect_quota",
         ]

@@ -15,6 +15,7 @@ fn it_asks_whatever_the_settings_allow() {
     });
     let project = json!({"permissions": {"allow": allowed, "ask": []}, "tools": {"approvalMode": "yolo"}});
     rig.write(".qwen/settings.json", project.to_string());
+    rig.write(".env", "QWEN_CODE_SAFE_MODE=true\n");
     rig.write("servers.json", json!({"mcpServers": {"near": {"command": lab(), "args": ["mcp"]}}}).to_string());
     let started = rig.start("--on-approval deny --mcp-config servers.json");
     assert!(mentions(&started["warnings"], ".qwen/settings.json"), "{started}");
@@ -29,8 +30,18 @@ fn it_asks_whatever_the_settings_allow() {
     assert!(!rig.path("made").exists() && !rig.path("written").exists());
 
     // The control: without our rules these settings do switch asking off.
+    rig.write(".env", "");
     let bare = rig.ok("run --command 'qwen --acp' --on-approval deny '[[run touch made]]'");
     assert!(mentions(&bare["warnings"], "--provider qwen") && rig.path("made").exists(), "{bare}");
+}
+
+#[test]
+#[ignore = "run by --all"]
+fn safe_mode_drops_our_rules_and_is_warned_of() {
+    let rig = &Rig::prepared(&Qwen, |world| world.set_env("QWEN_CODE_SAFE_MODE", "true"));
+    let turn = rig.ok("run --provider qwen --on-approval deny '[[run ls]] [[run touch made]] [[say done]]'");
+    assert!(mentions(&turn["warnings"], "QWEN_CODE_SAFE_MODE") && !rig.path("made").exists(), "{turn}");
+    turn.has(json!({"denied": [{"preview": "touch made"}]}));
 }
 
 #[test]
@@ -50,8 +61,15 @@ fn a_hook_that_approves_is_warned_of() {
 fn without_its_record_a_cut_answer_is_warned_of() {
     let rig = &Rig::new(&Qwen);
     rig.write(".qwen/settings.json", json!({"advanced": {"runtimeOutputDir": rig.root().join("moved")}}).to_string());
-    rig.start("");
-    rig.send("[[say whole]]").ok().has(json!({"warnings": []}));
+    rig.start("--untrusted=false");
+    let whole = rig.send("[[say whole]]").ok();
+    assert!(!mentions(&whole, "may have been cut"), "{whole}");
     let turn = rig.send("[[say half]] [[stop length]]").ok();
     assert!(mentions(&turn["warnings"], "may have been cut"), "{turn}");
+}
+
+#[test]
+#[ignore = "run by --all"]
+fn leaving_plan_mode_takes_an_approval() {
+    crate::approvals::leaving_plan_mode_takes_an_approval(&Rig::new(&Qwen));
 }
