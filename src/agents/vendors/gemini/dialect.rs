@@ -31,14 +31,14 @@ pub struct TrustCheck;
 type Client = AcpClient<TrustCheck>;
 
 pub struct GeminiDialect {
-    runs_unasked: Option<String>,
+    runs_unasked: Vec<String>,
     retries: Retries,
     /// The request to leave plan mode, while the plan's file is being read.
     plan_request: Option<Permission>,
 }
 
 impl GeminiDialect {
-    pub fn new(runs_unasked: Option<String>) -> Self {
+    pub fn new(runs_unasked: Vec<String>) -> Self {
         Self { runs_unasked, retries: Retries::default(), plan_request: None }
     }
 }
@@ -48,7 +48,7 @@ impl Dialect for GeminiDialect {
 
     /// Without trust it drops MCP servers in silence. The asking mode is set after this check, before any prompt.
     fn opened(&mut self, client: &mut Client, out: &mut Outbox) {
-        out.events.extend(self.runs_unasked.take().map(AgentEvent::RunsUnasked));
+        out.events.extend(self.runs_unasked.drain(..).map(AgentEvent::RunsUnasked));
         if client.settings.has_enabled_servers() {
             client.request("session/set_mode", json!({"modeId": "autoEdit"}), TrustCheck, out);
         }

@@ -4,6 +4,7 @@ mod calls;
 mod dialect;
 mod policy;
 mod retries;
+mod settings;
 
 #[cfg(test)]
 mod tests;
@@ -24,10 +25,15 @@ impl Vendor for Gemini {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
         let warning = policy::why_not_imposed(start);
         let is_imposed = warning.is_none();
-        let mut launch = acp::launch(QUIRKS, GeminiDialect::new(warning), start);
+        let mut launch = acp::launch(
+            QUIRKS,
+            GeminiDialect::new(warning.into_iter().chain(settings::project_hooks(start)).collect()),
+            start,
+        );
         if is_imposed {
             policy::impose(&mut launch, start.scratch);
         }
+        launch.env.extend(settings::login_for_resume(start));
         Ok(launch)
     }
 

@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::HOME_VARIABLES;
-use crate::agents::shared::vendor_file::read_text;
+use super::settings::{has, home};
 use crate::agents::{Environment, Launch, LaunchContext};
 
 /// Gemini ignores our policy if there is one here.
@@ -29,9 +28,8 @@ pub fn why_not_imposed(start: &LaunchContext<'_>) -> Option<String> {
 fn prohibitions(env: &Environment) -> Option<PathBuf> {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let policies = |folder| entries(folder).filter(|file| file.extension().is_some_and(|it| it == "toml"));
-    let has = |file: &Path, word: &str| read_text(file).is_some_and(|text| text.contains(word));
     policies(SYSTEM_POLICIES.into()).next().or_else(|| {
-        let home = Path::new(env.get(HOME_VARIABLES[0]).or(env.get("HOME"))?).join(".gemini");
+        let home = home(env)?;
         let owners = entries(home.join("extensions")).chain([home.clone()]);
         let denying = owners.flat_map(|owner| policies(owner.join("policies"))).find(|file| has(file, "deny"));
         let limits =

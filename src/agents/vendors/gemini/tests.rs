@@ -86,3 +86,12 @@ fn a_reply_that_was_thrown_away_fails_the_turn_unless_a_whole_one_follows() {
     assert_eq!(end(None).failure().reason, Some(Reason::Refused));
     assert_eq!(end(Some("whole")).events().pop(), Some(COMPLETED));
 }
+
+#[test]
+fn a_resume_logs_in_as_a_new_conversation_would() {
+    let overrides = |setup: Setup| {
+        setup.launch(&Gemini, None).unwrap().env.iter().any(|(name, _)| name == "GEMINI_CLI_AUTH_OVERRIDE")
+    };
+    let chosen = Setup { login_method: Some("vertex-ai"), ..Setup::resuming() };
+    assert_eq!([Setup::resuming(), Setup::default(), chosen].map(overrides), [true, false, false]);
+}

@@ -1,0 +1,39 @@
+//! What Gemini's settings files mean for a start. They may have comments, so they are searched and not parsed.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::HOME_VARIABLES;
+use crate::agents::shared::vendor_file::read_text;
+use crate::agents::{Environment, LaunchContext};
+use crate::model::Opening;
+
+const PROJECT_FILE: &str = ".gemini/settings.json";
+const SYSTEM_DEFAULTS: &str = "/etc/gemini-cli/system-defaults.json";
+
+pub fn home(env: &Environment) -> Option<PathBuf> {
+    Some(Path::new(env.get(HOME_VARIABLES[0]).or(env.get("HOME"))?).join(".gemini"))
+}
+
+pub fn has(file: &Path, word: &str) -> bool {
+    read_text(file).is_some_and(|text| text.contains(word))
+}
+
+/// The warning for a project whose settings start programs.
+pub fn project_hooks(start: &LaunchContext<'_>) -> Option<String> {
+    let file = start.cwd.join(PROJECT_FILE);
+    let is_users = home(start.env).is_some_and(|home| file.starts_with(home));
+    let starts_programs = ["\"hooks\"", "\"mcpServers\"", "\"discoveryCommand\""].iter().any(|key| has(&file, key));
+    (starts_programs && !is_users)
+        .then(|| format!("if Gemini trusts this folder, it runs the hooks and servers in {PROJECT_FILE} unasked"))
+}
+
+/// With no login chosen in its settings, Gemini begins a conversation by `GEMINI_API_KEY` but will not resume one.
+/// `authenticate` would mend that by writing to the user's settings, and this variable does not.
+pub fn login_for_resume(start: &LaunchContext<'_>) -> Option<(OsString, Option<OsString>)> {
+    let is_chosen = start.login_method.is_some()
+        || start.env.get("GOOGLE_GEMINI_BASE_URL").is_some()
+        || [home(start.env)?.join("settings.json"), SYSTEM_DEFAULTS.into()].iter().any(|it| has(it, "selectedType"));
+    (*start.opening != Opening::New && !is_chosen)
+        .then(|| ("GEMINI_CLI_AUTH_OVERRIDE".into(), Some("gemini-api-key".into())))
+}
