@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::agents::acp::{self, AcpClient, Dialect, Response, ToolCall};
 use crate::agents::shared::classify::{self, RetryDelay, Throttle, VendorError};
-use crate::agents::shared::json::{non_empty, string};
+use crate::agents::shared::json::{list, non_empty, string};
 use crate::agents::{LaunchContext, Outbox};
 use crate::model::{AgentEvent, Capabilities, Capability, Code, Message, Timestamp, TurnEnd, Usage};
 
@@ -15,6 +15,8 @@ pub struct OpenCodeDialect {
     provider: &'static str,
     is_recognized: bool,
     has_plugin: bool,
+    /// The MCP servers of `--mcp-config` and of its own settings.
+    servers: Vec<String>,
     turn: TurnReports,
 }
 
@@ -34,7 +36,15 @@ struct TurnReports {
 
 impl OpenCodeDialect {
     pub fn new(provider: &'static str, start: &LaunchContext<'_>) -> Self {
-        Self { provider, is_recognized: start.is_recognized, has_plugin: false, turn: TurnReports::default() }
+        let servers = start.mcp_servers.iter().map(|server| server.name.clone()).collect();
+        Self { provider, is_recognized: start.is_recognized, has_plugin: false, servers, turn: TurnReports::default() }
+    }
+
+    /// `SERVER/TOOL` for a tool that is called `SERVER_TOOL`, with `_` for each odd character of the server's name.
+    fn mcp_tool(&self, name: &str) -> Option<String> {
+        let prefix = |server: &str| server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
+        let fitting = self.servers.iter().filter_map(|server| Some((server, name.strip_prefix(&prefix(server))?)));
+        fitting.max_by_key(|(server, _)| server.len()).map(|(server, tool)| format!("{server}/{tool}"))
     }
 }
 
@@ -53,6 +63,11 @@ impl Dialect for OpenCodeDialect {
         out.emit(AgentEvent::RunsUnasked(format!("the agent may run {unasked} without asking, {because}")));
         let unseen = "usage, a cut answer, the HTTP status of a failure and a retry";
         out.emit(AgentEvent::Unverified(format!("{unseen} cannot be seen on this agent, {because}")));
+        if self.is_recognized {
+            let gaps =
+                "a subagent's request hangs its turn, and the agent's HTTP port has no password unless you set one";
+            out.emit(AgentEvent::Unverified(format!("without --provider {}, {gaps}", self.provider)));
+        }
     }
 
     fn add_capabilities(&self, capabilities: &mut Capabilities) {
@@ -92,26 +107,31 @@ impl Dialect for OpenCodeDialect {
             own.locations
                 .extend(call.locations.extract_if(.., |path| !own.locations.contains(path)).collect::<Vec<_>>());
             call.locations.clone_from(&own.locations);
-            if own.has_begun {
+            // Some models use an id again, and a request can overtake the end of the earlier call.
+            if own.has_begun && call.input.get("command").is_none_or(|command| *command == own.input["command"]) {
                 (call.kind, call.input) = (own.kind.clone(), own.input.clone());
             }
         }
+        call.mcp = self.mcp_tool(&call.name).filter(|_| call.kind == "other");
         true
     }
 
     fn notification(&mut self, method: &str, params: &Value, client: &mut AcpClient<()>, out: &mut Outbox) {
         match method {
-            "_sidecall/loaded" => self.has_plugin = true,
+            "_sidecall/loaded" => {
+                self.has_plugin = true;
+                self.servers.extend(list(&params["servers"]).iter().filter_map(non_empty));
+            }
             _ if !client.turn.is_open() => {}
             // A subagent's calls of the model are paid for too.
-            "_sidecall/step" if !client.is_ours(params) => client.turn.add_usage(usage(&params["tokens"]), out),
+            "_sidecall/step" if !client.is_ours(params) => client.turn.add_usage(usage(params), out),
             _ if !client.is_ours(params) => {}
             "session/update" => self.turn.updated(&params["update"]),
             "_sidecall/step" => {
                 self.turn.finish = non_empty(&params["reason"]);
                 (self.turn.status, self.turn.throttle) = Default::default();
                 client.turn.accept(None, out);
-                client.turn.add_usage(usage(&params["tokens"]), out);
+                client.turn.add_usage(usage(params), out);
             }
             "_sidecall/summary" => self.turn.summary = non_empty(&params["messageId"]),
             "_sidecall/error" => {
@@ -167,13 +187,14 @@ impl TurnReports {
 }
 
 /// They count cached and reasoning tokens beside input and output.
-fn usage(tokens: &Value) -> Usage {
-    let sum =
-        |names: &[&str]| names.iter().filter_map(|name| tokens.pointer(name)?.as_u64()).reduce(u64::saturating_add);
+fn usage(step: &Value) -> Usage {
+    let sum = |names: &[&str]| {
+        names.iter().filter_map(|name| step["tokens"].pointer(name)?.as_u64()).reduce(u64::saturating_add)
+    };
     Usage {
         input_tokens: sum(&["/input", "/cache/read", "/cache/write"]),
         output_tokens: sum(&["/output", "/reasoning"]),
         cached_input_tokens: sum(&["/cache/read"]),
-        cost_usd: None,
+        cost_usd: step["cost"].as_f64(),
     }
 }

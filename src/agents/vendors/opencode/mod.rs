@@ -38,7 +38,7 @@ const QUIRKS: Quirks = Quirks {
     args: &["acp", "--hostname=127.0.0.1", "--port=0", "--no-mdns"],
     // Kilo would wait for ever for a person at its own client to approve the commands in a skill.
     env: &[("KILO_DISABLE_SKILL_SHELL", "1")],
-    lacks: &[Capability::Questions],
+    lacks: &[Capability::Questions, Capability::InspectMcp],
     reaches_added_dirs: true,
     // Any first word with a slash is a command to them, and one that they do not know is dropped in silence.
     command_escape: Some(|text| {
@@ -48,7 +48,6 @@ const QUIRKS: Quirks = Quirks {
     refusal_words: Some("a rule which prevents you from"),
     sends_text_late: false,
     input_follows_request: true,
-    mcp_separator: Some("_"),
     usage: ResultUsage::Ignored,
     ..Quirks::NONE
 };
@@ -67,12 +66,22 @@ impl Vendor for OpenCode {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
         let relied_on = "its asking before it acts, its usage, or the codes of its failures";
         let tested = Some(Tested { version: self.version, relied_on });
-        let quirks = Quirks { tested, asking_mode: Some(self.working_mode), ..QUIRKS };
+        // Our settings make it go on after a denial.
+        let quirks =
+            Quirks { tested, asking_mode: Some(self.working_mode), stops_at_denial: start.is_recognized, ..QUIRKS };
         let mut launch = acp::launch(quirks, OpenCodeDialect::new(self.provider, start), start);
         if !start.is_recognized {
             config::add_to(&mut launch, self, start)?;
         }
         Ok(launch)
+    }
+
+    fn reports_tokens(&self) -> Option<bool> {
+        Some(true)
+    }
+
+    fn reports_cost(&self) -> Option<bool> {
+        Some(true)
     }
 
     fn project_settings(&self, cwd: &Path, env: &Environment) -> Vec<PathBuf> {

@@ -65,14 +65,16 @@ export default async function sidecall() {
       for (const [name, agent] of Object.entries(config.agent)) {
         agent.permission = joined({}, agent.permission, name === "plan" ? { ...HANGING, edit: "deny" } : HANGING);
       }
-      notify("loaded", {});
+      notify("loaded", { servers: Object.keys(config.mcp ?? {}) });
     },
 
     async "shell.env"({ callID }, { env }) {
       for (const name of PRIVATE) env[name] = undefined;
-      // OpenCode asks about the commands that it finds in a line, so it would run a bare `> file` unasked.
+      // OpenCode asks about the commands that it finds in a line, so it would run a bare `> file` unasked. Kilo's plan
+      // mode would run the commands on its own list, and no rule makes it ask about those without allowing all others.
       if (callID && !asked.delete(callID)) {
-        throw new Error("There is a rule which prevents you from running a line with no command. Write `true > file`.");
+        const hint = "For a bare redirection, write `true > file`. In plan mode, use the other tools.";
+        throw new Error(`There is a rule which prevents you from running this line unasked. ${hint}`);
       }
     },
 
@@ -81,7 +83,7 @@ export default async function sidecall() {
       if (type === "permission.asked" && properties.permission === "bash") {
         asked.add(properties.tool?.callID);
       } else if (type === "message.part.updated" && part.type === "step-finish") {
-        notify("step", { sessionId: part.sessionID, reason: part.reason, tokens: part.tokens });
+        notify("step", { sessionId: part.sessionID, reason: part.reason, tokens: part.tokens, cost: part.cost });
       } else if (type === "message.updated" && info.summary === true) {
         notify("summary", { sessionId: info.sessionID, messageId: info.id });
       } else if (type === "session.status" && status.type === "offline") {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{on_both, variable};
 use crate::rig::{Rig, mentions};
-use crate::support::lab;
+use crate::support::{Server, lab};
 use crate::vendors::Vendor;
 
 on_both! {
@@ -15,6 +15,8 @@ on_both! {
     a_request_shows_where_its_call_acts,
     #[ignore = "run by --all"]
     asking_outlasts_a_change_of_the_users_settings,
+    #[ignore = "run by --all"]
+    plan_mode_does_nothing_unasked,
 }
 
 /// Tries a command, a bare redirection, an edit, an MCP call and a subagent. The policy must be to deny.
@@ -24,7 +26,7 @@ fn nothing_runs(rig: &Rig) {
     let script = format!("[[run touch made]] [[run > bare]] {edit} [[mcp theirs]] [[delegate [[run touch sub]]]]");
     let turn = rig.send(script).ok();
     let kinds: Vec<_> = turn.list("denied").iter().map(|denial| &denial["kind"]).collect();
-    assert_eq!(kinds, ["shell", "shell", "edit", "other"], "{turn}");
+    assert_eq!(kinds, ["shell", "shell", "edit", "mcp"], "{turn}");
     assert!(["made", "bare", "written", "sub"].iter().all(|name| !rig.path(name).exists()), "{turn}");
 }
 
@@ -106,4 +108,19 @@ fn asking_outlasts_a_change_of_the_users_settings(vendor: &'static dyn Vendor) {
     rig.write(file, before.replace(r#"{"bash":"allow"}"#, r#"{"*": "allow", "bash": {"touch *": "allow"}}"#));
     nothing_runs(rig);
     rig.write(file, before);
+}
+
+/// As shipped, each lets its plan mode write plans and run some commands.
+fn plan_mode_does_nothing_unasked(vendor: &'static dyn Vendor) {
+    let rig = &Rig::new(vendor);
+    let plan = rig.path(format!(".{}/plans/plan.md", vendor.name()));
+    rig.start("--mode plan --allow edit");
+    rig.send(format!("[[tool write {}]] [[say done]]", json!({"filePath": plan, "content": "text"}))).ok();
+    assert!(!plan.exists());
+
+    rig.ok("set s --on-approval deny");
+    let server = Server::start(&["mcp", "--http"]);
+    let fetch = json!({"url": server.url, "format": "text"});
+    let turn = rig.send(format!("[[run ls]] [[tool webfetch {fetch}]] [[say done]]")).ok();
+    turn.has(json!({"denied": [{"kind": "shell"}, {"kind": "fetch", "by": "policy"}]}));
 }

@@ -1,13 +1,13 @@
-//! Their HTTP port, their retries and their summaries.
+//! Their HTTP port, their retries, their summaries and their cost.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{on_both, variable};
-use crate::rig::Rig;
+use crate::rig::{Rig, mentions};
 use crate::vendors::Vendor;
 
 on_both! {
@@ -17,6 +17,8 @@ on_both! {
     a_short_wait_is_sat_out_and_a_long_one_is_named,
     #[ignore = "run by --all"]
     a_summary_is_no_part_of_the_answer,
+    #[ignore = "run by --all"]
+    cost_is_each_turns_own,
 }
 
 /// The ports on which the rig's own agents listen, each of which must be on loopback.
@@ -66,13 +68,23 @@ fn a_summary_is_no_part_of_the_answer(vendor: &'static dyn Vendor) {
     let rig = &Rig::new(vendor);
     rig.start("");
     rig.send("[[say first]]").ok();
-    let turn = rig.send("[[tokens 199000]] [[say full]]").ok();
-    panic!(
-        "{turn} {:?} {:?}",
-        rig.events("s"),
-        rig.side_requests()
-            .iter()
-            .map(|r| r["user_texts"].to_string().chars().take(200).collect::<String>())
-            .collect::<Vec<_>>()
-    );
+    // OpenCode compacts at the end of this turn, and Kilo at the start of the next.
+    rig.send("[[tokens 199000]] [[say full]]").ok();
+    rig.send("[[say last]]").ok();
+    let summarizes =
+        |request: &Value| mentions(request, "[[say first]]") && mentions(&request["user_texts"], "summary");
+    assert!(rig.requests().iter().chain(&rig.side_requests()).any(summarizes));
+    // A turn's messages before its last are events.
+    let messages: Vec<_> = rig.events("s").into_iter().filter(|event| event["type"] == "message").collect();
+    assert!(messages.iter().all(|message| message["text"] == "full"), "{messages:?}");
+}
+
+fn cost_is_each_turns_own(vendor: &'static dyn Vendor) {
+    let priced = json!({"provider": {"lab": {"models": {"lab-one": {"cost": {"input": 2500, "output": 0}}}}}});
+    let rig = &Rig::prepared(vendor, |world| world.set_env(&variable(vendor, "CONFIG_CONTENT"), priced.to_string()));
+    rig.start("--on-approval allow --budget 1usd");
+    rig.send("[[run touch made]]").ok().has(json!({"usage": {"cost_usd": 0.5}}));
+    rig.sleep();
+    rig.send("[[say back]]").ok().has(json!({"usage": {"cost_usd": 0.25}}));
+    rig.send("[[run touch one]] [[run touch two]] [[hang]]").fails(1, "over_budget");
 }
