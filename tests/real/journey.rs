@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sidecall::testing::Capability;
 
+use crate::manual;
 use crate::rig::Rig;
 use crate::support::{Call, SIDECALL};
 
@@ -17,4 +18,5 @@ pub fn run(rig: &Rig) {
     let session = rig.ok("status s");
     let listed: BTreeSet<_> = session.list("capabilities").iter().filter_map(|word| word.as_str()).collect();
     assert_eq!(listed, Capability::WORDS.iter().copied().filter(|word| rig.can(word)).collect());
+    manual::check_column(rig, &session);
 }

@@ -14,7 +14,6 @@ mod endings;
 mod fallbacks;
 mod journey;
 mod limits;
-#[allow(dead_code)]
 mod manual;
 mod mcp;
 mod moving;

@@ -23,7 +23,7 @@ fn cells<'a>(rig: &Rig, session: &'a Reply) -> Vec<(&'static str, &'a str)> {
     let rewind = match (has("rewind_files"), has("rewind_conversation")) {
         (true, true) => "both",
         (true, false) => "files",
-        (false, true) => "talk",
+        (false, true) => "history",
         (false, false) => "no",
     };
     let budget = match (has("usage"), rig.vendor.counts_each_call()) {

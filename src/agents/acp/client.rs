@@ -46,7 +46,7 @@ pub struct AcpClient<P> {
 impl<P> AcpClient<P> {
     pub(super) fn new(quirks: &Quirks, start: &LaunchContext<'_>) -> Self {
         Self {
-            turn: TurnTracker::new(quirks.usage),
+            turn: TurnTracker::new(quirks.dialect_counts_usage),
             options: AgentOptions::new(quirks),
             settings: AppliedSettings::new(start),
             rpc: Rpc::versioned(),

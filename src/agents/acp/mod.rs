@@ -35,7 +35,7 @@ pub use driver::launch;
 pub use permission::Permission;
 pub use plain::Plain;
 pub use prompt::WORD_JOINER;
-pub use quirks::{ForkMethod, Quirks, ResultUsage, Tested};
+pub use quirks::{ForkMethod, Quirks, Tested};
 pub use recognize::{ByCommand, KnownAgents};
 pub use response::{Response, failure, login_failure, stop_reason, usage};
 pub use settings::AppliedSettings;

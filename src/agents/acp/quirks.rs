@@ -51,7 +51,8 @@ pub struct Quirks {
     pub mcp_separator: Option<&'static str>,
     /// A denial ends its turn without an answer, so it is told of the denial and goes on.
     pub stops_at_denial: bool,
-    pub usage: ResultUsage,
+    /// The dialect adds up each call's usage, so the tokens and the cost in ACP's own frames are ignored.
+    pub dialect_counts_usage: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,15 +61,6 @@ pub struct Tested {
     pub version: &'static str,
     /// What rests on the ways of that version. It completes "sidecall cannot vouch for".
     pub relied_on: &'static str,
-}
-
-/// What the `usage` in the result of a prompt counts.
-#[derive(Clone, Copy, PartialEq)]
-pub enum ResultUsage {
-    WholePrompt,
-    SinceProcessStart,
-    /// It is not the whole of anything, or the dialect has better figures.
-    Ignored,
 }
 
 /// A method that copies a conversation, after which the copy must be resumed like any other.
@@ -103,7 +95,7 @@ impl Quirks {
         input_follows_request: false,
         mcp_separator: None,
         stops_at_denial: false,
-        usage: ResultUsage::WholePrompt,
+        dialect_counts_usage: false,
     };
 }
 

@@ -4,16 +4,13 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::quirks::ResultUsage;
 use super::response::{self, Response};
 use crate::agents::Outbox;
 use crate::model::{AgentEvent, Failure, TurnEnd, Usage, UsageSum};
 
 pub struct TurnTracker {
     open: Option<OpenTurn>,
-    result_usage: ResultUsage,
-    /// The latest `usage` of a result, where that counts from the start of the process.
-    process_total: Usage,
+    pub(super) dialect_counts_usage: bool,
 }
 
 #[derive(Default)]
@@ -48,8 +45,8 @@ pub enum OutputKind {
 }
 
 impl TurnTracker {
-    pub(super) fn new(result_usage: ResultUsage) -> Self {
-        Self { open: None, result_usage, process_total: Usage::NO_TOKENS }
+    pub(super) fn new(dialect_counts_usage: bool) -> Self {
+        Self { open: None, dialect_counts_usage }
     }
 
     pub fn is_open(&self) -> bool {
@@ -114,14 +111,8 @@ impl TurnTracker {
     }
 
     pub(super) fn read_usage(&mut self, result: &Value, out: &mut Outbox) {
-        let Some(usage) = response::usage(&result["usage"]) else { return };
-        match self.result_usage {
-            ResultUsage::WholePrompt => self.add_usage(usage, out),
-            ResultUsage::SinceProcessStart => {
-                let before = std::mem::replace(&mut self.process_total, usage);
-                self.add_usage(usage.since(before), out);
-            }
-            ResultUsage::Ignored => {}
+        if let Some(usage) = response::usage(&result["usage"]).filter(|_| !self.dialect_counts_usage) {
+            self.add_usage(usage, out);
         }
     }
 

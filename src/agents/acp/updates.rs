@@ -42,7 +42,7 @@ pub fn apply<P>(update: &Value, is_ready: bool, client: &mut AcpClient<P>, out: 
         "usage_update" => {
             client.options.set_context(update["used"].as_u64(), update["size"].as_u64());
             let cost_usd = update["cost"]["amount"].as_f64();
-            if cost_usd.is_some() && update["cost"]["currency"] == "USD" {
+            if cost_usd.is_some() && update["cost"]["currency"] == "USD" && !client.turn.dialect_counts_usage {
                 out.emit(AgentEvent::Totals(Usage { cost_usd, ..Usage::default() }));
             }
         }

@@ -7,10 +7,12 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 
+use super::claude::adapter::Adapter;
 use super::cursor::Cursor;
 use super::grok::tests as grok;
 use super::kimi::Kimi;
 use super::kimi::tests as kimi;
+use super::{copilot, gemini, opencode, pi, qwen};
 use crate::agents::Vendor;
 use crate::agents::acp::tests::bench::{Bench, PLAIN, Setup, chunk, introduction, options, session};
 use crate::model::{AgentCommand, AgentEvent, Control, Headless, Message, Mode, Topic, Tuning, Verdict};
@@ -34,6 +36,13 @@ fn samples() -> Vec<Value> {
         json!({"sessionUpdate": "turn_completed", "prompt_id": "p", "usage": {"inputTokens": 1}}),
         json!({"sessionUpdate": "background_tasks", "tasks": [{"task_id": "t", "status": "running"}]}),
         json!({"sessionUpdate": "response_completed"}),
+        json!({"sessionUpdate": "notice", "title": "a", "description": "b"}),
+        json!({"sessionUpdate": "tool_call_update", "toolCallId": "0:c", "status": "in_progress", "rawInput": {}}),
+        json!({"sessionUpdate": "agent_thought_chunk", "content": {"text": "[Retry 1/2] 429. Retrying in 99s..."}}),
+        json!({"sessionUpdate": "agent_message_chunk", "content": {"text": ""}, "_meta": {
+            "usage": {"inputTokens": 1},
+            "piAcp": {"notify": {"level": r#"{"stopReason": "error", "errorMessage": "429", "usage": {"input": 1}}"#}},
+        }}),
     ];
     let asked = json!({
         "toolCall": call,
@@ -65,10 +74,25 @@ fn samples() -> Vec<Value> {
         json!({"type": "tool_call", "call_id": "c", "tool_call": {"shellToolCall": {"result": {"rejected": {}}}}}),
         json!({"type": "result", "subtype": "success"}),
     ];
+    let notify = |method: &str, mut params: Value| {
+        params["sessionId"] = "s".into();
+        json!({"method": method, "params": params})
+    };
+    let copilots = ["model.call_failure", "assistant.usage", "session.error", "assistant.message_start"]
+        .map(|kind| notify("github.com/copilot/sessionEvent", json!({"type": kind, "data": {"statusCode": 429}})));
+    let reports = [
+        notify("_sidecall/step", json!({"reason": "length", "tokens": {"input": 1, "cache": {"read": 1}}, "cost": 1})),
+        notify("_sidecall/retry", json!({"status": 429, "waitMs": 99_000, "isTold": true})),
+        notify("_claude/sdkMessage", json!({"message": {"type": "assistant", "error": "rate_limit"}})),
+        notify(
+            "_claude/sdkMessage",
+            json!({"message": {"type": "system", "subtype": "api_retry", "error_status": 429, "attempt": 9, "retry_delay_ms": 1}}),
+        ),
+    ];
     let updates =
         updates.map(|update| json!({"method": "session/update", "params": {"sessionId": "s", "update": update}}));
     let requests = methods.map(|method| json!({"id": 0, "method": method, "params": asked}));
-    [&updates[..], &requests, &results.map(|result| json!({"result": result})), &others].concat()
+    [&updates[..], &requests, &results.map(|result| json!({"result": result})), &others, &copilots, &reports].concat()
 }
 
 /// The JSON pointer of everything inside `value`.
@@ -121,38 +145,56 @@ fn commands() -> impl Strategy<Value = AgentCommand> {
     ])
 }
 
-fn bench(which: usize) -> Bench {
-    let headless = |vendor: &dyn Vendor| {
-        let turn = Headless { text: "go".into(), attachable: 0..0, cloud_env: None, approves_all: true };
-        Bench::of(Setup::resuming().launch(vendor, Some(&turn)).unwrap())
-    };
-    match which {
-        0 => Setup::default().start(&PLAIN),
-        1 => Bench::ready(),
-        2 | 3 => kimi::kimi(),
-        4 | 5 => grok::grok(),
-        6 => {
-            let mut bench = Setup::default().start(&Cursor);
-            bench.open("session/new");
-            bench
-        }
-        7 => headless(&Kimi),
-        _ => headless(&Cursor),
-    }
+fn opened(vendor: &dyn Vendor) -> Bench {
+    let mut bench = Setup::default().start(vendor);
+    bench.open("session/new");
+    bench
+}
+
+fn headless(vendor: &dyn Vendor) -> Bench {
+    let turn = Headless { text: "go".into(), attachable: 0..0, cloud_env: None, approves_all: true };
+    Bench::of(Setup::resuming().launch(vendor, Some(&turn)).unwrap())
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Start {
+    Idle,
+    InTurn,
+    /// In the only turn that its process takes.
+    Headless,
+}
+
+fn starts() -> impl Strategy<Value = (Start, fn() -> Bench)> {
+    let starts: Vec<(Start, fn() -> Bench)> = vec![
+        (Start::Idle, || Setup::default().start(&PLAIN)),
+        (Start::Idle, Bench::ready),
+        (Start::Idle, kimi::kimi),
+        (Start::Idle, grok::grok),
+        (Start::Idle, || opened(&Cursor)),
+        (Start::Idle, || opened(&Adapter)),
+        (Start::InTurn, copilot::tests::prompted),
+        (Start::InTurn, gemini::tests::prompted),
+        (Start::InTurn, opencode::tests::prompted),
+        (Start::InTurn, pi::tests::prompted),
+        (Start::InTurn, qwen::tests::prompted),
+        (Start::Headless, || headless(&Kimi)),
+        (Start::Headless, || headless(&Cursor)),
+    ];
+    select(starts)
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(ProptestConfig { cases: 512, ..crate::model::seeded() })]
 
     #[test]
     fn a_turn_ends_once_whatever_the_agent_sends(
-        which in 0..9usize,
+        (start, bench) in starts(),
         steps in prop::collection::vec((frames(), prop::option::weighted(0.4, commands())), 1..40),
     ) {
-        let (mut bench, mut is_open) = (bench(which), which >= 7);
+        let (mut bench, mut is_open) = (bench(), start != Start::Idle);
         for (mut frame, command) in steps {
             if let Some(command) = command.filter(|it| !(is_open && matches!(it, AgentCommand::Prompt(_)))) {
-                is_open |= which < 7 && matches!(command, AgentCommand::Prompt(_));
+                is_open |= start != Start::Headless && matches!(command, AgentCommand::Prompt(_));
                 bench.tell(command);
             }
             if frame.get("result").or(frame.get("error")).is_some() {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::grants;
 use super::outcome::Outcome;
 use super::speakers::Speakers;
-use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, ResultUsage, Tested, ToolCall};
+use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall};
 use crate::agents::shared::json::string;
 use crate::agents::{LaunchContext, Outbox};
 use crate::model::{AgentEvent, Capability, Message, TurnEnd};
@@ -24,7 +24,7 @@ pub const QUIRKS: Quirks = Quirks {
     sends_text_late: false,
     mcp_separator: Some("-"),
     stops_at_denial: true,
-    usage: ResultUsage::Ignored,
+    dialect_counts_usage: true,
     ..Quirks::NONE
 };
 const EVENTS: &str = "abort assistant.message assistant.message_start assistant.turn_retry assistant.usage \

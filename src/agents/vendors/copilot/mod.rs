@@ -7,7 +7,7 @@ mod servers;
 mod speakers;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use crate::agents::acp::ByCommand;
 use crate::agents::acp::tests::bench::{ACCEPTED, Bench, COMPLETED, Setup, introduction, text};
 use crate::model::{AgentEvent, Code};
 
-fn prompted() -> Bench {
+pub fn prompted() -> Bench {
     let mut bench = Setup::default().start(&VENDOR);
     bench.answer("initialize", introduction());
     bench.answer("session/new", json!({"sessionId": "s"}));

@@ -7,7 +7,7 @@ mod retries;
 mod settings;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use self::dialect::{GeminiDialect, QUIRKS};
 use crate::agents::{Launch, LaunchContext, Vendor, acp};

@@ -6,7 +6,7 @@ use super::Gemini;
 use crate::agents::acp::tests::bench::{ACCEPTED, Bench, COMPLETED, Setup, text};
 use crate::model::{Action, AgentEvent, Ask, Code, Mode, Reason, Target};
 
-fn prompted() -> Bench {
+pub fn prompted() -> Bench {
     let mut bench = Setup::default().start(&Gemini);
     bench.open("session/new");
     bench.prompt("hello");

@@ -195,6 +195,7 @@ fn usage(step: &Value) -> Usage {
         input_tokens: sum(&["/input", "/cache/read", "/cache/write"]),
         output_tokens: sum(&["/output", "/reasoning"]),
         cached_input_tokens: sum(&["/cache/read"]),
-        cost_usd: step["cost"].as_f64(),
+        // A model without a price costs 0, and a budget must not pass for kept on that.
+        cost_usd: step["cost"].as_f64().filter(|cost| *cost > 0.0),
     }
 }

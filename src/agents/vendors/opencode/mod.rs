@@ -6,12 +6,12 @@ mod config;
 mod dialect;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::path::{Path, PathBuf};
 
 use self::dialect::OpenCodeDialect;
-use crate::agents::acp::{self, Quirks, ResultUsage, Tested};
+use crate::agents::acp::{self, Quirks, Tested};
 use crate::agents::shared::git::work_tree;
 use crate::agents::{Environment, Launch, LaunchContext, Vendor};
 use crate::model::{Capability, Failure};
@@ -48,7 +48,7 @@ const QUIRKS: Quirks = Quirks {
     refusal_words: Some("a rule which prevents you from"),
     sends_text_late: false,
     input_follows_request: true,
-    usage: ResultUsage::Ignored,
+    dialect_counts_usage: true,
     ..Quirks::NONE
 };
 
@@ -77,10 +77,6 @@ impl Vendor for OpenCode {
     }
 
     fn reports_tokens(&self) -> Option<bool> {
-        Some(true)
-    }
-
-    fn reports_cost(&self) -> Option<bool> {
         Some(true)
     }
 

@@ -15,7 +15,7 @@ fn opened(has_plugin: bool) -> Bench {
     bench
 }
 
-fn prompted() -> Bench {
+pub fn prompted() -> Bench {
     let mut bench = opened(true);
     bench.prompt("go");
     bench.events();

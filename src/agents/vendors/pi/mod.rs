@@ -4,7 +4,7 @@ mod dialect;
 mod reply;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use serde_json::{Map, Value, json};
 

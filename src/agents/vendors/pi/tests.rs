@@ -25,7 +25,7 @@ fn opened(proof: &str) -> Bench {
     bench
 }
 
-fn prompted() -> Bench {
+pub fn prompted() -> Bench {
     let mut bench = opened(r#"{"version": "1.10.0", "conversation": "s"}"#);
     bench.events();
     bench.prompt("go");

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Map, Value, json};
 
 use super::{files, records};
-use crate::agents::acp::{self, AcpClient, Dialect, Permission, Quirks, Response, ResultUsage, Tested, ToolCall};
+use crate::agents::acp::{self, AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall};
 use crate::agents::shared::classify::{self, StopReason};
 use crate::agents::shared::json::{list, non_empty};
 use crate::agents::{LaunchContext, Outbox};
@@ -24,7 +24,7 @@ pub const QUIRKS: Quirks = Quirks {
         is_aside && meta["usage"].is_null() && meta["source"] != "slash_command"
     }),
     stops_at_denial: true,
-    usage: ResultUsage::Ignored,
+    dialect_counts_usage: true,
     ..Quirks::NONE
 };
 const POLL: Duration = Duration::from_millis(500);

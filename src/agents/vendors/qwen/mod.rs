@@ -6,7 +6,7 @@ mod records;
 mod settings;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::path::{Path, PathBuf};
 

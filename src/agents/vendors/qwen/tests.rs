@@ -6,7 +6,7 @@ use super::Qwen;
 use crate::agents::acp::tests::bench::{Bench, COMPLETED, Setup, chunk, text};
 use crate::model::{AgentEvent, Code, Reason};
 
-fn prompted() -> Bench {
+pub fn prompted() -> Bench {
     let mut bench = Setup::default().start(&Qwen);
     bench.open("session/new");
     bench.prompt("hello");
