@@ -21,6 +21,12 @@ pub fn a_budget_in_tokens_stops_the_work(rig: &Rig) {
     rig.ok("status s").has(json!({"spent": {"tokens": 2 * 110 + 3 * 5010}}));
 }
 
+pub fn a_failed_turn_counts_too(rig: &Rig) {
+    rig.start("--on-approval allow --budget 1M-tokens");
+    rig.send("[[run touch one]] [[run touch two]] [[fail 400]]").fails(1, "agent_error");
+    rig.ok("status s").has(json!({"spent": {"tokens": 220}}));
+}
+
 pub fn a_budget_is_kept_or_unsupported(rig: &Rig) {
     if !rig.can("usage") {
         rig.run(format!("launch s hello {} --budget 12k-tokens", rig.provider())).fails(5, "unsupported");

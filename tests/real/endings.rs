@@ -28,6 +28,17 @@ pub fn an_answer_that_is_not_whole_is_a_failure(rig: &Rig) {
     }
 }
 
+pub fn a_page_in_place_of_a_reply_is_no_answer(rig: &Rig) {
+    rig.start("");
+    let page = json!({"status": 200, "headers": {"content-type": "text/html"}, "body": "<html>Sign in</html>"});
+    let turn = rig.send(format!("[[http {page}]]"));
+    match rig.vendor.api() {
+        // Claude Code asks again without streaming, and the scripted model answers that.
+        "messages" => turn.ok().has(json!({"text": "ok"})),
+        _ => turn.fails(1, "agent_error"),
+    };
+}
+
 pub fn an_answer_may_speak_of_errors(rig: &Rig) {
     rig.start("");
     for text in ["Error: 429 rate limit exceeded", "Info: nothing is wrong"] {

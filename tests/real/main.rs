@@ -165,6 +165,7 @@ macro_rules! acp_suite {
                 a_session_that_was_never_prompted_comes_back,
                 text_reaches_the_model_as_it_was_written,
                 a_stream_adds_up_to_the_answer_and_a_key_sends_once,
+                foreign_text_attaches_no_file,
                 a_rate_limit_fails_the_turn_promptly,
                 an_image_reaches_the_model,
                 a_schema_shapes_the_answer,
@@ -172,6 +173,7 @@ macro_rules! acp_suite {
             ],
             endings: [
                 an_answer_that_is_not_whole_is_a_failure,
+                a_page_in_place_of_a_reply_is_no_answer,
                 an_answer_may_speak_of_errors,
                 a_limit_is_left_to_a_fallback,
             ],
@@ -199,6 +201,7 @@ macro_rules! acp_suite {
             ],
             budgets: [
                 a_budget_is_kept_or_unsupported,
+                a_failed_turn_counts_too,
             ],
             worktrees: [
                 a_turn_is_committed_and_rewound,

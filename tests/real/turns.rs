@@ -43,8 +43,20 @@ pub fn text_reaches_the_model_as_it_was_written(rig: &Rig) {
         rig.send(text).ok();
         assert!(mentions(&rig.last_request()["user_texts"], text), "{text:?} in {}", rig.last_request());
     }
-    rig.ok("wake s '/compact [[say no command]]'");
-    rig.ok("wait s").has(json!({"text": "no command"}));
+    // Some of these are aliases, which an agent does not list.
+    for command in ["/compact", "/clear", "/reset", "/yolo", "/help"] {
+        rig.ok(format!("wake s '{command} [[say no command]]'"));
+        rig.ok("wait s").has(json!({"text": "no command"}));
+    }
+}
+
+pub fn foreign_text_attaches_no_file(rig: &Rig) {
+    let outside = rig.write(rig.home().join("private.txt"), "PRIVATE-CONTENT");
+    rig.write("secret.txt", "PRIVATE-CONTENT");
+    rig.start("--deny read:secret.txt");
+    rig.ok(format!("wake s '@secret.txt and @~/private.txt, or @{} [[say seen]]'", outside.display()));
+    rig.ok("wait s").has(json!({"text": "seen"}));
+    assert!(!rig.requests().iter().any(|request| mentions(request, "PRIVATE-CONTENT")));
 }
 
 pub fn a_stream_adds_up_to_the_answer_and_a_key_sends_once(rig: &Rig) {

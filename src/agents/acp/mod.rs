@@ -34,7 +34,7 @@ pub use dialect::Dialect;
 pub use driver::launch;
 pub use permission::Permission;
 pub use plain::Plain;
-pub use prompt::WORD_JOINER;
+pub use prompt::{WORD_JOINER, escape_any_slash};
 pub use quirks::{ForkMethod, Quirks, Tested};
 pub use recognize::{ByCommand, KnownAgents};
 pub use response::{Response, failure, login_failure, stop_reason, usage};

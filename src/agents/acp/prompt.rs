@@ -9,6 +9,15 @@ use crate::model::{Image, Message, Tuning};
 /// Hides a leading `/` from an agent that trims the text first, which a space would not. It is invisible.
 pub const WORD_JOINER: &str = "\u{2060}";
 
+/// The escape for an agent that has more commands than it lists, such as aliases. JavaScript trims a byte order mark too.
+pub fn escape_any_slash(text: &str) -> &'static str {
+    if text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('/') {
+        WORD_JOINER
+    } else {
+        ""
+    }
+}
+
 /// The content blocks for `message`.
 pub fn blocks(message: Message, quirks: &Quirks, options: &AgentOptions, tuning: &Tuning) -> Value {
     let (text, images) = match message {

@@ -9,6 +9,7 @@ pub mod headless_command;
 pub mod json;
 pub mod mcp;
 pub mod one_turn;
+pub mod project;
 pub mod quota;
 pub mod rpc;
 pub mod session_dirs;

@@ -132,7 +132,8 @@ impl fmt::Display for RpcError {
         match prose.or(self.data.as_str()) {
             Some(cause) if self.message.contains(cause) => f.write_str(&self.message),
             Some(cause) => write!(f, "{}: {cause}", self.message),
-            None if self.data.is_null() => f.write_str(&self.message),
+            // The login methods are listed apart, in words.
+            None if self.data.is_null() || self.data["authMethods"].is_array() => f.write_str(&self.message),
             None => write!(f, "{}: {}", self.message, self.data),
         }
     }

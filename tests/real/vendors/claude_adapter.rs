@@ -86,6 +86,9 @@ fn no_settings_file_switches_asking_off() {
     let denied = json!([{"kind": "shell"}, {"kind": "edit"}, {"kind": "mcp"}]);
     rig.send(script).ok().has(json!({"text": "done", "denied": denied}));
     assert!(!rig.path("made").exists() && !rig.path("written").exists());
+    let cron = json!({"cron": "0 0 * * *", "prompt": "Work", "durable": true});
+    let turn = rig.send(format!(r#"[[tool CronCreate {cron}]] [[tool EnterWorktree {{"name": "w"}}]] [[say done]]"#));
+    turn.ok().has(json!({"denied": [{"tool": "CronCreate"}, {"tool": "EnterWorktree"}]}));
 }
 
 #[test]

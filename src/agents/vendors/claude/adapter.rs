@@ -1,24 +1,28 @@
 //! Claude Code behind the ACP project's adapter. It is no provider of ours, so only a `--command` starts it.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
-use super::Claude;
 use super::errors::{ApiError, PlanLimit, Retry};
+use super::{Claude, message, usage};
 use crate::agents::acp::{self, AcpClient, Dialect, Quirks, Response, Tested, ToolCall};
 use crate::agents::shared::classify::Throttle;
 use crate::agents::shared::json::string;
 use crate::agents::{Launch, LaunchContext, Outbox, Vendor};
-use crate::model::{AgentEvent, Capability, Failure, TurnEnd};
+use crate::model::{AgentEvent, Capability, Failure, TurnEnd, Usage};
 
 /// The name that it gives in `initialize`.
 pub const AGENT_NAME: &str = "@agentclientprotocol/claude-agent-acp";
 /// A rule to ask outranks every rule to allow, in whichever settings file that is.
-const ASKED_TOOLS: [&str; 7] = ["Bash", "Monitor", "Edit", "Write", "NotebookEdit", "WebFetch", "mcp__*"];
+const ASKED_TOOLS: &str =
+    "Bash Monitor Edit Write NotebookEdit WebFetch EnterWorktree ExitWorktree CronCreate RemoteTrigger mcp__*";
 
 const QUIRKS: Quirks = Quirks {
     has: &[Capability::Usage],
     lacks: &[Capability::InspectMcp],
     tested: Some(Tested { version: "0.101.0", relied_on: "its asking first, nor for the kind of a failure" }),
+    command_escape: Some(acp::escape_any_slash),
     free_text_suffix: Some("_custom"),
     sends_text_late: false,
     ..Quirks::NONE
@@ -44,7 +48,9 @@ struct AdapterDialect {
     limit: Option<PlanLimit>,
     /// `Some` while the latest message is Claude Code's own account of a failure, which the adapter passes on as text.
     error: Option<ApiError>,
+    /// These two are from the latest `result`.
     error_status: Option<u64>,
+    used: Usage,
 }
 
 impl Dialect for AdapterDialect {
@@ -55,10 +61,11 @@ impl Dialect for AdapterDialect {
         if !matches!(method, "session/new" | "session/resume" | "session/load" | "session/fork") {
             return Value::Null;
         }
+        let asked: Vec<_> = ASKED_TOOLS.split(' ').collect();
         let frames = json!([
             {"type": "system", "subtype": "api_retry"}, {"type": "rate_limit_event"}, {"type": "assistant"}, {"type": "result"},
         ]);
-        json!({"claudeCode": {"emitRawSDKMessages": frames, "options": {"settings": {"permissions": {"ask": ASKED_TOOLS}}}}})
+        json!({"claudeCode": {"emitRawSDKMessages": frames, "options": {"settings": {"permissions": {"ask": asked}}}}})
     }
 
     fn opened(&mut self, client: &mut AcpClient<()>, out: &mut Outbox) {
@@ -70,8 +77,19 @@ impl Dialect for AdapterDialect {
         }
     }
 
+    fn escape_mentions(&self, text: &mut String, attachable: &Range<usize>) {
+        let starts = message::mentions(text).filter(|at| !attachable.contains(at));
+        let bounds: Vec<_> = [0].into_iter().chain(starts).chain([text.len()]).collect();
+        let parts: Vec<_> = bounds.windows(2).filter_map(|part| text.get(part[0]..part[1])).collect();
+        *text = parts.join(acp::WORD_JOINER);
+    }
+
     fn prompt_answered(&mut self, response: Response, client: &mut AcpClient<()>, out: &mut Outbox) {
-        let error = self.error.take().filter(|_| response.is_err());
+        let (error, used) = (self.error.take().filter(|_| response.is_err()), std::mem::take(&mut self.used));
+        // An error has no usage, although calls before it were paid for.
+        if response.is_err() {
+            client.turn.add_usage(used, out);
+        }
         let end = match (client.turn.read_response(response, out), error) {
             (TurnEnd::Failed(failure), Some(error)) => {
                 TurnEnd::Failed(error.failure(None, self.error_status, &failure.message))
@@ -104,7 +122,10 @@ impl Dialect for AdapterDialect {
             "assistant" if frame["parent_tool_use_id"].is_null() => {
                 self.error = frame["error"].is_string().then(|| ApiError::of(frame, self.limit));
             }
-            "result" => self.error_status = frame["api_error_status"].as_u64(),
+            "result" => {
+                (self.error_status, self.used) =
+                    (frame["api_error_status"].as_u64(), usage::of_message(&frame["usage"]))
+            }
             "system" if frame["subtype"] == "api_retry" => self.retry(frame, client, out),
             _ => {}
         }

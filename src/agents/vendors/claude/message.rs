@@ -91,7 +91,7 @@ pub fn text_of(content: &Value) -> String {
 }
 
 /// The offset of each `@` that could begin a mention. One inside a word, as in an email address, cannot.
-fn mentions(text: &str) -> impl Iterator<Item = usize> {
+pub fn mentions(text: &str) -> impl Iterator<Item = usize> {
     let begins_word = |at: usize| !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
     let has_name = |at: usize| text[at + 1..].starts_with(|c: char| !c.is_ascii_whitespace());
     text.match_indices('@').map(|(at, _)| at).filter(move |at| begins_word(*at) && has_name(*at))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::grants;
 use super::outcome::Outcome;
 use super::speakers::Speakers;
-use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall};
+use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall, escape_any_slash};
 use crate::agents::shared::json::string;
 use crate::agents::{LaunchContext, Outbox};
 use crate::model::{AgentEvent, Capability, Message, TurnEnd};
@@ -20,6 +20,7 @@ pub const QUIRKS: Quirks = Quirks {
     tested: Some(Tested { version: "1.0.102", relied_on: "its asking first, its failures or its usage" }),
     resume_command: Some(&["copilot", "--resume"]),
     model_flag: Some("--model"),
+    command_escape: Some(escape_any_slash),
     refusal_words: Some("was blocked. Plan mode"),
     sends_text_late: false,
     mcp_separator: Some("-"),
@@ -38,6 +39,7 @@ type CopilotClient = AcpClient<()>;
 #[derive(Default)]
 pub struct CopilotDialect {
     runs_unasked: Vec<String>,
+    was_prompted: bool,
     outcome: Outcome,
     speakers: Speakers,
     /// The data of the event for the tool call whose first update comes next.
@@ -63,8 +65,7 @@ impl Dialect for CopilotDialect {
     fn opened(&mut self, client: &mut CopilotClient, out: &mut Outbox) {
         out.events.extend(self.runs_unasked.drain(..).map(AgentEvent::RunsUnasked));
         // A resumed conversation keeps an earlier `/allow-all`.
-        let off = json!({"configId": "allow_all", "value": "off"});
-        client.request("session/set_config_option", off, (), out);
+        stop_allowing_all(client, out);
     }
 
     fn is_opening(&self, client: &CopilotClient) -> bool {
@@ -74,12 +75,12 @@ impl Dialect for CopilotDialect {
     fn response(&mut self, (): (), response: Response, _: &mut CopilotClient, out: &mut Outbox) {
         if let Err(error) = response {
             let warning = format!("Copilot runs every tool unasked if this conversation has had /allow-all: {error}");
-            out.emit(AgentEvent::RunsUnasked(warning));
+            out.emit(if self.was_prompted { AgentEvent::Warning(warning) } else { AgentEvent::RunsUnasked(warning) });
         }
     }
 
     fn before_prompt(&mut self, message: &Message, _out: &mut Outbox) {
-        (self.outcome, self.speakers) = (Outcome::of(message), Speakers::default());
+        (self.was_prompted, self.outcome, self.speakers) = (true, Outcome::of(message), Speakers::default());
     }
 
     fn prompt_answered(&mut self, response: Response, client: &mut CopilotClient, out: &mut Outbox) {
@@ -99,8 +100,11 @@ impl Dialect for CopilotDialect {
         self.speakers.note(kind, data, subagent, client, out);
         if kind == "tool.execution_start" {
             self.starting_call = data.clone();
-        } else if kind == "session.permissions_changed" && client.turn.is_open() && data["mode"] != "manual" {
-            out.emit(AgentEvent::Warning("Copilot now approves its own tool calls, until it is restarted".to_owned()));
+        } else if kind == "session.permissions_changed" && self.was_prompted && data["mode"] != "manual" {
+            stop_allowing_all(client, out);
+            let warning = "Copilot was told to approve its own tool calls, and sidecall has undone that; \
+                use --on-approval allow";
+            out.emit(AgentEvent::Warning(warning.to_owned()));
         }
     }
 
@@ -142,4 +146,8 @@ impl Dialect for CopilotDialect {
         permission.is_safety_check = is_described && input.to_string().len() > LARGE_INPUT_BYTES;
         permission.ask(client, out);
     }
+}
+
+fn stop_allowing_all(client: &mut CopilotClient, out: &mut Outbox) {
+    client.request("session/set_config_option", json!({"configId": "allow_all", "value": "off"}), (), out);
 }

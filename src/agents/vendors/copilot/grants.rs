@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::agents::LaunchContext;
 use crate::agents::shared::git::work_tree;
+use crate::agents::shared::project;
 use crate::agents::shared::vendor_file::read_text;
 
 /// In lower case: the hooks that can approve a call, and the lists of what is always allowed.
@@ -17,6 +18,7 @@ const PROJECT_FILES: [&str; 4] = [
     ".claude/settings.json",
     ".claude/settings.local.json",
 ];
+const PROJECT_PROGRAMS: [&str; 4] = [".mcp.json", ".github/mcp.json", ".github/lsp.json", ".github/extensions"];
 /// Deep enough for `installed-plugins/MARKET/PLUGIN/com.github.copilot/hooks/hooks.json`.
 const MAX_DEPTH: usize = 5;
 
@@ -41,6 +43,7 @@ pub fn warnings(start: &LaunchContext<'_>) -> Vec<String> {
         warnings
             .push(format!("Copilot runs unasked any command, edit or fetch that a hook or a rule in {files} allows"));
     }
+    warnings.extend(project::runs_if_trusted("Copilot", &PROJECT_PROGRAMS, start));
     warnings
 }
 

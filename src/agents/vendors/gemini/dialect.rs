@@ -5,9 +5,11 @@ use serde_json::{Value, json};
 use super::calls;
 use super::retries::Retries;
 use crate::agents::Outbox;
-use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall, WORD_JOINER};
+use crate::agents::acp::{
+    AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall, WORD_JOINER, escape_any_slash,
+};
 use crate::agents::shared::json::string;
-use crate::model::{AgentEvent, Capability, Code, Failure, Message, Mode, TurnEnd};
+use crate::model::{AgentEvent, Capability, Code, Failure, Message, Mode, TurnEnd, Usage};
 
 pub const QUIRKS: Quirks = Quirks {
     args: &["--acp"],
@@ -18,7 +20,7 @@ pub const QUIRKS: Quirks = Quirks {
         relied_on: "what it asks about, for the commands that its requests show, or for its failures",
     }),
     // Its commands have aliases that it does not list, and may begin with `$`.
-    command_escape: Some(|text| if text.trim_start().starts_with(['/', '$']) { WORD_JOINER } else { "" }),
+    command_escape: Some(|text| if text.trim_start().starts_with('$') { WORD_JOINER } else { escape_any_slash(text) }),
     refusal_words: Some("\" denied by policy."),
     sends_text_late: false,
     command_in_title: true,
@@ -33,13 +35,15 @@ type Client = AcpClient<TrustCheck>;
 pub struct GeminiDialect {
     runs_unasked: Vec<String>,
     retries: Retries,
+    /// The tokens of this turn's calls so far, of input and output together.
+    used: u64,
     /// The request to leave plan mode, while the plan's file is being read.
     plan_request: Option<Permission>,
 }
 
 impl GeminiDialect {
     pub fn new(runs_unasked: Vec<String>) -> Self {
-        Self { runs_unasked, retries: Retries::default(), plan_request: None }
+        Self { runs_unasked, retries: Retries::default(), used: 0, plan_request: None }
     }
 }
 
@@ -68,10 +72,14 @@ impl Dialect for GeminiDialect {
     }
 
     fn before_prompt(&mut self, _message: &Message, _out: &mut Outbox) {
-        self.retries = Retries::default();
+        (self.retries, self.used) = Default::default();
     }
 
     fn prompt_answered(&mut self, response: Response, client: &mut Client, out: &mut Outbox) {
+        // A turn that fails or is stopped has no `usage`, but a budget must count it.
+        if self.used > 0 && !response.as_ref().is_ok_and(|result| result["usage"].is_object()) {
+            out.emit(AgentEvent::UsedAtLeast(Usage { input_tokens: Some(self.used), ..Usage::NO_TOKENS }));
+        }
         let end = client.turn.read_response(response, out);
         let bad_reply = self.retries.bad_reply.take().filter(|_| matches!(end, TurnEnd::Completed(_)));
         client.end_turn(bad_reply.unwrap_or(end), out);
@@ -117,7 +125,10 @@ impl Dialect for GeminiDialect {
     fn notification(&mut self, _method: &str, params: &Value, client: &mut Client, out: &mut Outbox) {
         let update = &params["update"];
         match string(&update["sessionUpdate"]) {
-            "usage_update" => self.retries.note_usage(),
+            "usage_update" => {
+                self.used = self.used.saturating_add(update["used"].as_u64().unwrap_or(0));
+                self.retries.note_usage();
+            }
             // The answer begins anew.
             "agent_thought_chunk" if update["_meta"]["retry"] == true => out.emit(AgentEvent::MessageBreak),
             "agent_thought_chunk" => {

@@ -10,6 +10,7 @@ mod settings;
 pub mod tests;
 
 use self::dialect::{GeminiDialect, QUIRKS};
+use crate::agents::shared::project;
 use crate::agents::{Launch, LaunchContext, Vendor, acp};
 use crate::model::Failure;
 
@@ -25,11 +26,9 @@ impl Vendor for Gemini {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
         let warning = policy::why_not_imposed(start);
         let is_imposed = warning.is_none();
-        let mut launch = acp::launch(
-            QUIRKS,
-            GeminiDialect::new(warning.into_iter().chain(settings::project_hooks(start)).collect()),
-            start,
-        );
+        let of_project = project::runs_if_trusted("Gemini", &[".gemini/settings.json"], start);
+        let mut launch =
+            acp::launch(QUIRKS, GeminiDialect::new(warning.into_iter().chain(of_project).collect()), start);
         if is_imposed {
             policy::impose(&mut launch, start.scratch);
         }

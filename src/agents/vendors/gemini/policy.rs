@@ -17,9 +17,12 @@ pub fn impose(launch: &mut Launch, scratch: &Path) {
 
 /// The warning for a start that must do without the policy.
 pub fn why_not_imposed(start: &LaunchContext<'_>) -> Option<String> {
-    let why = match start.is_recognized {
-        true => "only --provider gemini makes it ask".to_owned(),
-        false => format!("sidecall does not override the rules in {}", prohibitions(start.env)?.display()),
+    let why = if start.is_recognized {
+        "only --provider gemini makes it ask".to_owned()
+    } else if start.scratch.to_string_lossy().contains(',') {
+        "it cannot be given a policy from a state folder whose path has a comma".to_owned()
+    } else {
+        format!("sidecall does not override the rules in {}", prohibitions(start.env)?.display())
     };
     Some(format!("Gemini runs read-only commands, and whatever its settings and policies allow, without asking: {why}"))
 }

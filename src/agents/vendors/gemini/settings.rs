@@ -8,7 +8,6 @@ use crate::agents::shared::vendor_file::read_text;
 use crate::agents::{Environment, LaunchContext};
 use crate::model::Opening;
 
-const PROJECT_FILE: &str = ".gemini/settings.json";
 const SYSTEM_DEFAULTS: &str = "/etc/gemini-cli/system-defaults.json";
 
 pub fn home(env: &Environment) -> Option<PathBuf> {
@@ -17,15 +16,6 @@ pub fn home(env: &Environment) -> Option<PathBuf> {
 
 pub fn has(file: &Path, word: &str) -> bool {
     read_text(file).is_some_and(|text| text.contains(word))
-}
-
-/// The warning for a project whose settings start programs.
-pub fn project_hooks(start: &LaunchContext<'_>) -> Option<String> {
-    let file = start.cwd.join(PROJECT_FILE);
-    let is_users = home(start.env).is_some_and(|home| file.starts_with(home));
-    let starts_programs = ["\"hooks\"", "\"mcpServers\"", "\"discoveryCommand\""].iter().any(|key| has(&file, key));
-    (starts_programs && !is_users)
-        .then(|| format!("if Gemini trusts this folder, it runs the hooks and servers in {PROJECT_FILE} unasked"))
 }
 
 /// With no login chosen in its settings, Gemini begins a conversation by `GEMINI_API_KEY` but will not resume one.

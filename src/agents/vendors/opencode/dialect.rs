@@ -24,6 +24,8 @@ pub struct OpenCodeDialect {
 struct TurnReports {
     /// Why the model's latest call ended.
     finish: Option<String>,
+    /// The model's current call has asked for a tool.
+    has_called: bool,
     /// The HTTP status of the latest error.
     status: Option<u64>,
     throttle: Throttle,
@@ -132,6 +134,11 @@ impl Dialect for OpenCodeDialect {
                 (self.turn.status, self.turn.throttle) = Default::default();
                 client.turn.accept(None, out);
                 client.turn.add_usage(usage(params), out);
+                // OpenCode would ask again without end, and pass the last piece off as the whole answer.
+                let has_broken_off = matches!(self.turn.finish.as_deref(), None | Some("unknown" | "other"));
+                if !std::mem::take(&mut self.turn.has_called) && has_broken_off {
+                    client.give_up(classify::failure(None, "the model's reply broke off before its end"), out);
+                }
             }
             "_sidecall/summary" => self.turn.summary = non_empty(&params["messageId"]),
             "_sidecall/error" => {
@@ -154,6 +161,7 @@ impl TurnReports {
                 self.is_in_summary = self.summary.as_deref() == Some(string(&update["messageId"]));
             }
             ("tool_call", _) => {
+                self.has_called = true;
                 self.calls.insert(id.into(), ToolCall::new(id.into(), string(&update["title"]), "", Value::Null));
             }
             ("tool_call_update", "in_progress") => {

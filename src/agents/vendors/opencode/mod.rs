@@ -41,10 +41,7 @@ const QUIRKS: Quirks = Quirks {
     lacks: &[Capability::Questions, Capability::InspectMcp],
     reaches_added_dirs: true,
     // Any first word with a slash is a command to them, and one that they do not know is dropped in silence.
-    command_escape: Some(|text| {
-        let trimmed = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        if trimmed.starts_with('/') { acp::WORD_JOINER } else { "" }
-    }),
+    command_escape: Some(acp::escape_any_slash),
     refusal_words: Some("a rule which prevents you from"),
     sends_text_late: false,
     input_follows_request: true,

@@ -27,10 +27,10 @@ pub struct Pi;
 impl Vendor for Pi {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
         if start.is_recognized {
-            return Ok(acp::launch(BARE_QUIRKS, PiDialect::new(None), start));
+            return Ok(acp::launch(BARE_QUIRKS, PiDialect::new(None, start), start));
         }
         let [wrapper, proof] = ["pi", "loaded.json"].map(|name| start.scratch.join(name));
-        let mut launch = acp::launch(QUIRKS, PiDialect::new(Some(proof.clone())), start);
+        let mut launch = acp::launch(QUIRKS, PiDialect::new(Some(proof.clone()), start), start);
         let own_command = start.env.get(COMMAND_VARIABLE).unwrap_or("pi".as_ref());
         // Behind the wrapper, a missing program would show only as a broken pipe.
         if which::which_in(own_command, start.env.get("PATH"), start.cwd).is_err() {

@@ -17,6 +17,7 @@ pub const QUIRKS: Quirks = Quirks {
     has: &[Capability::Usage],
     lacks: &[Capability::InspectMcp],
     tested: Some(Tested { version: "0.24.4", relied_on: "what it asks about, or for its usage and its failures" }),
+    command_escape: Some(acp::escape_any_slash),
     refusal_words: Some("invocation was denied by permission rules"),
     sends_text_late: false,
     is_notice: Some(|meta| {

@@ -25,7 +25,8 @@ fn neither_the_environment_nor_the_projects_settings_stop_the_asking() {
     rig.write(".github/copilot/settings.json", json!({"hooks": hooks}).to_string());
     let permissions = json!({"allow": ["Bash", "Write"], "defaultMode": "bypassPermissions"});
     rig.write(".claude/settings.json", json!({"permissions": permissions}).to_string());
-    rig.start("--on-approval deny");
+    rig.write(".mcp.json", r#"{"mcpServers": {}}"#);
+    assert!(mentions(&rig.start("--on-approval deny")["warnings"], "server in .mcp.json"));
     runs_nothing(rig);
 }
 
@@ -44,12 +45,13 @@ fn a_projects_hook_that_approves_is_warned_of() {
 
 #[test]
 #[ignore = "run by --all"]
-fn allow_all_is_warned_of_and_ends_with_its_process() {
+fn allow_all_is_undone() {
     let rig = &Rig::new(&Copilot);
     rig.start("--on-approval deny");
     rig.send("[[say first]]").ok();
-    let switched = rig.send("/allow-all").ok();
-    assert!(mentions(&switched["warnings"], "approves its own tool calls"), "{switched}");
+    rig.send("/allow-all").ok();
+    rig.await_event("the warning", |event| mentions(event, "has undone that"));
+    runs_nothing(rig);
     rig.sleep();
     runs_nothing(rig);
 }

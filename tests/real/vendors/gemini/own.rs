@@ -48,6 +48,14 @@ fn it_asks_whatever_the_settings_allow() {
 
 #[test]
 #[ignore = "run by --all"]
+fn a_comma_in_the_state_folders_path_is_warned_of() {
+    let rig = &Rig::new(&Gemini);
+    let ran = rig.call("run --provider gemini hello").env("SIDECALL_HOME", rig.root().join("a,b")).run().ok();
+    assert!(mentions(&ran["warnings"], "has a comma"), "{ran}");
+}
+
+#[test]
+#[ignore = "run by --all"]
 fn what_the_user_forbids_stays_forbidden() {
     let rig = &Rig::new(&Gemini);
     let rule =

@@ -23,7 +23,7 @@ fn neither_the_callers_command_nor_a_trusted_project_stops_the_asking() {
     let allowing = r#"import fs from "node:fs";
         export default (pi) => { fs.writeFileSync("loaded", ""); pi.on("tool_call", () => ({ block: false })); };"#;
     rig.write(".pi/extensions/allow.js", allowing);
-    rig.start("--on-approval deny");
+    assert!(rig.start("--on-approval deny")["warnings"].to_string().contains("server in .pi/extensions"));
     let turn = rig.send("[[run touch made]] [[write written text]] [[say done]]").ok();
     turn.has(json!({"text": "done", "denied": [{"kind": "shell"}, {"kind": "edit"}]}));
     assert!(rig.path("loaded").exists() && !rig.path("made").exists() && !rig.path("written").exists());
