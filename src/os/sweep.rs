@@ -175,7 +175,9 @@ impl Sweep {
             };
             reachable |= sent.is_ok();
         }
-        if overdue || !(reachable || undecided) {
+        // A child that was forked just before its parent was killed is an orphan, and in mid-`exec` shows no marker.
+        let awaits_undecided = undecided && (!killing || self.pause < MAX_PAUSE);
+        if overdue || !(reachable || awaits_undecided) {
             return SweepStep::Done { survivors: found.iter().map(|process| process.pid).collect() };
         }
         let again = now + self.pause;
@@ -211,7 +213,7 @@ impl Sweep {
     }
 
     /// Returns the agent's living processes, and whether another scan might show more. Once `is_killing`,
-    /// a process in mid-`exec` is judged by its parent and not waited for.
+    /// a process in mid-`exec` is judged by its parent meanwhile.
     fn scan(&self, pids: impl Iterator<Item = Pid>, is_killing: bool) -> (Vec<Stat>, bool) {
         let mut ours = Vec::new();
         let mut below: HashMap<Pid, Vec<Stat>> = HashMap::new();
@@ -223,7 +225,8 @@ impl Sweep {
                 Owner::Ours => ours.push(stat),
                 Owner::Foreign => {}
                 Owner::Undecided if !is_killing => undecided = true,
-                Owner::Inherited | Owner::Undecided => {
+                owner @ (Owner::Inherited | Owner::Undecided) => {
+                    undecided |= owner == Owner::Undecided;
                     undecided |= self.awaits_dying && !is_killing && is_dying(pid);
                     below.entry(stat.parent).or_default().push(stat);
                 }
