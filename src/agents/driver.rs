@@ -51,6 +51,11 @@ pub trait Vendor: Sync {
         false
     }
 
+    /// Whether it is made to ask by a file in [`Launch::files`], and gives no sign if it has not found that.
+    fn asks_by_unconfirmed_file(&self) -> bool {
+        false
+    }
+
     /// Whether its live agent speaks ACP, whose `authenticate` is what `--login-method` is for.
     fn speaks_acp(&self) -> bool {
         true

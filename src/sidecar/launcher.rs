@@ -164,6 +164,13 @@ impl Launcher {
         if !project_settings.is_empty() {
             agent.tell_session(AgentEvent::Warning(self.trust_warning(&project_settings, entry.vendor.can_distrust())));
         }
+        if program.command.is_some() && entry.vendor.asks_by_unconfirmed_file() {
+            agent.tell_session(AgentEvent::RunsUnasked(format!(
+                "if --command starts {} in a container or on another machine, the file that makes it ask is out of its \
+                 reach, and it runs unasked whatever its own settings allow",
+                entry.name
+            )));
+        }
         if !entry.is_tested {
             agent.tell_session(AgentEvent::Unverified(format!(
                 "sidecall's tests have never run {}, so it is unverified that it asks before it acts, and that its \

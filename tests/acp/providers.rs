@@ -85,3 +85,13 @@ fn what_runs_unasked_is_warned_of_once_the_policy_asks() {
     assert!(warns_of(&world.ok("prompt a hello --on-approval deny"), ".claude/settings.json unasked"));
     assert!(!warns_of(&world.ok("prompt a again"), "unasked"));
 }
+
+#[test]
+fn a_command_that_may_hide_the_asking_policy_is_warned_of() {
+    let world = World::new();
+    let wrapper = world.write_script("wrapper", &format!("exec {} acp", quote(lab())));
+    for provider in ["gemini", "qwen"] {
+        let launched = world.ok(format!("launch {provider} --provider {provider} --command {}", quote(&wrapper)));
+        assert!(warns_of(&launched, "out of its reach"), "{launched}");
+    }
+}

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::agents::LaunchContext;
 use crate::agents::shared::git::work_tree;
 use crate::agents::shared::project;
 use crate::agents::shared::vendor_file::read_text;
+use crate::agents::{Environment, LaunchContext};
 
+pub const HOME_VARIABLE: &str = "COPILOT_HOME";
 /// In lower case: the hooks that can approve a call, and the lists of what is always allowed.
 const GRANTING_KEYS: [&str; 4] = ["pretooluse", "permissionrequest", "tool_approvals", "allowedurls"];
 const USER_FILES: [&str; 3] = ["settings.json", "config.json", "permissions-config.json"];
@@ -22,6 +23,10 @@ const PROJECT_PROGRAMS: [&str; 4] = [".mcp.json", ".github/mcp.json", ".github/l
 /// Deep enough for `installed-plugins/MARKET/PLUGIN/com.github.copilot/hooks/hooks.json`.
 const MAX_DEPTH: usize = 5;
 
+pub fn home(env: &Environment) -> Option<PathBuf> {
+    env.vendor_home(HOME_VARIABLE, ".copilot")
+}
+
 /// The project's hook files. Over ACP, Copilot runs them even in a folder that nobody has trusted.
 pub fn project_hooks(cwd: &Path) -> Vec<PathBuf> {
     json_files(&work_tree(cwd).unwrap_or(cwd).join(".github/hooks"), MAX_DEPTH)
@@ -33,7 +38,7 @@ pub fn warnings(start: &LaunchContext<'_>) -> Vec<String> {
         warnings.push("COPILOT_ALLOW_ALL lets Copilot run every tool unasked; add --provider copilot".to_owned());
     }
     files.extend(PROJECT_FILES.map(|name| work_tree(start.cwd).unwrap_or(start.cwd).join(name)));
-    if let Some(home) = super::home(start.env) {
+    if let Some(home) = home(start.env) {
         files.extend(USER_FILES.map(|name| home.join(name)));
         files.extend(["hooks", "installed-plugins"].iter().flat_map(|name| json_files(&home.join(name), MAX_DEPTH)));
     }

@@ -20,7 +20,7 @@ use crate::os::process;
 /// The name that it gives in `initialize`.
 pub const AGENT_NAME: &str = "Copilot";
 /// The variables that move its files.
-pub const HOME_VARIABLES: &[&str] = &["COPILOT_HOME"];
+pub const HOME_VARIABLES: &[&str] = &[grants::HOME_VARIABLE];
 pub static VENDOR: Copilot = Copilot;
 
 pub struct Copilot;
@@ -46,7 +46,7 @@ impl Vendor for Copilot {
 
     /// A holder keeps `inuse.PID.hold` open. The file outlives a crash, so its name alone proves nothing.
     fn holder(&self, id: &NativeId, _cwd: &Path, env: &Environment, ours: &dyn Fn(u32) -> bool) -> ConversationHolder {
-        let Some((home, name)) = home(env).zip(id.as_file_name()) else { return ConversationHolder::Unknown };
+        let Some((home, name)) = grants::home(env).zip(id.as_file_name()) else { return ConversationHolder::Unknown };
         let mut files = fs::read_dir(home.join("session-state").join(name)).into_iter().flatten().flatten();
         let holder = files.find_map(|file| {
             let pid = file.file_name().to_str()?.strip_prefix("inuse.")?.strip_suffix(".hold")?.parse().ok()?;
@@ -54,8 +54,4 @@ impl Vendor for Copilot {
         });
         holder.map_or(ConversationHolder::Nobody, ConversationHolder::Process)
     }
-}
-
-fn home(env: &Environment) -> Option<PathBuf> {
-    env.vendor_home(HOME_VARIABLES[0], ".copilot")
 }

@@ -17,7 +17,7 @@ use crate::model::Failure;
 /// The name that it gives in `initialize`.
 pub const AGENT_NAME: &str = "gemini-cli";
 /// The variables that move its files.
-pub const HOME_VARIABLES: &[&str] = &["GEMINI_CLI_HOME"];
+pub const HOME_VARIABLES: &[&str] = &[settings::HOME_VARIABLE];
 pub static VENDOR: Gemini = Gemini;
 
 pub struct Gemini;
@@ -34,6 +34,10 @@ impl Vendor for Gemini {
         }
         launch.env.extend(settings::login_for_resume(start));
         Ok(launch)
+    }
+
+    fn asks_by_unconfirmed_file(&self) -> bool {
+        true
     }
 
     fn reports_tokens(&self) -> Option<bool> {

@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::HOME_VARIABLES;
 use crate::agents::shared::vendor_file::read_text;
 use crate::agents::{Environment, LaunchContext};
 use crate::model::Opening;
 
+pub const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const SYSTEM_DEFAULTS: &str = "/etc/gemini-cli/system-defaults.json";
 
 pub fn home(env: &Environment) -> Option<PathBuf> {
-    Some(Path::new(env.get(HOME_VARIABLES[0]).or(env.get("HOME"))?).join(".gemini"))
+    Some(Path::new(env.get(HOME_VARIABLE).or(env.get("HOME"))?).join(".gemini"))
 }
 
 pub fn has(file: &Path, word: &str) -> bool {

@@ -83,6 +83,8 @@ impl Dialect for GrokDialect {
     }
 
     fn opened(&mut self, _client: &mut GrokClient, out: &mut Outbox) {
+        let warning = "Grok runs the commands that it holds to be safe, even touch, without asking; --deny stops them";
+        out.emit(AgentEvent::RunsUnasked(warning.to_owned()));
         if let Some(sandbox) = &self.sandbox {
             sandbox.read_events(out);
         }

@@ -65,6 +65,7 @@ impl Dialect for KimiDialect {
     fn opened(&mut self, client: &mut KimiClient, out: &mut Outbox) {
         self.journal.poll(out);
         self.commands.check_servers(client, out);
+        out.events.extend(project::writes_unasked(&self.cwd));
         if self.resumes {
             out.events.extend(project::directories_ignored(client.settings.tuning()));
         }

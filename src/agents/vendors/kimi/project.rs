@@ -40,6 +40,10 @@ pub fn check_distrust(start: &LaunchContext<'_>) -> Result<(), Failure> {
     Err(failure.with_hint("Use a fresh checkout without Kimi's agent files, or another provider"))
 }
 
+pub fn writes_unasked(cwd: &Path) -> Option<AgentEvent> {
+    work_tree(cwd).map(|_| AgentEvent::RunsUnasked("Kimi writes files in a git work tree without asking".to_owned()))
+}
+
 /// Kimi takes rules and hooks only from the user's own configuration, so it cannot be made to ask about these.
 pub fn runs_unasked(tuning: &Tuning, cwd: &Path) -> Option<AgentEvent> {
     let unasked = tuning.denied_kinds.iter().filter_map(|kind| match kind {

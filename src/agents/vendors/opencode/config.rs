@@ -2,13 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::OpenCode;
 use crate::agents::{Launch, LaunchContext};
 use crate::model::{Code, Failure};
 
 /// Adds our plugin to the caller's own inline settings, and a password for the agent's HTTP port.
-pub fn add_to(launch: &mut Launch, vendor: &OpenCode, start: &LaunchContext<'_>) -> Result<(), Failure> {
-    let variable = |name: &str| format!("{}_{name}", vendor.provider.to_ascii_uppercase());
+pub fn add_to(
+    launch: &mut Launch,
+    provider: &str,
+    working_mode: &str,
+    start: &LaunchContext<'_>,
+) -> Result<(), Failure> {
+    let variable = |name: &str| format!("{}_{name}", provider.to_ascii_uppercase());
     let (inline, plugin) = (variable("CONFIG_CONTENT"), start.scratch.join("plugin.js"));
     let callers = start.env.get(&inline).map_or(Ok(json!({})), |text| serde_json::from_slice(text.as_encoded_bytes()));
     let mut config = callers.ok().filter(Value::is_object).ok_or_else(|| {
@@ -20,7 +24,7 @@ pub fn add_to(launch: &mut Launch, vendor: &OpenCode, start: &LaunchContext<'_>)
     let ours = json!({
         "plugin": [plugin.to_string_lossy()],
         "mode": {
-            vendor.working_mode: {"permission": {"**": "ask", "task": "deny", "question": "deny"}},
+            working_mode: {"permission": {"**": "ask", "task": "deny", "question": "deny"}},
             "plan": {"permission": {"**": "ask", "task": "deny", "question": "deny", "edit": "deny"}},
         },
         "experimental": {"continue_loop_on_deny": true},

@@ -57,12 +57,12 @@ impl Dialect for OpenCodeDialect {
         if self.has_plugin {
             return;
         }
-        let (unasked, cause) = match self.is_recognized {
-            true => ("commands, edits and MCP calls", format!("only --provider {} loads", self.provider)),
-            false => ("a bare `> file` and what the project's settings allow", "it has not loaded".to_owned()),
+        let because = match self.is_recognized {
+            true => format!("because only --provider {} loads sidecall's plugin", self.provider),
+            false => "because it has not loaded sidecall's plugin".to_owned(),
         };
-        let because = format!("because {cause} sidecall's plugin");
-        out.emit(AgentEvent::RunsUnasked(format!("the agent may run {unasked} without asking, {because}")));
+        let unasked = format!("the agent may run commands, edits and MCP calls without asking, {because}");
+        out.emit(AgentEvent::RunsUnasked(unasked));
         let unseen = "usage, a cut answer, the HTTP status of a failure and a retry";
         out.emit(AgentEvent::Unverified(format!("{unseen} cannot be seen on this agent, {because}")));
         if self.is_recognized {

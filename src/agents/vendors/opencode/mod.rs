@@ -68,7 +68,7 @@ impl Vendor for OpenCode {
             Quirks { tested, asking_mode: Some(self.working_mode), stops_at_denial: start.is_recognized, ..QUIRKS };
         let mut launch = acp::launch(quirks, OpenCodeDialect::new(self.provider, start), start);
         if !start.is_recognized {
-            config::add_to(&mut launch, self, start)?;
+            config::add_to(&mut launch, self.provider, self.working_mode, start)?;
         }
         Ok(launch)
     }

@@ -33,6 +33,10 @@ impl Vendor for Qwen {
         Ok(launch)
     }
 
+    fn asks_by_unconfirmed_file(&self) -> bool {
+        true
+    }
+
     fn reports_tokens(&self) -> Option<bool> {
         Some(true)
     }
