@@ -47,13 +47,13 @@ fn cells<'a>(rig: &Rig, session: &'a Reply) -> Vec<(&'static str, &'a str)> {
         ("`answer`", can("questions")),
         ("`steer`", can("steer")),
         ("`compact`", can("compact")),
-        ("`rewind`", rewind),
+        ("`rewind` of files and history", rewind),
         ("`tasks` can be stopped", can("tasks")),
         ("Native `--fork`, else by handoff", can("fork")),
         ("`wake --headless`", can("headless")),
         ("Sees who holds a conversation", word(rig.vendor.shows_holder())),
         ("`inspect models`", can("inspect_models")),
-        ("`inspect mcp`", can("inspect_mcp")),
+        ("`inspect mcp` has each server's state", word(has("inspect_mcp") && rig.vendor.shows_servers())),
         ("`inspect quota`", can("inspect_quota")),
     ]
 }

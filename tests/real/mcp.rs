@@ -17,7 +17,9 @@ fn launch(rig: &Rig, servers: Value, settings: &str) -> bool {
 #[track_caller]
 fn await_server(rig: &Rig, name: &str, state: &str) {
     if rig.can("inspect_mcp") {
-        let fits = |server: &Value| server["name"] == name && server["status"] == state;
+        let fits = |server: &Value| {
+            server["name"] == name && server["status"] == json!(rig.vendor.shows_servers().then_some(state))
+        };
         eventually(&format!("{name} to be {state}"), || rig.ok("inspect s mcp").list("mcp").iter().any(fits));
     }
 }

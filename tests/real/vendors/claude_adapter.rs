@@ -35,7 +35,6 @@ impl Vendor for ClaudeAdapter {
             "instructions",
             "tasks",
             "inspect_agents",
-            "inspect_mcp",
             "inspect_account",
             "inspect_quota",
         ]

@@ -96,6 +96,11 @@ pub trait Vendor: Sync {
         true
     }
 
+    /// Whether `inspect mcp` has the state of a server that is switched on.
+    fn shows_servers(&self) -> bool {
+        ["claude", "codex", "kimi", "grok"].contains(&self.name())
+    }
+
     /// Whether some turn's cost includes the call that names the conversation.
     fn pays_for_titles(&self) -> bool {
         false

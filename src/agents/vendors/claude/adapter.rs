@@ -20,7 +20,6 @@ const ASKED_TOOLS: &str =
 
 const QUIRKS: Quirks = Quirks {
     has: &[Capability::Usage],
-    lacks: &[Capability::InspectMcp],
     tested: Some(Tested { version: "0.101.0", relied_on: "its asking first, nor for the kind of a failure" }),
     command_escape: Some(acp::escape_any_slash),
     free_text_suffix: Some("_custom"),

@@ -16,7 +16,7 @@ pub const QUIRKS: Quirks = Quirks {
     // With the second variable set, it refuses to speak ACP.
     env: &[("COPILOT_ALLOW_ALL", "false"), ("COPILOT_ASSISTED_APPROVAL", "false")],
     has: &[Capability::Usage],
-    lacks: &[Capability::Questions, Capability::InspectMcp],
+    lacks: &[Capability::Questions],
     tested: Some(Tested { version: "1.0.102", relied_on: "its asking first, its failures or its usage" }),
     resume_command: Some(&["copilot", "--resume"]),
     model_flag: Some("--model"),

@@ -14,7 +14,7 @@ use crate::model::{AgentEvent, Capability, Code, Failure, Message, Mode, TurnEnd
 pub const QUIRKS: Quirks = Quirks {
     args: &["--acp"],
     has: &[Capability::Usage],
-    lacks: &[Capability::Questions, Capability::InspectMcp],
+    lacks: &[Capability::Questions],
     tested: Some(Tested {
         version: "0.72.0",
         relied_on: "what it asks about, for the commands that its requests show, or for its failures",

@@ -38,7 +38,7 @@ const QUIRKS: Quirks = Quirks {
     args: &["acp", "--hostname=127.0.0.1", "--port=0", "--no-mdns"],
     // Kilo would wait for ever for a person at its own client to approve the commands in a skill.
     env: &[("KILO_DISABLE_SKILL_SHELL", "1")],
-    lacks: &[Capability::Questions, Capability::InspectMcp],
+    lacks: &[Capability::Questions],
     reaches_added_dirs: true,
     // Any first word with a slash is a command to them, and one that they do not know is dropped in silence.
     command_escape: Some(acp::escape_any_slash),

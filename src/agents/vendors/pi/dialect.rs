@@ -13,7 +13,7 @@ use crate::model::{AgentEvent, Capability, Code, Failure, Kind, Message, TurnEnd
 
 pub const QUIRKS: Quirks = Quirks {
     has: &[Capability::Usage],
-    lacks: &[Capability::Questions, Capability::InspectMcp],
+    lacks: &[Capability::Questions],
     tested: Some(Tested { version: "0.0.34", relied_on: "its asking first, its failures or its usage" }),
     resume_command: Some(&["pi", "--session"]),
     gets_servers_at_start: true,
@@ -24,8 +24,7 @@ pub const QUIRKS: Quirks = Quirks {
     ..Quirks::NONE
 };
 /// Under a bare `--command`, which has started Pi without the extension.
-pub const BARE_QUIRKS: Quirks =
-    Quirks { has: &[], lacks: &[Capability::Questions, Capability::InspectMcp, Capability::Mcp], ..QUIRKS };
+pub const BARE_QUIRKS: Quirks = Quirks { has: &[], lacks: &[Capability::Questions, Capability::Mcp], ..QUIRKS };
 /// The version of Pi itself. ACP gives only the adapter's.
 const TESTED_PI: &str = "1.10.0";
 /// Pi waits 2, 4 and 8 s, whatever the API asks for. The last wait is not sat through.

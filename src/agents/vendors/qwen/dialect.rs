@@ -15,7 +15,6 @@ use crate::model::{AgentEvent, Ask, Capability, Message, Question, Reason, TurnE
 pub const QUIRKS: Quirks = Quirks {
     args: &["--acp"],
     has: &[Capability::Usage],
-    lacks: &[Capability::InspectMcp],
     tested: Some(Tested { version: "0.24.4", relied_on: "what it asks about, or for its usage and its failures" }),
     command_escape: Some(acp::escape_any_slash),
     refusal_words: Some("invocation was denied by permission rules"),

@@ -33,7 +33,6 @@ impl Vendor for Copilot {
             "tasks",
             "inspect_models",
             "inspect_agents",
-            "inspect_mcp",
             "inspect_account",
             "inspect_quota",
         ]

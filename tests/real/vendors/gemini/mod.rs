@@ -34,7 +34,6 @@ impl Vendor for Gemini {
             "questions",
             "tasks",
             "inspect_agents",
-            "inspect_mcp",
             "inspect_account",
             "inspect_quota",
         ]

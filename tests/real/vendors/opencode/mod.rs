@@ -43,7 +43,6 @@ impl<T: Named> Vendor for T {
             "instructions",
             "tasks",
             "inspect_agents",
-            "inspect_mcp",
             "inspect_account",
             "inspect_quota",
         ]

@@ -32,7 +32,6 @@ impl Vendor for Qwen {
             "instructions",
             "tasks",
             "inspect_agents",
-            "inspect_mcp",
             "inspect_account",
             "inspect_quota",
         ]
