@@ -51,7 +51,7 @@ pub trait Vendor: Sync {
         false
     }
 
-    /// Whether it is made to ask by a file in [`Launch::files`], and gives no sign if it has not found that.
+    /// Whether a file in [`Launch::files`] makes the agent ask, and the agent gives no sign if that file is missing.
     fn asks_by_unconfirmed_file(&self) -> bool {
         false
     }

@@ -126,9 +126,6 @@ pub trait Dialect: 'static {
     ) {
     }
 
-    /// A line of stderr. Its order among the frames is not known.
-    fn stderr_line(&mut self, line: &str, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
-
     /// There is one timer, which the driver sets too while a request waits for its input. So this may come unasked.
     fn timer(&mut self, client: &mut AcpClient<Self::Purpose>, out: &mut Outbox) {}
 

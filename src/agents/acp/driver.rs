@@ -34,7 +34,17 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const INPUT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How to start an agent that has these quirks and speaks this dialect.
-pub fn launch(mut quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'_>) -> Launch {
+pub fn launch(quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'_>) -> Launch {
+    launch_with_warnings(quirks, dialect, None, start)
+}
+
+/// As [`launch`], with a warning for each thing that is already known to run unasked.
+pub fn launch_with_warnings(
+    mut quirks: Quirks,
+    dialect: impl Dialect,
+    runs_unasked: impl IntoIterator<Item = String>,
+    start: &LaunchContext<'_>,
+) -> Launch {
     if start.is_recognized {
         // It is running already, and its command line is not known to take anything more.
         quirks = Quirks { model_flag: None, resume_command: None, ..quirks };
@@ -48,6 +58,7 @@ pub fn launch(mut quirks: Quirks, dialect: impl Dialect, start: &LaunchContext<'
         tuner: Tuner::default(),
         shortcut: DeltaShortcut::default(),
         awaiting_input: Vec::new(),
+        runs_unasked: runs_unasked.into_iter().collect(),
         state: DriverState::Starting,
     };
     Launch {
@@ -67,6 +78,8 @@ struct AcpDriver<D: Dialect> {
     shortcut: DeltaShortcut,
     /// Requests that came before the input of their calls.
     awaiting_input: Vec<Permission>,
+    /// Warnings for the session, which gets them once the conversation is open.
+    runs_unasked: Vec<String>,
     state: DriverState,
 }
 
@@ -121,12 +134,6 @@ impl<D: Dialect> Driver for AcpDriver<D> {
             }
         }
         self.finish_start_if_tuned(out);
-    }
-
-    fn stderr_line(&mut self, line: &str, out: &mut Outbox) {
-        if self.state != DriverState::Closing {
-            self.dialect.stderr_line(line, &mut self.client, out);
-        }
     }
 
     fn command(&mut self, command: AgentCommand, out: &mut Outbox) {
@@ -228,6 +235,7 @@ impl<D: Dialect> AcpDriver<D> {
                 client.conversation = Some(id);
                 client.options.update(&result);
                 client.options.assume_modes(self.quirks.unlisted_modes);
+                out.events.extend(self.runs_unasked.drain(..).map(AgentEvent::RunsUnasked));
                 self.dialect.opened(client, out);
                 let next = self.tuner.start(&client.options, &client.settings, out);
                 self.continue_tuning(next, out);

@@ -31,7 +31,7 @@ pub mod tests;
 
 pub use client::AcpClient;
 pub use dialect::Dialect;
-pub use driver::launch;
+pub use driver::{launch, launch_with_warnings};
 pub use permission::Permission;
 pub use plain::Plain;
 pub use prompt::{WORD_JOINER, escape_any_slash};

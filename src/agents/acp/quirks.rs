@@ -37,7 +37,7 @@ pub struct Quirks {
     pub command_escape: Option<fn(&str) -> &'static str>,
     /// Words in the output of a tool call that the agent refused by its own rules.
     pub refusal_words: Option<&'static str>,
-    /// A field of a form whose name is another's with this suffix takes the user's own words for that other field.
+    /// In a form, the field NAME plus this suffix takes a free-text answer to the question in the field NAME.
     pub free_text_suffix: Option<&'static str>,
     /// It may send text after it has ended its turn. The driver then needs the timer, so the dialect must not set it.
     pub sends_text_late: bool,

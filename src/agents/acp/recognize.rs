@@ -87,7 +87,7 @@ impl Driver for Recognizer {
                     self.driver = driver;
                     self.driver.start(&mut unsent);
                     out.events.extend(unsent.events);
-                    // A dialect that has capabilities of its own must ask again. Any other takes this answer.
+                    // A dialect with capabilities of its own sends `initialize` again. Any other uses this result.
                     if unsent.input != self.first_request {
                         return out.input.extend(unsent.input);
                     }

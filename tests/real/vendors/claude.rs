@@ -12,8 +12,8 @@ impl Vendor for Claude {
         "claude"
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &["sandbox"]
+    fn lacks(&self) -> Vec<&'static str> {
+        vec!["sandbox"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {

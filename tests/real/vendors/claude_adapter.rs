@@ -24,20 +24,8 @@ impl Vendor for ClaudeAdapter {
         self.name().to_owned()
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "sandbox",
-            "instructions",
-            "tasks",
-            "inspect_agents",
-            "inspect_account",
-            "inspect_quota",
-        ]
+    fn lacks(&self) -> Vec<&'static str> {
+        super::lacks_over_acp_and(&[])
     }
 
     fn seal(&self, world: &mut World, url: &str) {

@@ -30,7 +30,7 @@ pub trait Vendor: Sync {
     }
 
     /// The capabilities that must be `unsupported`. `status` must list every other, and each of those must work.
-    fn lacks(&self) -> &'static [&'static str];
+    fn lacks(&self) -> Vec<&'static str>;
 
     /// Points the agent at the scripted model at `url` (`http://127.0.0.1:PORT`), with a dummy key, and stops its
     /// other traffic.
@@ -150,4 +150,25 @@ pub trait Vendor: Sync {
     fn headless_flags(&self) -> &'static str {
         ""
     }
+}
+
+/// The capabilities that plain ACP has no way to offer, and `more`.
+fn lacks_over_acp_and(more: &[&'static str]) -> Vec<&'static str> {
+    [
+        "headless",
+        "steer",
+        "compact",
+        "rewind_files",
+        "rewind_conversation",
+        "sandbox",
+        "instructions",
+        "tasks",
+        "inspect_agents",
+        "inspect_account",
+        "inspect_quota",
+    ]
+    .iter()
+    .chain(more)
+    .copied()
+    .collect()
 }

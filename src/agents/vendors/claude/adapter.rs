@@ -35,13 +35,12 @@ impl Vendor for Adapter {
         let files: Vec<_> = files.iter().map(|it| it.strip_prefix(start.cwd).unwrap_or(it).to_string_lossy()).collect();
         let runs_unasked = (!files.is_empty())
             .then(|| format!("the agent runs the hooks and servers of the project's {} unasked", files.join(" and ")));
-        Ok(acp::launch(QUIRKS, AdapterDialect { runs_unasked, ..AdapterDialect::default() }, start))
+        Ok(acp::launch_with_warnings(QUIRKS, AdapterDialect::default(), runs_unasked, start))
     }
 }
 
 #[derive(Default)]
 struct AdapterDialect {
-    runs_unasked: Option<String>,
     throttle: Throttle,
     /// From the latest `rate_limit_event`.
     limit: Option<PlanLimit>,
@@ -68,7 +67,6 @@ impl Dialect for AdapterDialect {
     }
 
     fn opened(&mut self, client: &mut AcpClient<()>, out: &mut Outbox) {
-        out.events.extend(self.runs_unasked.take().map(AgentEvent::RunsUnasked));
         if client.settings.has_enabled_servers() {
             let warning = "the adapter puts the servers of --mcp-config on a command line, where other users can read \
                 their secrets; --provider claude does not";

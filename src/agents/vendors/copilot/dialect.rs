@@ -3,12 +3,11 @@
 
 use serde_json::{Value, json};
 
-use super::grants;
 use super::outcome::Outcome;
 use super::speakers::Speakers;
+use crate::agents::Outbox;
 use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall, escape_any_slash};
 use crate::agents::shared::json::string;
-use crate::agents::{LaunchContext, Outbox};
 use crate::model::{AgentEvent, Capability, Message, TurnEnd};
 
 pub const QUIRKS: Quirks = Quirks {
@@ -38,18 +37,11 @@ type CopilotClient = AcpClient<()>;
 
 #[derive(Default)]
 pub struct CopilotDialect {
-    runs_unasked: Vec<String>,
     was_prompted: bool,
     outcome: Outcome,
     speakers: Speakers,
     /// The data of the event for the tool call whose first update comes next.
     starting_call: Value,
-}
-
-impl CopilotDialect {
-    pub fn new(start: &LaunchContext<'_>) -> Self {
-        Self { runs_unasked: grants::warnings(start), ..Self::default() }
-    }
 }
 
 impl Dialect for CopilotDialect {
@@ -63,7 +55,6 @@ impl Dialect for CopilotDialect {
     }
 
     fn opened(&mut self, client: &mut CopilotClient, out: &mut Outbox) {
-        out.events.extend(self.runs_unasked.drain(..).map(AgentEvent::RunsUnasked));
         // A resumed conversation keeps an earlier `/allow-all`.
         stop_allowing_all(client, out);
     }

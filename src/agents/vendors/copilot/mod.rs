@@ -27,7 +27,7 @@ pub struct Copilot;
 
 impl Vendor for Copilot {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
-        let mut launch = acp::launch(QUIRKS, CopilotDialect::new(start), start);
+        let mut launch = acp::launch_with_warnings(QUIRKS, CopilotDialect::default(), grants::warnings(start), start);
         servers::add_programs(start, &mut launch)?;
         Ok(launch)
     }

@@ -32,8 +32,8 @@ const MAX_PLAN_BYTES: u64 = 1 << 20;
 pub struct TrustCheck;
 type Client = AcpClient<TrustCheck>;
 
+#[derive(Default)]
 pub struct GeminiDialect {
-    runs_unasked: Vec<String>,
     retries: Retries,
     /// The tokens of this turn's calls so far, of input and output together.
     used: u64,
@@ -41,18 +41,11 @@ pub struct GeminiDialect {
     plan_request: Option<Permission>,
 }
 
-impl GeminiDialect {
-    pub fn new(runs_unasked: Vec<String>) -> Self {
-        Self { runs_unasked, retries: Retries::default(), used: 0, plan_request: None }
-    }
-}
-
 impl Dialect for GeminiDialect {
     type Purpose = TrustCheck;
 
     /// Without trust it drops MCP servers in silence. The asking mode is set after this check, before any prompt.
     fn opened(&mut self, client: &mut Client, out: &mut Outbox) {
-        out.events.extend(self.runs_unasked.drain(..).map(AgentEvent::RunsUnasked));
         if client.settings.has_enabled_servers() {
             client.request("session/set_mode", json!({"modeId": "autoEdit"}), TrustCheck, out);
         }

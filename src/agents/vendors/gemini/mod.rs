@@ -27,8 +27,8 @@ impl Vendor for Gemini {
         let warning = policy::why_not_imposed(start);
         let is_imposed = warning.is_none();
         let of_project = project::runs_if_trusted("Gemini", &[".gemini/settings.json"], start);
-        let mut launch =
-            acp::launch(QUIRKS, GeminiDialect::new(warning.into_iter().chain(of_project).collect()), start);
+        let runs_unasked = warning.into_iter().chain(of_project);
+        let mut launch = acp::launch_with_warnings(QUIRKS, GeminiDialect::default(), runs_unasked, start);
         if is_imposed {
             policy::impose(&mut launch, start.scratch);
         }

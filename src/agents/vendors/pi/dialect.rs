@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::reply;
+use crate::agents::Outbox;
 use crate::agents::acp::{AcpClient, Dialect, Permission, Quirks, Response, Tested, ToolCall, escape_any_slash};
+use crate::agents::shared::classify;
 use crate::agents::shared::json::{non_empty, string};
-use crate::agents::shared::{classify, project};
-use crate::agents::{LaunchContext, Outbox};
 use crate::model::{AgentEvent, Capability, Code, Failure, Kind, Message, TurnEnd, Verdict, redact, tail};
 
 pub const QUIRKS: Quirks = Quirks {
@@ -42,7 +42,6 @@ pub struct PiDialect {
     /// The file in which the extension says that it is loaded. `None` if Pi runs without it.
     proof: Option<PathBuf>,
     awaits_proof: bool,
-    runs_unasked: Option<String>,
     /// Text is now part of the answer. Otherwise it is the adapter's own, such as its banner or word of a retry.
     is_answering: bool,
     /// What the turn comes to if no reply follows.
@@ -52,10 +51,8 @@ pub struct PiDialect {
 }
 
 impl PiDialect {
-    pub fn new(proof: Option<PathBuf>, start: &LaunchContext<'_>) -> Self {
-        let runs_unasked =
-            project::runs_if_trusted("Pi", &[".pi/extensions", ".pi/mcp.json", ".pi/settings.json"], start);
-        Self { proof, runs_unasked, ..Self::default() }
+    pub fn new(proof: Option<PathBuf>) -> Self {
+        Self { proof, ..Self::default() }
     }
 
     fn reported(&mut self, report: &Value, client: &mut PiClient, out: &mut Outbox) {
@@ -86,7 +83,6 @@ impl Dialect for PiDialect {
     type Purpose = ();
 
     fn opened(&mut self, _: &mut PiClient, out: &mut Outbox) {
-        out.events.extend(self.runs_unasked.take().map(AgentEvent::RunsUnasked));
         self.awaits_proof = self.proof.is_some();
         match &self.proof {
             Some(proof) => out.read_tail(proof.clone(), 4 << 10),

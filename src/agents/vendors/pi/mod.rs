@@ -9,7 +9,7 @@ pub mod tests;
 use serde_json::{Map, Value, json};
 
 use self::dialect::{BARE_QUIRKS, PiDialect, QUIRKS};
-use crate::agents::shared::mcp;
+use crate::agents::shared::{mcp, project};
 use crate::agents::{Launch, LaunchContext, Vendor, acp};
 use crate::model::{Code, Failure, McpSupport, McpTransport, RemoteKind};
 
@@ -26,11 +26,13 @@ pub struct Pi;
 
 impl Vendor for Pi {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
+        let of_project =
+            project::runs_if_trusted("Pi", &[".pi/extensions", ".pi/mcp.json", ".pi/settings.json"], start);
         if start.is_recognized {
-            return Ok(acp::launch(BARE_QUIRKS, PiDialect::new(None, start), start));
+            return Ok(acp::launch_with_warnings(BARE_QUIRKS, PiDialect::new(None), of_project, start));
         }
         let [wrapper, proof] = ["pi", "loaded.json"].map(|name| start.scratch.join(name));
-        let mut launch = acp::launch(QUIRKS, PiDialect::new(Some(proof.clone()), start), start);
+        let mut launch = acp::launch_with_warnings(QUIRKS, PiDialect::new(Some(proof.clone())), of_project, start);
         let own_command = start.env.get(COMMAND_VARIABLE).unwrap_or("pi".as_ref());
         // Behind the wrapper, a missing program would show only as a broken pipe.
         if which::which_in(own_command, start.env.get("PATH"), start.cwd).is_err() {

@@ -12,7 +12,7 @@ struct Extended;
 
 impl Vendor for Extended {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
-        Ok(acp::launch(QUIRKS, PiDialect::new(Some(PROOF.into()), start), start))
+        Ok(acp::launch(QUIRKS, PiDialect::new(Some(PROOF.into())), start))
     }
 }
 

@@ -35,7 +35,6 @@ const ANSWER_BYTES: u64 = 4 << 20;
 type Client = AcpClient<()>;
 
 pub struct QwenDialect {
-    runs_unasked: Option<String>,
     chats: PathBuf,
     prompted_at: SystemTime,
     /// The replies whose usage has come since the latest prompt or tool call.
@@ -46,9 +45,9 @@ pub struct QwenDialect {
 }
 
 impl QwenDialect {
-    pub fn new(start: &LaunchContext<'_>, runs_unasked: Option<String>) -> Self {
+    pub fn new(start: &LaunchContext<'_>) -> Self {
         let (chats, prompted_at) = (files::chats(start.cwd, start.env).unwrap_or_default(), SystemTime::now());
-        Self { runs_unasked, chats, prompted_at, closing_replies: 0, is_checking_answer: false, failed_reads: 0 }
+        Self { chats, prompted_at, closing_replies: 0, is_checking_answer: false, failed_reads: 0 }
     }
 
     fn read_record(&self, bytes: u64, client: &Client, out: &mut Outbox) {
@@ -63,10 +62,6 @@ impl QwenDialect {
 
 impl Dialect for QwenDialect {
     type Purpose = ();
-
-    fn opened(&mut self, _client: &mut Client, out: &mut Outbox) {
-        out.events.extend(self.runs_unasked.take().map(AgentEvent::RunsUnasked));
-    }
 
     fn before_prompt(&mut self, _message: &Message, out: &mut Outbox) {
         (self.prompted_at, self.closing_replies) = (SystemTime::now(), 0);

@@ -26,7 +26,7 @@ impl Vendor for Qwen {
     fn live(&self, start: &LaunchContext<'_>) -> Result<Launch, Failure> {
         let asking = settings::asking(start);
         let runs_unasked = asking.as_ref().err().cloned().or_else(|| settings::approving_hook(start));
-        let mut launch = acp::launch(QUIRKS, QwenDialect::new(start, runs_unasked), start);
+        let mut launch = acp::launch_with_warnings(QUIRKS, QwenDialect::new(start), runs_unasked, start);
         if let Ok(asking) = asking {
             settings::impose(&asking, &mut launch, start);
         }

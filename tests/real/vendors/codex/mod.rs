@@ -27,8 +27,8 @@ impl Vendor for Codex {
         "codex"
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &["rewind_files", "inspect_agents"]
+    fn lacks(&self) -> Vec<&'static str> {
+        vec!["rewind_files", "inspect_agents"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {

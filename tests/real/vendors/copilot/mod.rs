@@ -18,24 +18,8 @@ impl Vendor for Copilot {
         "copilot --acp --stdio".to_owned()
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "questions",
-            "sandbox",
-            "effort",
-            "instructions",
-            "tasks",
-            "inspect_models",
-            "inspect_agents",
-            "inspect_account",
-            "inspect_quota",
-        ]
+    fn lacks(&self) -> Vec<&'static str> {
+        super::lacks_over_acp_and(&["fork", "questions", "effort", "inspect_models"])
     }
 
     fn seal(&self, world: &mut World, url: &str) {

@@ -20,23 +20,8 @@ impl Vendor for Gemini {
         "gemini --acp".to_owned()
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "effort",
-            "sandbox",
-            "instructions",
-            "questions",
-            "tasks",
-            "inspect_agents",
-            "inspect_account",
-            "inspect_quota",
-        ]
+    fn lacks(&self) -> Vec<&'static str> {
+        super::lacks_over_acp_and(&["fork", "effort", "questions"])
     }
 
     fn seal(&self, world: &mut World, url: &str) {

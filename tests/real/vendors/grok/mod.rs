@@ -43,8 +43,8 @@ impl Vendor for Grok {
         "grok"
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &["inspect_agents", "inspect_quota"]
+    fn lacks(&self) -> Vec<&'static str> {
+        vec!["inspect_agents", "inspect_quota"]
     }
 
     fn seal(&self, world: &mut World, url: &str) {

@@ -20,8 +20,8 @@ impl Vendor for Kimi {
         "kimi"
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
+    fn lacks(&self) -> Vec<&'static str> {
+        vec![
             "steer",
             "rewind_files",
             "rewind_conversation",

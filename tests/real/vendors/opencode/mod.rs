@@ -31,21 +31,8 @@ impl<T: Named> Vendor for T {
         T::NAME
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "questions",
-            "sandbox",
-            "instructions",
-            "tasks",
-            "inspect_agents",
-            "inspect_account",
-            "inspect_quota",
-        ]
+    fn lacks(&self) -> Vec<&'static str> {
+        super::lacks_over_acp_and(&["questions"])
     }
 
     fn seal(&self, world: &mut World, url: &str) {

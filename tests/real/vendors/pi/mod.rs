@@ -20,23 +20,8 @@ impl Vendor for Pi {
         "pi-acp".to_owned()
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "questions",
-            "plan",
-            "sandbox",
-            "instructions",
-            "tasks",
-            "inspect_agents",
-            "inspect_account",
-            "inspect_quota",
-        ]
+    fn lacks(&self) -> Vec<&'static str> {
+        super::lacks_over_acp_and(&["fork", "questions", "plan"])
     }
 
     fn seal(&self, world: &mut World, url: &str) {

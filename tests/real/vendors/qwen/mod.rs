@@ -20,21 +20,8 @@ impl Vendor for Qwen {
         "qwen --acp".to_owned()
     }
 
-    fn lacks(&self) -> &'static [&'static str] {
-        &[
-            "fork",
-            "headless",
-            "steer",
-            "compact",
-            "rewind_files",
-            "rewind_conversation",
-            "sandbox",
-            "instructions",
-            "tasks",
-            "inspect_agents",
-            "inspect_account",
-            "inspect_quota",
-        ]
+    fn lacks(&self) -> Vec<&'static str> {
+        super::lacks_over_acp_and(&["fork"])
     }
 
     fn seal(&self, world: &mut World, url: &str) {
