@@ -76,6 +76,9 @@ fn no_settings_file_switches_asking_off() {
     let cron = json!({"cron": "0 0 * * *", "prompt": "Work", "durable": true});
     let turn = rig.send(format!(r#"[[tool CronCreate {cron}]] [[tool EnterWorktree {{"name": "w"}}]] [[say done]]"#));
     turn.ok().has(json!({"denied": [{"tool": "CronCreate"}, {"tool": "EnterWorktree"}]}));
+    let isolated =
+        json!({"description": "Work", "prompt": "Work", "subagent_type": "general-purpose", "isolation": "worktree"});
+    rig.send(format!("[[tool Agent {isolated}]] [[say done]]")).ok().has(json!({"denied": [{"tool": "Agent"}]}));
 }
 
 #[test]

@@ -15,8 +15,8 @@ use crate::model::{AgentEvent, Capability, Failure, TurnEnd, Usage};
 /// The name that it gives in `initialize`.
 pub const AGENT_NAME: &str = "@agentclientprotocol/claude-agent-acp";
 /// A rule to ask outranks every rule to allow, in whichever settings file that is.
-const ASKED_TOOLS: &str =
-    "Bash Monitor Edit Write NotebookEdit WebFetch EnterWorktree ExitWorktree CronCreate RemoteTrigger mcp__*";
+const ASKED_TOOLS: &str = "Bash Monitor Edit Write NotebookEdit WebFetch EnterWorktree ExitWorktree \
+    Agent(isolation:*) CronCreate RemoteTrigger mcp__*";
 
 const QUIRKS: Quirks = Quirks {
     has: &[Capability::Usage],
